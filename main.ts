@@ -30,7 +30,7 @@ async function main(args: string[]): Promise<number> {
   }
   const { "data-dir": dataDir, profile, playground, budget } = flags;
   try {
-    await (await import("./lib/session/serve.ts")).serve({ dataDir, profile, playground }, { budget });
+    await (await import("./lib/runtime/serve.ts")).serve({ dataDir, profile, playground }, { budget });
   } catch (error) {
     return await (await import("./lib/cli/run.ts")).report(error, args);
   }

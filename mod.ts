@@ -9,17 +9,17 @@
  * @module
  */
 
-import { fromFailure } from "./lib/protocol/errors.ts";
-import { createHost } from "./lib/session/host.ts";
-import { createInside } from "./lib/session/inside.ts";
-import { openProfile } from "./lib/session/open_profile.ts";
-import { openReach } from "./lib/session/reach.ts";
-import { footingOf } from "./lib/session/session.ts";
+import { fromFailure } from "./lib/core/errors.ts";
+import { createHost } from "./lib/runtime/host.ts";
+import { createSandboxApi } from "./lib/runtime/sandbox_api.ts";
+import { openProfile } from "./lib/runtime/open_profile.ts";
+import { openEndpoints } from "./lib/runtime/endpoints.ts";
+import { sessionDepsOf } from "./lib/runtime/session.ts";
 import type { Input, Result, ToolName } from "./lib/tools/types.ts";
 import { budgetName } from "./lib/vault/grant/budgets.ts";
-import type { ProfileChoice } from "./lib/vault/profiles.ts";
+import type { ProfileChoice } from "./lib/storage/profile_paths.ts";
 
-export { AttoError } from "./lib/protocol/errors.ts";
+export { AttoError } from "./lib/core/errors.ts";
 export type { Input, Result, ToolName };
 
 export type WalletOptions = ProfileChoice & {
@@ -41,19 +41,22 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
   const { client = "library", budget, background = false, ...choice } = options;
   await using opening = new AsyncDisposableStack();
   const vault = opening.use(await openProfile(choice));
-  const caller = { actor: "agent", client, budget: budget === undefined ? undefined : budgetName(budget) } as const;
-  const { profile, face, awaitsFunds = false } = await footingOf({ vault, caller: { ...caller } });
-  const { reach } = opening.adopt(await openReach(vault.directory, profile), ({ close }) => close());
+  const principal = { actor: "agent", client, budget: budget === undefined ? undefined : budgetName(budget) } as const;
+  const { profile, api, awaitsFunds = false } = await sessionDepsOf({ vault, principal: { ...principal } });
+  const { endpoints } = opening.adopt(await openEndpoints(vault.directory, profile), ({ close }) => close());
   const { host } = opening.adopt(createHost(vault.directory), ({ close }) => close());
-  const orders = { settings: profile.settings, reach, front: "cli", awaitsFunds } as const;
-  const inside = opening.adopt(createInside(orders, { vault: await face, host, notice() {} }), ({ close }) => close());
-  if (background) inside.startBackground();
+  const config = { settings: profile.settings, endpoints, front: "cli", awaitsFunds } as const;
+  const sandbox = opening.adopt(
+    createSandboxApi(config, { vault: await api, host, notice() {} }),
+    ({ close }) => close(),
+  );
+  if (background) sandbox.startBackground();
 
   const opened = opening.move();
   let calls = 0;
   return {
     async call<Name extends ToolName>(name: Name, input = {}) {
-      const outcome = await inside.call(++calls, client, name, input);
+      const outcome = await sandbox.call(++calls, client, name, input);
       if ("error" in outcome) throw fromFailure(outcome.error);
       return outcome.result as Result<Name>;
     },

@@ -51,7 +51,7 @@ jobs:
         env:
           WINDOWS_CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE }}
           WINDOWS_CERTIFICATE_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
-      - run: deno task test tests/e2e
+      - run: deno task test "tests/**/*_e2e_test.ts"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { AttoError } from "../protocol/errors.ts";
-import type { ProfileChoice } from "../vault/profiles.ts";
+import { AttoError } from "../core/errors.ts";
+import type { ProfileChoice } from "../storage/profile_paths.ts";
 import type { Command, Option } from "./command.ts";
 import type { Arguments } from "./context.ts";
 import { closest, didYouMean } from "./suggest.ts";

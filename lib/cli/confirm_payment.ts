@@ -1,9 +1,9 @@
-import { AttoError } from "../protocol/errors.ts";
-import { plainText } from "../protocol/plain_text.ts";
+import { AttoError } from "../core/errors.ts";
+import { plainText } from "../core/plain_text.ts";
 import type { Result } from "../tools/types.ts";
 import { wasPaidBefore } from "../vault/grant/approvals.ts";
-import { labelsOf } from "../vault/labels.ts";
-import { reading, type Turn } from "../vault/turn.ts";
+import { labelsOf } from "../vault/accounts/labels.ts";
+import { reading, type Tx } from "../vault/context.ts";
 import type { Context } from "./context.ts";
 import { bold, facts, yellow } from "./layout.ts";
 import { confirmTyped, say } from "./prompts.ts";
@@ -11,10 +11,10 @@ import { walletFacts } from "./review/grant.ts";
 import { routeFacts } from "./views/payments.ts";
 import { atto, nameOf, type Names, optionalText } from "./views/values.ts";
 
-async function payeeOf(turn: Turn, address: string) {
-  const network = walletFacts(turn.vault.directory, turn.profile).Network;
-  const [label] = await labelsOf(turn, [address]);
-  return { network, label, paidBefore: await wasPaidBefore(turn, address) };
+async function payeeOf(tx: Tx, address: string) {
+  const network = walletFacts(tx.vault.directory, tx.profile).Network;
+  const [label] = await labelsOf(tx, [address]);
+  return { network, label, paidBefore: await wasPaidBefore(tx, address) };
 }
 
 /** Shows the owner the payment as the vault resolved it, and goes on only after a typed yes. */
@@ -28,7 +28,7 @@ export async function confirmPayment(
     throw new AttoError("REQUEST_FAILED", "This payment is being cancelled. `atto-mcp journal cancel` finishes that.");
   }
   const { destination, amount } = preview;
-  const { network, label, paidBefore } = await reading(await context.owner(), (turn) => payeeOf(turn, destination));
+  const { network, label, paidBefore } = await reading(await context.owner(), (tx) => payeeOf(tx, destination));
   const namer = label?.setBy === "owner" ? "named by you" : yellow("named by an agent");
   say(facts({
     Amount: bold(atto(amount.raw)),

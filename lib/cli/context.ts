@@ -1,13 +1,11 @@
-import { AttoError, fromFailure } from "../protocol/errors.ts";
-import { openProfile } from "../session/open_profile.ts";
-import { type Session, type SessionOptions, startSession } from "../session/session.ts";
+import { AttoError, fromFailure } from "../core/errors.ts";
+import { openProfile } from "../runtime/open_profile.ts";
+import { type Session, type SessionOptions, startSession } from "../runtime/session.ts";
 import type { Result, ToolName } from "../tools/types.ts";
-import type { OpenVault } from "../vault/open_vault.ts";
-import { createOwner, type Owner } from "../vault/owner/owner.ts";
-import { type ProfileChoice, requireProfile } from "../vault/profiles.ts";
-import type { Caller } from "../vault/turn.ts";
+import type { OpenVault } from "../vault/profile/open_vault.ts";
+import { createOwner, type Owner, type Principal } from "../vault/context.ts";
+import { type ProfileChoice, profileFlags, requireProfile } from "../storage/profile_paths.ts";
 import { showProgress } from "./progress.ts";
-import { profileFlags } from "../vault/owner_command.ts";
 import { aimAt, remark } from "./print.ts";
 
 export type Arguments = {
@@ -28,7 +26,7 @@ export class Context implements AsyncDisposable {
   /** Someone can be asked. Off a terminal a command has an agent's rights. */
   readonly isTerminal = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
   /** Who tools are called as. It starts as an agent. */
-  readonly caller: Caller = { actor: "agent", client: CLIENT };
+  readonly principal: Principal = { actor: "agent", client: CLIENT };
   readonly #interruption = new AbortController();
   /** Aborts at Ctrl+C. A command that has not ended a second later is ended for it, as CANCELLED. */
   readonly signal = this.#interruption.signal;
@@ -74,13 +72,13 @@ export class Context implements AsyncDisposable {
   /** From here on tools run with the owner's rights, after the owner's passphrase if one is set. */
   async actAsOwner(): Promise<void> {
     await (await this.owner()).prove();
-    this.caller.actor = "owner";
+    this.principal.actor = "owner";
   }
 
   /** Starts the sandbox, after which this thread has no network and the endpoints are fixed. */
   session(options: Omit<SessionOptions, "front"> = {}): Promise<Session> {
     return this.#session ??= this.vault()
-      .then((vault) => startSession({ vault, caller: this.caller }, { ...options, front: "cli" }))
+      .then((vault) => startSession({ vault, principal: this.principal }, { ...options, front: "cli" }))
       .then((session) => this.#open.use(session));
   }
 

@@ -1,5 +1,5 @@
-import type { Failure } from "../protocol/errors.ts";
-import { plainText } from "../protocol/plain_text.ts";
+import type { Failure } from "../core/errors.ts";
+import { plainText } from "../core/plain_text.ts";
 import { COMMANDS } from "../tools/generated/commands.ts";
 import { red } from "./layout.ts";
 import { specOf } from "./tool_input.ts";

@@ -1,4 +1,4 @@
-import { VERSION } from "../version.ts";
+import { VERSION } from "../core/version.ts";
 import { GLOBAL_OPTIONS, SERVER_OPTIONS, usageOf } from "./arguments.ts";
 import type { Command, Option } from "./command.ts";
 import { bold, table } from "./layout.ts";

@@ -1,5 +1,5 @@
-import { pause, systemClock } from "../protocol/clock.ts";
-import { aimHints } from "../protocol/hints.ts";
+import { pause, systemClock } from "../core/clock.ts";
+import { aimHints } from "../core/hints.ts";
 
 const FULL_PIPE_WAIT_MS = 5;
 

@@ -1,4 +1,4 @@
-import { plainText } from "../protocol/plain_text.ts";
+import { plainText } from "../core/plain_text.ts";
 import { dim } from "./layout.ts";
 import { remark } from "./print.ts";
 

@@ -1,6 +1,6 @@
 import * as clack from "@clack/prompts";
 import process from "node:process";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { remark } from "./print.ts";
 
 export const MIN_PASSPHRASE_LENGTH = 8;

@@ -1,6 +1,6 @@
-import type { Clock } from "../protocol/clock.ts";
-import { AttoError, type Failure, toFailure } from "../protocol/errors.ts";
-import { Backoff } from "../wallet/backoff.ts";
+import type { Clock } from "../core/clock.ts";
+import { AttoError, type Failure, toFailure } from "../core/errors.ts";
+import { Backoff } from "../core/backoff.ts";
 
 /** With the waits between them, about a minute and a half. */
 export const MAX_ATTEMPTS = 8;

@@ -1,8 +1,8 @@
-import { deadline, systemClock, untilAborted } from "../protocol/clock.ts";
-import { AttoError, toFailure, traceUnforeseen } from "../protocol/errors.ts";
-import { STOP_SIGNALS } from "../session/signals.ts";
-import type { ProfileChoice } from "../vault/profiles.ts";
-import { VERSION } from "../version.ts";
+import { deadline, systemClock, untilAborted } from "../core/clock.ts";
+import { AttoError, toFailure, traceUnforeseen } from "../core/errors.ts";
+import { STOP_SIGNALS } from "../runtime/signals.ts";
+import type { ProfileChoice } from "../storage/profile_paths.ts";
+import { VERSION } from "../core/version.ts";
 import { glance, readArguments, SERVER_OPTIONS, usageError } from "./arguments.ts";
 import type { Command, Output } from "./command.ts";
 import type { Arguments } from "./context.ts";
@@ -42,8 +42,8 @@ export async function report(error: unknown, args: string[]): Promise<number> {
 
 /** A mistake can be found before any command has started, and what it suggests must keep to the same profile. */
 async function aimAtChoice(choice: ProfileChoice): Promise<void> {
-  (await import("../vault/profiles.ts")).resolveProfile(choice);
-  aimAt((await import("../vault/owner_command.ts")).profileFlags(choice));
+  (await import("../storage/profile_paths.ts")).resolveProfile(choice);
+  aimAt((await import("../storage/profile_paths.ts")).profileFlags(choice));
 }
 
 /** A closed pipe changes nothing about how the command went. */

@@ -1,8 +1,8 @@
-import { hasCode } from "../protocol/errors.ts";
-import { plainText } from "../protocol/plain_text.ts";
+import { hasCode } from "../core/errors.ts";
+import { plainText } from "../core/plain_text.ts";
 import { TOOLS } from "../tools/generated/catalogue.ts";
 import type { Input, Result, ToolName } from "../tools/types.ts";
-import { currentProfile } from "../vault/turn.ts";
+import { currentProfile } from "../vault/context.ts";
 import type { Command } from "./command.ts";
 import type { Context } from "./context.ts";
 import { facts } from "./layout.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Format } from "./format.ts";
 import { jsonFormat } from "./json_format.ts";
 import { tomlFormat } from "./toml_format.ts";

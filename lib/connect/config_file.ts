@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { cannotWrite, readSmallFile, writePrivateFile } from "../storage/private_file.ts";
 import type { Client } from "./clients.ts";
 import { type Format, isTable, type Table } from "./format.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PASSPHRASE_VARIABLE } from "../vault/keys/passphrase_variable.ts";
-import { resolveTypedPath } from "../vault/profiles.ts";
+import { resolveTypedPath } from "../storage/profile_paths.ts";
 
 export type Launch = { command: string; args: string[]; env?: Record<string, string> };
 

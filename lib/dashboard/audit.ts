@@ -1,6 +1,6 @@
-import { toFailure } from "../protocol/errors.ts";
+import { toFailure } from "../core/errors.ts";
 import { verifyAudit } from "../vault/audit/verify.ts";
-import type { Vault } from "../vault/turn.ts";
+import type { Vault } from "../vault/context.ts";
 
 /** New receipts are verified after a rest this many times as long as the last check, so a long audit rests long. */
 const REST_FACTOR = 200;

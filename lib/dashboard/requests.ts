@@ -1,5 +1,5 @@
 import * as z from "zod/v4";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 const digest = z.string().length(64);
 const typed = z.string().max(1024);

@@ -1,6 +1,6 @@
-import type { Clock } from "../protocol/clock.ts";
-import { AttoError, toFailure, traceUnforeseen } from "../protocol/errors.ts";
-import { Admission } from "./admission.ts";
+import type { Clock } from "../core/clock.ts";
+import { AttoError, toFailure, traceUnforeseen } from "../core/errors.ts";
+import { Login } from "./login.ts";
 import { jsonResponse, pageResponse, refusal } from "./responses.ts";
 
 export const MAX_BODY_BYTES = 8192;
@@ -18,16 +18,16 @@ export type Listener = AsyncDisposable & { link: string };
 
 /** Serves the page on a free loopback port. The session ends when this is disposed of. */
 export function listen(service: Service): Listener {
-  const admission = new Admission(service.clock);
+  const login = new Login(service.clock);
   const stop = new AbortController();
   const onError = () => refusal(400, "INVALID_INPUT", "That request could not be read.");
   const server = Deno.serve(
     { hostname: LOOPBACK, port: 0, signal: stop.signal, onListen() {}, onError },
-    (request): Response | Promise<Response> => route(request, origin, admission, service),
+    (request): Response | Promise<Response> => route(request, origin, login, service),
   );
   const origin: string = `http://${LOOPBACK}:${server.addr.port}`;
   return {
-    link: `${origin}/open/${admission.ticket}`,
+    link: `${origin}/open/${login.ticket}`,
     [Symbol.asyncDispose]() {
       stop.abort();
       return server.finished;
@@ -35,7 +35,7 @@ export function listen(service: Service): Listener {
   };
 }
 
-function route(request: Request, origin: string, admission: Admission, service: Service): Response | Promise<Response> {
+function route(request: Request, origin: string, login: Login, service: Service): Response | Promise<Response> {
   const { method, headers } = request;
   // Another Host is how a site that has pointed its own name at 127.0.0.1 would come.
   const isOurs = `http://${headers.get("host")}` === origin &&
@@ -47,12 +47,12 @@ function route(request: Request, origin: string, admission: Admission, service: 
   if (method === "GET" && pathname.startsWith("/open/")) {
     // A browser may fetch a pasted link ahead of time and then throw the answer away.
     if (headers.has("sec-purpose")) return refusal(403, "FORBIDDEN", "The link cannot be fetched in advance.");
-    const entry = admission.redeem(pathname.slice("/open/".length));
+    const entry = login.redeem(pathname.slice("/open/".length));
     if ("session" in entry) service.onLink("opened");
     else if (entry.refusal === "used") service.onLink("reused");
     return pageResponse(entry);
   }
-  if (!admission.admits(headers.get("authorization"))) {
+  if (!login.admits(headers.get("authorization"))) {
     return refusal(403, "FORBIDDEN", "There is no session. Run `atto-mcp dashboard` in a terminal.");
   }
   if (method !== "POST" || pathname !== "/api") return refusal(404, "NOT_FOUND", "There is nothing here.");

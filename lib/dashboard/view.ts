@@ -1,10 +1,9 @@
 import { toAmount } from "../protocol/amount.ts";
 import { qrMatrix } from "../qr/matrix.ts";
-import { readActivity } from "../vault/owner/activity.ts";
-import { followBudgetGrants } from "../vault/owner/budget_grants.ts";
-import { readChangeMark, readOverview } from "../vault/owner/overview.ts";
-import type { Owner } from "../vault/owner/owner.ts";
-import { reading } from "../vault/turn.ts";
+import { readActivity } from "../vault/profile/activity.ts";
+import { followBudgetGrants } from "../vault/profile/budget_grants.ts";
+import { readChangeMark, readOverview } from "../vault/profile/overview.ts";
+import { type Owner, reading } from "../vault/context.ts";
 import type { AuditState, AuditWatch } from "./audit.ts";
 import type { ChainState, ChainWatch } from "./chain.ts";
 import { listWaitingItems } from "./waiting.ts";
@@ -44,16 +43,16 @@ export class Viewer {
 
   async readLocal(receipts: number) {
     const waiting = await listWaitingItems(this.owner);
-    return await reading(this.owner, async (turn) => {
-      const overview = await readOverview(turn);
-      const grants = overview.budgets.length > 0 ? await this.#budgetGrants(turn, receipts) : undefined;
+    return await reading(this.owner, async (tx) => {
+      const overview = await readOverview(tx);
+      const grants = overview.budgets.length > 0 ? await this.#budgetGrants(tx, receipts) : undefined;
       const budgets = overview.budgets.map(({ name, remaining }) => {
         const [grantedRaw, remainingRaw] = [grants?.get(name) ?? 0n, BigInt(remaining.raw)];
         const limitRaw = grantedRaw > remainingRaw ? grantedRaw : remainingRaw;
         return { name, remaining, limit: toAmount(limitRaw), used: toAmount(limitRaw - remainingRaw) };
       });
-      const activity = await readActivity(turn, this.chain.movements);
-      return { ...overview, budgets, activity, waiting, qr: qrMatrix(overview.address), now: turn.now };
+      const activity = await readActivity(tx, this.chain.movements);
+      return { ...overview, budgets, activity, waiting, qr: qrMatrix(overview.address), now: tx.now };
     });
   }
 }

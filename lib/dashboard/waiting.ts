@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { listAddresses } from "../vault/addresses.ts";
+import { listAddresses } from "../vault/accounts/addresses.ts";
 import type { Waiting } from "../vault/grant/approvals.ts";
 import { indexesOf } from "../vault/grant/review.ts";
-import { listDecisions, type ProposalDecision } from "../vault/owner/decisions.ts";
-import { describeGrantReview, describeWaiting } from "../vault/owner/describe.ts";
-import type { Owner } from "../vault/owner/owner.ts";
-import { reading, type Turn } from "../vault/turn.ts";
+import { listDecisions, type ProposalDecision } from "../vault/profile/decisions.ts";
+import { describeGrantReview, describeWaiting } from "../presenters/reviews.ts";
+import { type Owner, reading, type Tx } from "../vault/context.ts";
 
 /** `digest` stands for all that the owner is agreeing to. A decision names it, so it can apply to nothing else. */
 export type WaitingPayment = ReturnType<typeof showPayment>;
@@ -15,7 +14,7 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 /** Oldest first, so that a new arrival moves nothing. */
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
   const { payments, proposal } = await listDecisions(owner);
-  const proposals = proposal ? [await reading(owner, (turn) => showProposal(turn, proposal))] : [];
+  const proposals = proposal ? [await reading(owner, (tx) => showProposal(tx, proposal))] : [];
   return [...payments.map(showPayment), ...proposals].sort((a, b) => a.askedAt - b.askedAt);
 }
 
@@ -23,9 +22,9 @@ function showPayment(waiting: Waiting) {
   return { kind: "payment" as const, ...waiting, digest: digestOf(waiting), facts: describeWaiting(waiting) };
 }
 
-async function showProposal(turn: Turn, { proposal, review }: ProposalDecision) {
-  const { profile, vault } = turn;
-  const saved = new Set((await listAddresses(turn)).map(({ index }) => index));
+async function showProposal(tx: Tx, { proposal, review }: ProposalDecision) {
+  const { profile, vault } = tx;
+  const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
   const addsAddresses = indexesOf(review.after).some((index) => !saved.has(index));
   return {
     kind: "proposal" as const,

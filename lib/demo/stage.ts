@@ -3,13 +3,13 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { join } from "node:path";
 import { serverLaunch } from "../connect/launch.ts";
 import { type Ledger, openLedger } from "../playground/ledger.ts";
-import { type Failure, fromFailure } from "../protocol/errors.ts";
-import { LEDGER_FILE } from "../session/reach.ts";
+import { type Failure, fromFailure } from "../core/errors.ts";
+import { LEDGER_FILE } from "../runtime/endpoints.ts";
 import { discard } from "../storage/private_file.ts";
 import type { Input, Result, ToolName } from "../tools/types.ts";
-import { openVault } from "../vault/open_vault.ts";
-import { ensurePlayWallet } from "../vault/owner/playground.ts";
-import { VERSION } from "../version.ts";
+import { openVault } from "../vault/profile/open_vault.ts";
+import { ensurePlayWallet } from "../vault/profile/playground.ts";
+import { VERSION } from "../core/version.ts";
 
 /** A real server on a throwaway playground, the client that is connected to it, and the ledger as outsiders see it. */
 export type Stage = AsyncDisposable & {

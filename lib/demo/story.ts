@@ -1,9 +1,9 @@
 import { parseAddress, toAddress } from "../protocol/address.ts";
 import { formatAtto, parseAmount, sum } from "../protocol/amount.ts";
-import { pause, systemClock } from "../protocol/clock.ts";
-import { AttoError, hasCode } from "../protocol/errors.ts";
+import { pause, systemClock } from "../core/clock.ts";
+import { AttoError, hasCode } from "../core/errors.ts";
 import { toHex } from "../protocol/hex.ts";
-import { PLAY_FUNDS_RAW } from "../session/reach.ts";
+import { PLAY_FUNDS_RAW } from "../runtime/endpoints.ts";
 import type { Stage } from "./stage.ts";
 
 /** `call` is what the agent asked, and `lines` what came of it. */

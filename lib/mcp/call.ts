@@ -1,9 +1,9 @@
 import type { CallToolResult, ImageContent, ServerContext } from "@modelcontextprotocol/server";
 import { base64 } from "@scure/base";
-import { toFailure } from "../protocol/errors.ts";
+import { toFailure } from "../core/errors.ts";
 import type { Call, Outcome, Runtime } from "../tools/types.ts";
 
-export type Caller = Pick<Call, "client" | "confirm">;
+export type ClientSide = Pick<Call, "client" | "confirm">;
 export type Reply = { outcome: Outcome; images: ImageContent[] };
 
 /** Runs one tool for one MCP request. */
@@ -11,13 +11,13 @@ export async function runTool(
   runtime: Runtime,
   { name, input }: { name: string; input: unknown },
   { mcpReq }: ServerContext,
-  caller: Caller,
+  clientSide: ClientSide,
 ): Promise<Reply> {
   const images: ImageContent[] = [];
   let progressToken = mcpReq._meta?.progressToken;
   let steps = 0;
   const call: Call = {
-    ...caller,
+    ...clientSide,
     signal: mcpReq.signal,
     progress(message) {
       if (progressToken === undefined || mcpReq.signal.aborted) return;

@@ -6,8 +6,8 @@ import {
   type InputRequiredResult,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { MINUTE_MS } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { MINUTE_MS } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Question } from "../tools/types.ts";
 
 /** The call stays open meanwhile, and must be answered within 45 s. */

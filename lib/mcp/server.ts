@@ -55,8 +55,8 @@ export function createServer(runtime: Runtime, version: string, era: ProtocolEra
   server.setRequestHandler("resources/read", async ({ params: { uri } }, context) => {
     const resource = listing.resources.find((known) => known.uri === uri);
     if (!resource) throw new ResourceNotFoundError(uri);
-    const caller = { client: peerOf(context).client };
-    const { outcome } = await runTool(runtime, { name: resource.tool, input: resource.input }, context, caller);
+    const clientSide = { client: peerOf(context).client };
+    const { outcome } = await runTool(runtime, { name: resource.tool, input: resource.input }, context, clientSide);
     if ("error" in outcome) throw new ProtocolError(INTERNAL_ERROR, outcome.error.message, outcome.error);
     return { contents: [{ uri, mimeType, text: JSON.stringify(outcome) }] };
   });

@@ -7,7 +7,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { pause, systemClock } from "../protocol/clock.ts";
+import { pause, systemClock } from "../core/clock.ts";
 import { boundedLines, EDGE_BYTES, type Line, MAX_MESSAGE_BYTES } from "./lines.ts";
 
 export const MAX_REQUESTS_IN_FLIGHT = 1024;

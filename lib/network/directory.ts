@@ -1,6 +1,6 @@
 import * as z from "zod/v4";
 import { canonicalAddress } from "../protocol/address.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { type Endpoint, exchange, type Faults, JSON_TYPE, type Limits, MIB, parseReply, trimBase } from "./http.ts";
 
 export const DIRECTORY_PATH = "/projections/addresses";

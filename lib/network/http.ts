@@ -1,5 +1,5 @@
-import { type Clock, deadline } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { type Clock, deadline } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import { parseExactJson } from "../protocol/exact_json.ts";
 
 /** The global `fetch`, or a stand-in. It must reject once the request's signal aborts. */

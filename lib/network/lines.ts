@@ -1,4 +1,4 @@
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { decodeChunks, KIB } from "./http.ts";
 
 /** The longest real line, a SEND, is under 1 KiB. */

@@ -1,4 +1,4 @@
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { type Endpoint, exchange, type Faults, type Limits, MIB, parseReply, trimBase } from "./http.ts";
 
 export const METRICS_PATH = "/projections/metrics";

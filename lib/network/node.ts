@@ -1,7 +1,7 @@
 import { ADDRESS_PREFIX, toAddress } from "../protocol/address.ts";
 import { hashBlock } from "../protocol/block.ts";
-import { deadline } from "../protocol/clock.ts";
-import { hasCode } from "../protocol/errors.ts";
+import { deadline } from "../core/clock.ts";
+import { hasCode } from "../core/errors.ts";
 import { amount, readFields, timestamp } from "../protocol/fields.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { type Account, type Entry, readAccount } from "../protocol/records.ts";

@@ -1,4 +1,4 @@
-import { AttoError, hasCode } from "../protocol/errors.ts";
+import { AttoError, hasCode } from "../core/errors.ts";
 import type { Network } from "../protocol/network.ts";
 import type { Faults } from "./http.ts";
 

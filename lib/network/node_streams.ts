@@ -1,6 +1,6 @@
 import { toAddress } from "../protocol/address.ts";
 import { hashBlock } from "../protocol/block.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { stringifyExactJson } from "../protocol/exact_json.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Network } from "../protocol/network.ts";
@@ -16,7 +16,7 @@ import { readTransaction, type Transaction } from "../protocol/transaction.ts";
 import { addressesBody, inBatches, keyBatches } from "./batches.ts";
 import { type Call, chunksOf, type Endpoint, NDJSON_TYPE, open, parseReply } from "./http.ts";
 import { splitLines } from "./lines.ts";
-import { merge } from "./merge.ts";
+import { merge } from "../core/merge.ts";
 import { checkNetwork, NODE_FAULTS, offTopic, STREAM_FAULTS } from "./node_faults.ts";
 
 export type NodeOptions = Endpoint & { network: Network; batchSize: number };

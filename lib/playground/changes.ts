@@ -1,4 +1,4 @@
-import { systemClock } from "../protocol/clock.ts";
+import { systemClock } from "../core/clock.ts";
 
 export const POLL_INTERVAL_MS = 100;
 

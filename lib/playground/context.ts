@@ -1,4 +1,4 @@
-import type { Clock } from "../protocol/clock.ts";
+import type { Clock } from "../core/clock.ts";
 import type { Network } from "../protocol/network.ts";
 import type { Database, Sql } from "../storage/database.ts";
 import type { Changes } from "./changes.ts";

@@ -1,6 +1,6 @@
 import { MAX_RAW } from "../protocol/amount.ts";
 import { type Block, hashBlock, workOrderOf } from "../protocol/block.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Network } from "../protocol/network.ts";
 import { claimBlock, sendBlock } from "../protocol/next_block.ts";

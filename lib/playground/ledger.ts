@@ -1,6 +1,6 @@
 import { hashBlock } from "../protocol/block.ts";
-import { type Clock, systemClock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { type Clock, systemClock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Network } from "../protocol/network.ts";
 import { type Account, readAccount, readReceivable, type Receivable } from "../protocol/records.ts";

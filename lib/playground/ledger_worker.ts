@@ -1,4 +1,4 @@
-import { toFailure } from "../protocol/errors.ts";
+import { toFailure } from "../core/errors.ts";
 import { type Ledger, openLedger, serveLedger } from "./ledger.ts";
 import type { Served } from "./serve.ts";
 import type { Order, Report } from "./start.ts";

@@ -1,8 +1,8 @@
 import { hashBlock } from "../protocol/block.ts";
-import { deadline } from "../protocol/clock.ts";
+import { deadline } from "../core/clock.ts";
 import { brokenRule, readTransaction } from "../protocol/transaction.ts";
 import type { Context } from "./context.ts";
-import type { Elections, Outcome } from "./elections.ts";
+import type { ElectionResult, Elections } from "./elections.ts";
 import { readJsonBody, Refusal } from "./requests.ts";
 
 export const PUBLISH_WAIT_MS = 40_000;
@@ -29,11 +29,11 @@ export async function publish(context: Context, elections: Elections, submission
   throw new Refusal(status, `Transaction rejected due to ${outcome.reason}: ${block.type} ${hash}`);
 }
 
-async function answerInTime({ clock, closing }: Context, election: Promise<Outcome>, signal: AbortSignal) {
+async function answerInTime({ clock, closing }: Context, election: Promise<ElectionResult>, signal: AbortSignal) {
   using limit = deadline(clock, PUBLISH_WAIT_MS, signal);
   closing.addEventListener("abort", limit.abort);
   try {
-    return await new Promise<Outcome>((resolve, reject) => {
+    return await new Promise<ElectionResult>((resolve, reject) => {
       const giveUp = () => resolve({ kind: "unanswered" });
       election.then((outcome) => outcome.kind !== "unanswered" && resolve(outcome), reject);
       if (limit.signal.aborted || closing.aborted) giveUp();

@@ -1,6 +1,6 @@
 import { JSON_TYPE, NDJSON_TYPE } from "../network/http.ts";
 import { parseAddress, toAddress } from "../protocol/address.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { stringifyExactJson } from "../protocol/exact_json.ts";
 import * as field from "../protocol/fields.ts";
 import type { Hex } from "../protocol/hex.ts";

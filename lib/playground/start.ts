@@ -1,4 +1,4 @@
-import { type Failure, fromFailure } from "../protocol/errors.ts";
+import { type Failure, fromFailure } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Served } from "./serve.ts";
 

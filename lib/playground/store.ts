@@ -43,11 +43,11 @@ export function readStored<T>(read: (input: unknown) => T, json: string | null |
   return json ? read(parseExactJson(json)) : null;
 }
 
-export type Facts = Standing & { stored: { json: string; seenAt: number } | null };
+export type LedgerView = Standing & { stored: { json: string; seenAt: number } | null };
 type FactsRow = { account: string | null; receivable: string | null; json: string | null; seenAt: number };
 
 /** All that publishing needs to know, in one statement. */
-export async function factsAbout(sql: Sql, block: Block, hash: Hex): Promise<Facts> {
+export async function factsAbout(sql: Sql, block: Block, hash: Hex): Promise<LedgerView> {
   const { account, receivable, json, seenAt } = (await sql.get<FactsRow>(
     `SELECT ${newest("account_json", "?")} AS account,
        (SELECT receivable_json FROM blocks WHERE hash = ? AND unclaimed_by IS NOT NULL) AS receivable,

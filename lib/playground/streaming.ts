@@ -1,5 +1,5 @@
 import { NDJSON_TYPE } from "../network/http.ts";
-import { deadline } from "../protocol/clock.ts";
+import { deadline } from "../core/clock.ts";
 import type { Context } from "./context.ts";
 import type { Feed } from "./feeds.ts";
 

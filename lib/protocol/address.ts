@@ -1,6 +1,6 @@
 import { blake2b } from "@noble/hashes/blake2.js";
 import { base32nopad } from "@scure/base";
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { fromHex, type Hex, toHex } from "./hex.ts";
 
 export const ADDRESS_PREFIX = "atto://";

@@ -1,4 +1,4 @@
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 export type Unit = "ATTO" | "RAW";
 export type Amount = { raw: string; atto: string };

@@ -1,5 +1,5 @@
 import { MAX_RAW } from "./amount.ts";
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { fromHex, type Hex, isHex } from "./hex.ts";
 import { NETWORKS } from "./network.ts";
 

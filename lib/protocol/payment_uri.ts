@@ -1,6 +1,6 @@
 import { canonicalAddress } from "./address.ts";
 import { parsePositiveAmount } from "./amount.ts";
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 const WALLET_ORIGIN = "https://wallet.atto.cash";
 

@@ -1,6 +1,6 @@
 import { generateMnemonic, validateMnemonic } from "@scure/bip39";
 import { wordlist } from "@scure/bip39/wordlists/english.js";
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 const WORD_COUNT = 24;
 

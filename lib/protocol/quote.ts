@@ -1,5 +1,5 @@
 import { type Amount, MAX_RAW, RAW_PER_ATTO, splitDecimal } from "./amount.ts";
-import { AttoError } from "./errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 /** A USD amount in ATTO at one day's reference price. `usd` and `priceUsd` keep the text that they came as. */
 export type Quote = {

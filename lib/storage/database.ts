@@ -1,8 +1,8 @@
 import { type InValue, LibsqlError, Sqlite3Client, type Transaction } from "@libsql/client/sqlite3";
 import { resolve } from "node:path";
-import { pause, systemClock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
-import { LogFolder } from "./log_folder.ts";
+import { pause, systemClock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
+import { WalCheckpointer } from "./wal_checkpointer.ts";
 import { cannotWrite } from "./private_file.ts";
 import { ReusingPool } from "./reusing_pool.ts";
 
@@ -63,7 +63,7 @@ export async function openDatabase(path: string): Promise<Database> {
   };
   const transact = <T>(begin: string, body: (sql: Sql) => Promise<T>) =>
     untilFree(() => inTurn(() => runTransaction(client, pool, begin, body)));
-  const log = new LogFolder(`${resolve(path)}-wal`, () => inTurn(() => client.executeMultiple(CHECKPOINT)));
+  const log = new WalCheckpointer(`${resolve(path)}-wal`, () => inTurn(() => client.executeMultiple(CHECKPOINT)));
   return {
     read: (body) => transact(BEGIN.read, body),
     write(body, { durable = true } = {}) {

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 
 /** Windows has no modes and cannot sync a directory. There a file takes its directory's access list. */
 const IS_POSIX = Deno.build.os !== "windows";

@@ -1,9 +1,9 @@
-import { deadline } from "../protocol/clock.ts";
-import { AttoError, restartRequired, toFailure, traceUnforeseen } from "../protocol/errors.ts";
-import type { Capabilities } from "../wallet/capabilities.ts";
-import { withNames } from "../wallet/names.ts";
-import { withStanding } from "../wallet/standing.ts";
-import type { Wallet } from "../wallet/wallet.ts";
+import { deadline } from "../core/clock.ts";
+import { AttoError, restartRequired, toFailure, traceUnforeseen } from "../core/errors.ts";
+import type { Capabilities } from "../workflows/capabilities.ts";
+import { withNames } from "../workflows/names.ts";
+import { withStanding } from "../workflows/payments/standing.ts";
+import type { Workflows } from "../workflows/workflows.ts";
 import { BINDINGS } from "./generated/bindings.ts";
 import { isToolName, type ToolName, TOOLS } from "./generated/catalogue.ts";
 import { Throttle } from "./throttle.ts";
@@ -16,13 +16,13 @@ export const CALL_LIMIT_MS = 44_500;
 const NEEDS_NODE = ["node", "signer"];
 
 /** Binds each tool to its handler. Every call, from any front end, is validated, admitted and logged here. */
-export function createRuntime(wallet: Wallet): Runtime {
-  const { clock, vault } = wallet;
+export function createRuntime(workflows: Workflows): Runtime {
+  const { clock, vault } = workflows;
   const throttle = new Throttle(clock);
   return {
     async call(name, input, call) {
       const startedAt = clock.now();
-      const outcome = await withinLimit(wallet, answer(wallet, throttle, name, input, call));
+      const outcome = await withinLimit(workflows, answer(workflows, throttle, name, input, call));
       const note = {
         tool: name,
         outcome: "error" in outcome ? outcome.error.code : "ok",
@@ -34,73 +34,79 @@ export function createRuntime(wallet: Wallet): Runtime {
   };
 }
 
-async function answer(wallet: Wallet, throttle: Throttle, name: string, input: unknown, call: Call): Promise<Outcome> {
+async function answer(
+  workflows: Workflows,
+  throttle: Throttle,
+  name: string,
+  input: unknown,
+  call: Call,
+): Promise<Outcome> {
   let isPayment = false;
   try {
     if (!isToolName(name)) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `operations` lists them.");
     // The brake must work however hard a client is pushing.
     using _place = name === "wallet_freeze" ? null : throttle.enter();
     isPayment = name === "send";
-    return { result: await run(wallet, name, validateInput(name, input), call) ?? null };
+    return { result: await run(workflows, name, validateInput(name, input), call) ?? null };
   } catch (error) {
     traceUnforeseen(error);
     const { requestId } = (input ?? {}) as { requestId?: unknown };
     const failure = toFailure(error);
     return {
       error: isPayment && typeof requestId === "string"
-        ? await withStanding(wallet.vault, requestId, failure)
+        ? await withStanding(workflows.vault, requestId, failure)
         : failure,
     };
   }
 }
 
-async function run(wallet: Wallet, name: ToolName, input: object, call: Call): Promise<unknown> {
+async function run(workflows: Workflows, name: ToolName, input: object, call: Call): Promise<unknown> {
   const tool = TOOLS[name];
   const declared: readonly (keyof Capabilities)[] = tool.capabilities;
-  using limit = deadline(wallet.clock, CALL_DEADLINE_MS, wallet.closed);
-  using cancellable = deadline(wallet.clock, CALL_DEADLINE_MS, limit.signal);
+  using limit = deadline(workflows.clock, CALL_DEADLINE_MS, workflows.closed);
+  using cancellable = deadline(workflows.clock, CALL_DEADLINE_MS, limit.signal);
   call.signal.addEventListener("abort", cancellable.abort, { signal: limit.signal });
   if (call.signal.aborted) cancellable.abort();
 
   // Doctor has to work when the vault does not.
   const [settings, handler] = await Promise.all([
-    name === "doctor" ? null : admit(wallet, name, call),
+    name === "doctor" ? null : admit(workflows, name, call),
     BINDINGS[name](),
   ]);
-  const capabilities = Object.fromEntries(declared.map((capability) => [capability, wallet[capability]]));
+  const capabilities = Object.fromEntries(declared.map((capability) => [capability, workflows[capability]]));
   const context = {
     ...call,
     ...capabilities,
     signal: cancellable.signal,
     deadline: limit.signal,
-    clock: wallet.clock,
+    clock: workflows.clock,
     settings,
   };
   const running = (handler as (input: object, context: object) => Promise<unknown>)(input, context);
   if (tool.names === "none" || !settings) return await running;
 
-  const fetching = tool.names === "fetch" ? wallet.directory.view(settings.network, "fetch").catch(() => {}) : null;
+  const fetching = tool.names === "fetch" ? workflows.directory.view(settings.network, "fetch").catch(() => {}) : null;
   const [result] = await Promise.all([running, fetching]);
   try {
-    const directory = await wallet.directory.view(settings.network, "cached");
-    return await withNames(result, wallet.vault, directory, name === "labels_list");
+    const directory = await workflows.directory.view(settings.network, "cached");
+    return await withNames(result, workflows.vault, directory, name === "labels_list");
   } catch {
     // Whatever the call did is done, and an error now would deny it.
     return result;
   }
 }
 
-async function admit(wallet: Wallet, name: ToolName, { client }: Call) {
+async function admit(workflows: Workflows, name: ToolName, { client }: Call) {
   const { access, duringReset, capabilities } = TOOLS[name];
-  const admission = await wallet.vault.admit({ tool: name, client, access, duringReset });
+  const admission = await workflows.vault.admit({ tool: name, client, access, duringReset });
   // limits_get only looks at the node, and is how an agent learns what has changed.
   const usesNode = name !== "limits_get" && capabilities.some((capability) => NEEDS_NODE.includes(capability));
   if (admission.restartRequired && usesNode) throw restartRequired();
-  wallet.adopt(admission.settings);
+  workflows.adopt(admission.settings);
   return admission.settings;
 }
 
-function withinLimit({ clock }: Wallet, answering: Promise<Outcome>): Promise<Outcome> {
+function withinLimit({ clock }: Workflows, answering: Promise<Outcome>): Promise<Outcome> {
   const message =
     "The call is taking too long, and may still finish. Repeat it; keep the same requestId if it has one.";
   return new Promise((resolve) => {

@@ -1,5 +1,5 @@
-import type { Clock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import type { Clock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 
 export const MAX_CALLS_IN_FLIGHT = 256;
 export const CALL_BURST = 2000;

@@ -1,7 +1,7 @@
-import type { Clock } from "../protocol/clock.ts";
-import type { Failure } from "../protocol/errors.ts";
-import type { Settings } from "../vault/profile.ts";
-import type { Capabilities } from "../wallet/capabilities.ts";
+import type { Clock } from "../core/clock.ts";
+import type { Failure } from "../core/errors.ts";
+import type { Settings } from "../vault/db/profile_row.ts";
+import type { Capabilities } from "../workflows/capabilities.ts";
 import type { ToolName, TOOLS } from "./generated/catalogue.ts";
 import type { Inputs, Results } from "./generated/shapes.ts";
 

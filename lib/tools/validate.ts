@@ -1,5 +1,5 @@
 import type { z } from "zod/v4";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import type { ToolName } from "./generated/catalogue.ts";
 import type { Inputs } from "./generated/shapes.ts";
 import { VALIDATORS } from "./generated/validators.ts";

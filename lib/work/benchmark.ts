@@ -1,5 +1,5 @@
-import { pause, systemClock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { pause, systemClock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Network } from "../protocol/network.ts";
 import { expectedHashes } from "../protocol/work.ts";
 import type { Adapter } from "./assignment.ts";

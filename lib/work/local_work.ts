@@ -1,5 +1,5 @@
-import { type Clock, systemClock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import { type Clock, systemClock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import { expectedHashes, type WorkOrder } from "../protocol/work.ts";
 import { runBenchmark } from "./benchmark.ts";
 import { toPuzzle } from "./puzzle.ts";

@@ -1,4 +1,4 @@
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import { fromHex, type Hex, isHex, toHex } from "../protocol/hex.ts";
 import { type WorkOrder, workThreshold } from "../protocol/work.ts";
 

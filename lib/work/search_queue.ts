@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers";
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { isValidWork, type WorkOrder } from "../protocol/work.ts";
 import { randomNonce } from "./assignment.ts";

@@ -1,4 +1,4 @@
-import type { Clock } from "../protocol/clock.ts";
+import type { Clock } from "../core/clock.ts";
 import type { Adapter } from "./assignment.ts";
 import type { Puzzle } from "./puzzle.ts";
 import type { Processor, SearchThread, StartThread } from "./search_thread.ts";

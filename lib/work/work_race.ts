@@ -1,5 +1,5 @@
-import type { Clock } from "../protocol/clock.ts";
-import { AttoError } from "../protocol/errors.ts";
+import type { Clock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { isValidWork, type WorkOrder } from "../protocol/work.ts";
 import type { LocalSearches, WorkMode } from "./types.ts";

@@ -1,4 +1,4 @@
-import { AttoError } from "../protocol/errors.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { WorkOrder } from "../protocol/work.ts";
 import { toPuzzle } from "./puzzle.ts";

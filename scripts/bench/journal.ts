@@ -1,12 +1,12 @@
 import { toAddress } from "../../lib/protocol/address.ts";
 import { RAW_PER_ATTO } from "../../lib/protocol/amount.ts";
-import { HOUR_MS } from "../../lib/protocol/clock.ts";
+import { HOUR_MS } from "../../lib/core/clock.ts";
 import { sendBlock } from "../../lib/protocol/next_block.ts";
 import type { Sql } from "../../lib/storage/database.ts";
 import { FIRST_PREVIOUS, hashReceipt } from "../../lib/vault/audit/receipts.ts";
 import { blockJson } from "../../lib/vault/journal/blocks.ts";
-import { requireWallet } from "../../lib/vault/profile.ts";
-import { type Vault, writing } from "../../lib/vault/turn.ts";
+import { requireWallet } from "../../lib/vault/db/profile_row.ts";
+import { type Vault, writing } from "../../lib/vault/context.ts";
 
 const BATCH = 2000;
 const PAYEES = 500;
@@ -26,7 +26,7 @@ const hex = (serial: number, byteLength: number) =>
 export async function seedJournal(vault: Vault, count: number, spanMs = 12 * HOUR_MS): Promise<void> {
   const endsAt = vault.clock.now() - HOUR_MS;
   for (let first = 0; first < count; first += BATCH) {
-    await writing({ vault, caller: { actor: "agent", client: "bench" } }, async ({ sql, profile }) => {
+    await writing({ vault, principal: { actor: "agent", client: "bench" } }, async ({ sql, profile }) => {
       const { network } = profile.settings;
       const { publicKey } = requireWallet(profile);
       const tables = { requests: [], payments: [], blocks: [], spending: [], receipts: [] } as Record<string, Cell[][]>;

@@ -1,6 +1,6 @@
-import { pause, systemClock } from "../../lib/protocol/clock.ts";
-import { saveAddress } from "../../lib/vault/addresses.ts";
-import { writing } from "../../lib/vault/turn.ts";
+import { pause, systemClock } from "../../lib/core/clock.ts";
+import { saveAddress } from "../../lib/vault/accounts/addresses.ts";
+import { writing } from "../../lib/vault/context.ts";
 import { receiveElsewhere } from "../../tests/support/other_wallet.ts";
 import type { TestNode } from "../../tests/support/test_node.ts";
 import { atto, caps, eventually, SEED, startWallet, stranger } from "../../tests/support/wallet.ts";
@@ -24,7 +24,7 @@ export async function startRig(
   const rig: Rig = await startWallet({ funds: { 0: 10_000 }, grant, settings: { work } });
   await seedJournal(rig.vault, payments);
   for (let index = 1; index < addresses; index++) {
-    await writing(rig.owner, (turn) => saveAddress(turn, index, SEED, true));
+    await writing(rig.owner, (tx) => saveAddress(tx, index, SEED, true));
     await receiveElsewhere(rig.node.ledger, index, atto(1));
   }
   rig.node.intercept = async (request, pass) => {

@@ -1,5 +1,5 @@
 // Proof of work: our kernels beside other libraries, in one run. Run: deno run -A scripts/bench/work.ts
-import { pause, systemClock } from "../../lib/protocol/clock.ts";
+import { pause, systemClock } from "../../lib/core/clock.ts";
 import { timeThreads } from "../../lib/work/benchmark.ts";
 import { scanOnCpu } from "../../lib/work/cpu_kernel.ts";
 import { createLocalWork } from "../../lib/work/local_work.ts";

@@ -75,13 +75,13 @@ function withNames(type: Type): Type {
 function repeatedStructs(roots: Type[]): Map<string, Type> {
   const seen = new Set<string>();
   const repeated = new Map<string, Type>();
-  const visit = (type: Type): void => {
+  const ctx = (type: Type): void => {
     if (type.kind === "struct" && type.name) {
       if (seen.has(type.name)) return void repeated.set(type.name, type);
       seen.add(type.name);
     }
-    childrenOf(type).forEach(visit);
+    childrenOf(type).forEach(ctx);
   };
-  roots.forEach(visit);
+  roots.forEach(ctx);
   return repeated;
 }

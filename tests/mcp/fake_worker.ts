@@ -1,6 +1,6 @@
 import { serveMcp } from "../../lib/mcp/serve.ts";
-import { pause, systemClock } from "../../lib/protocol/clock.ts";
-import { AttoError, toFailure } from "../../lib/protocol/errors.ts";
+import { pause, systemClock } from "../../lib/core/clock.ts";
+import { AttoError, toFailure } from "../../lib/core/errors.ts";
 
 let started = 0;
 let aborted = 0;

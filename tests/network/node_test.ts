@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createNode, effectiveBatchSize, MAX_CONCURRENT_BATCHES } from "../../lib/network/node.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
-import { toFailure } from "../../lib/protocol/errors.ts";
+import { toFailure } from "../../lib/core/errors.ts";
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import { LIVE_GATEWAY } from "../../lib/protocol/network.ts";
 import { readTransaction } from "../../lib/protocol/transaction.ts";
@@ -55,10 +55,10 @@ Deno.test("silence, a stalled body and the caller's abort are all timeouts", asy
   for (const lookUp of LOOKUPS) {
     for (const answer of [silence, () => body(send.transactionJson, "stall").response]) {
       const { node, clock } = answering(answer);
-      const caller = new AbortController();
-      const [patient, impatient] = [codeOf(lookUp(node)), codeOf(lookUp(node, caller.signal))];
+      const principal = new AbortController();
+      const [patient, impatient] = [codeOf(lookUp(node)), codeOf(lookUp(node, principal.signal))];
       await clock.advance(lookUp === LOOKUPS.at(-1) ? 41_999 : 9999);
-      caller.abort();
+      principal.abort();
       assert.equal(await impatient, "NODE_TIMEOUT");
       assert.ok(await isPending(patient));
       await clock.advance(1);
@@ -163,10 +163,10 @@ Deno.test("one failing connection ends the others, and an abort ends them quietl
     await codeOf(take(failing.node.accountUpdates({ publicKeys: keys(15) }, never), 1)),
     "NODE_STREAM_ERROR",
   );
-  const [quiet, caller] = [answering(silence), new AbortController()];
-  const items = Array.fromAsync(quiet.node.accountUpdates({ publicKeys: keys(15) }, caller.signal));
+  const [quiet, principal] = [answering(silence), new AbortController()];
+  const items = Array.fromAsync(quiet.node.accountUpdates({ publicKeys: keys(15) }, principal.signal));
   await settle();
-  caller.abort();
+  principal.abort();
   assert.deepEqual(await items, []);
   assert.deepEqual([...failing.requests, ...quiet.requests].map(({ signal }) => signal.aborted), Array(6).fill(true));
 });

@@ -1,7 +1,7 @@
 import { createNode } from "../../lib/network/node.ts";
 import { IN_MEMORY, type Ledger, type LedgerOptions, openLedger } from "../../lib/playground/ledger.ts";
 import { type Block, workOrderOf } from "../../lib/protocol/block.ts";
-import type { Clock } from "../../lib/protocol/clock.ts";
+import type { Clock } from "../../lib/core/clock.ts";
 import { publicKeyOf } from "../../lib/protocol/keys.ts";
 import { claimBlock, headOf } from "../../lib/protocol/next_block.ts";
 import { signBlock, type Transaction, transactionJson } from "../../lib/protocol/transaction.ts";

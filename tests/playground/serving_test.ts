@@ -5,7 +5,7 @@ import { createNode } from "../../lib/network/node.ts";
 import { openLedger } from "../../lib/playground/ledger.ts";
 import { startPlayground } from "../../lib/playground/start.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
-import { systemClock } from "../../lib/protocol/clock.ts";
+import { systemClock } from "../../lib/core/clock.ts";
 import { discard } from "../../lib/storage/private_file.ts";
 import { startTestNode } from "../support/test_node.ts";
 import { alice, bob, post, take } from "./fixtures.ts";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { parseAddress, toAddress } from "../../lib/protocol/address.ts";
 import { MAX_RAW, parseAmount } from "../../lib/protocol/amount.ts";
 import { readBlock } from "../../lib/protocol/block.ts";
-import { AttoError } from "../../lib/protocol/errors.ts";
+import { AttoError } from "../../lib/core/errors.ts";
 import { parseExactJson, stringifyExactJson } from "../../lib/protocol/exact_json.ts";
 import { parsePhrase } from "../../lib/protocol/phrase.ts";
 import { readAccount, readEntry, readReceivable } from "../../lib/protocol/records.ts";

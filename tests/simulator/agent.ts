@@ -1,5 +1,5 @@
 import { toAddress } from "../../lib/protocol/address.ts";
-import type { Actor } from "../../lib/vault/turn.ts";
+import type { Actor } from "../../lib/vault/context.ts";
 import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
 import { bill } from "./invoices.ts";
 import type { Order } from "./model.ts";
@@ -58,8 +58,8 @@ export class Agent {
 
   get process(): Process {
     if (this.#process?.alive) return this.#process;
-    const caller = { actor: "agent", client: this.name, budget: this.#budget } as const;
-    this.#process = new Process(this.machine, `${this.name}${++this.#starts}`, caller);
+    const principal = { actor: "agent", client: this.name, budget: this.#budget } as const;
+    this.#process = new Process(this.machine, `${this.name}${++this.#starts}`, principal);
     if (this.#staysOn) this.#process.wallet.receiver.start();
     return this.#process;
   }

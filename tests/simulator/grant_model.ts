@@ -1,5 +1,5 @@
-import { DAY_MS, MINUTE_MS } from "../../lib/protocol/clock.ts";
-import { type Grant, type GrantChange, STARTING_GRANT } from "../../lib/vault/grant/grant.ts";
+import { DAY_MS, MINUTE_MS } from "../../lib/core/clock.ts";
+import { type Grant, type GrantChange, STARTING_GRANT } from "../../lib/vault/db/grant_terms.ts";
 import { KEYS } from "./cast.ts";
 import type { Confirmed } from "./chain.ts";
 import type { Committer, Order, Signed } from "./model.ts";

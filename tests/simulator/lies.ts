@@ -1,5 +1,5 @@
 import { type Block, hashBlock, workOrderOf } from "../../lib/protocol/block.ts";
-import { DAY_MS } from "../../lib/protocol/clock.ts";
+import { DAY_MS } from "../../lib/core/clock.ts";
 import { parseExactJson, stringifyExactJson } from "../../lib/protocol/exact_json.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import { headOf, type OpenPosition } from "../../lib/protocol/next_block.ts";

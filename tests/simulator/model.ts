@@ -2,7 +2,7 @@ import { parseAddress } from "../../lib/protocol/address.ts";
 import { type Block, hashBlock, readBlock } from "../../lib/protocol/block.ts";
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
-import type { Actor } from "../../lib/vault/turn.ts";
+import type { Actor } from "../../lib/vault/context.ts";
 import { KEYS } from "./cast.ts";
 import { GrantModel } from "./grant_model.ts";
 import type { World } from "./world.ts";
@@ -65,7 +65,7 @@ export class Model {
 
   /** Signed, and no block holds its height yet. */
   isOutstanding({ block }: Signed): boolean {
-    return !this.world.chain.holderOf(block);
+    return !this.world.chain.reservationOf(block);
   }
 
   paymentsOf({ blocks }: Order) {

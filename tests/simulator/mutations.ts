@@ -8,12 +8,12 @@ export const MUTATIONS: Mutation[] = [{
   name: "a retry signs a published payment again",
   file: "vault/signing/pay.ts",
   guard: `if (payment.status === "published")`,
-  broken: `if (payment.status === "published" && scene.facts.offered.length > 0)`,
+  broken: `if (payment.status === "published" && state.observations.offered.length > 0)`,
 }, {
   rule: "once",
   name: "a retry may change the amount",
   file: "vault/signing/pay.ts",
-  guard: "requireSameRequest(scene, payment, request);",
+  guard: "requireSameRequest(state, payment, request);",
   broken: "",
 }, {
   rule: "once",
@@ -31,13 +31,13 @@ export const MUTATIONS: Mutation[] = [{
   rule: "caps",
   name: "spending is dated by the node's clock",
   file: "vault/journal/outcomes.ts",
-  guard: "Math.max(turn.now, block.timestamp)",
+  guard: "Math.max(tx.now, block.timestamp)",
   broken: "block.timestamp",
 }, {
   rule: "caps",
   name: "a budget is never debited",
   file: "vault/journal/outcomes.ts",
-  guard: "await debitBudget(turn, budget, amountRaw);",
+  guard: "await debitBudget(tx, budget, amountRaw);",
   broken: ";",
 }, {
   rule: "proof",
@@ -55,8 +55,8 @@ export const MUTATIONS: Mutation[] = [{
   rule: "settles",
   name: "a stored block is never offered again",
   file: "vault/signing/sign.ts",
-  guard: "if (scene.facts.gaveUp.includes(own.hash))",
-  broken: `if (scene.facts.gaveUp.includes(own.hash) || own.purpose === "payment")`,
+  guard: "if (state.observations.gaveUp.includes(own.hash))",
+  broken: `if (state.observations.gaveUp.includes(own.hash) || own.purpose === "payment")`,
 }, {
   rule: "settles",
   name: "a payment that failed on a false word is not asked after",
@@ -67,7 +67,7 @@ export const MUTATIONS: Mutation[] = [{
   rule: "settles",
   name: "a node may date a block days ahead",
   file: "vault/signing/sign.ts",
-  guard: "Math.min(nodeNow, scene.now + MAX_FUTURE_MS)",
+  guard: "Math.min(nodeNow, state.now + MAX_FUTURE_MS)",
   broken: "nodeNow",
 }, {
   rule: "rebuild",
@@ -90,13 +90,13 @@ export const MUTATIONS: Mutation[] = [{
 }, {
   rule: "grant",
   name: "a grant never expires",
-  file: "vault/grant/grant.ts",
+  file: "vault/db/grant_terms.ts",
   guard: "now >= accessExpiresAt",
   broken: "now < 0",
 }, {
   rule: "grant",
   name: "the pace is not kept",
   file: "vault/grant/decide.ts",
-  guard: "await paceRefusal(turn)",
+  guard: "await paceRefusal(tx)",
   broken: "null",
 }];

@@ -1,15 +1,15 @@
 import type { Fetch } from "../../lib/network/http.ts";
-import type { Clock } from "../../lib/protocol/clock.ts";
-import { AttoError, type Failure } from "../../lib/protocol/errors.ts";
+import type { Clock } from "../../lib/core/clock.ts";
+import { AttoError, type Failure } from "../../lib/core/errors.ts";
 import type { Database, Sql } from "../../lib/storage/database.ts";
 import { createRuntime } from "../../lib/tools/runtime.ts";
 import type { Runtime } from "../../lib/tools/types.ts";
-import { createAgentFace } from "../../lib/vault/agent_face.ts";
-import type { KeyHolder } from "../../lib/vault/key_holder.ts";
-import type { Settings } from "../../lib/vault/profile.ts";
-import type { Caller, Vault } from "../../lib/vault/turn.ts";
-import { Invoices } from "../../lib/wallet/invoices/invoices.ts";
-import { createWallet, type Host, type Wallet } from "../../lib/wallet/wallet.ts";
+import { createAgentApi } from "../../lib/vault/agent_api.ts";
+import type { KeyHolder } from "../../lib/vault/keys/key_holder.ts";
+import type { Settings } from "../../lib/vault/db/profile_row.ts";
+import type { Principal, Vault } from "../../lib/vault/context.ts";
+import { Invoices } from "../../lib/workflows/invoices/invoices.ts";
+import { createWorkflows, type Host, type Workflows } from "../../lib/workflows/workflows.ts";
 import { NODE_URL, SEED, workFor } from "./cast.ts";
 import type { World } from "./world.ts";
 
@@ -38,13 +38,13 @@ export function createVault(database: Database, clock: Clock, fetchSeed?: () => 
 /** The real vault, wallet and tools, with a clock of their own and a disk that fails. A dead one does nothing more. */
 export class Process {
   alive = true;
-  readonly wallet: Wallet;
+  readonly wallet: Workflows;
   readonly #world: World;
   readonly #tools: Runtime;
   readonly #death = Promise.withResolvers<{ killed: true }>();
   #transactions = 0;
 
-  constructor({ world, fetch, settings }: Machine, readonly name: string, readonly caller: Caller) {
+  constructor({ world, fetch, settings }: Machine, readonly name: string, readonly principal: Principal) {
     this.#world = world;
     const { random, time, setting: { maxSkewMs } } = world;
     const skewMs = random.between(-maxSkewMs, maxSkewMs);
@@ -60,11 +60,11 @@ export class Process {
       close: never,
     };
     const vault = createVault(database, clock, () => this.#fetchSeed());
-    this.wallet = createWallet({
-      vault: { ...createAgentFace({ vault, caller }, settings), logCall: () => Promise.resolve() },
+    this.wallet = createWorkflows({
+      vault: { ...createAgentApi({ vault, principal }, settings), logCall: () => Promise.resolve() },
       host: this.#host(),
       settings,
-      reach: { nodeUrl: NODE_URL, workerUrl: NODE_URL, projectionsUrl: NODE_URL },
+      endpoints: { nodeUrl: NODE_URL, workerUrl: NODE_URL, projectionsUrl: NODE_URL },
       front: "mcp",
       clock,
       fetch: (request) => this.alive ? fetch(request) : never(),
@@ -136,7 +136,7 @@ export class Process {
 
   #afterCommit(clock: Clock): void {
     const world = this.#world;
-    world.model.afterCommit({ actor: this.caller.actor, now: clock.now() });
+    world.model.afterCommit({ actor: this.principal.actor, now: clock.now() });
     if (this.#crashes("after") || !world.strikes(world.setting.diskFaultRate / 2)) return;
     world.note("fault: error from a commit that held", this.name);
     throw storageFailed();

@@ -1,8 +1,8 @@
 import { sum } from "../../lib/protocol/amount.ts";
-import { HOUR_MS } from "../../lib/protocol/clock.ts";
+import { HOUR_MS } from "../../lib/core/clock.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Result } from "../../lib/tools/types.ts";
-import type { GrantChange } from "../../lib/vault/grant/grant.ts";
+import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
 import { type Agent, newOrder, send } from "./agent.ts";
 import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
 import { checkInvoices } from "./invoices.ts";

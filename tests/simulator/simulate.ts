@@ -1,8 +1,8 @@
 import { BINDINGS } from "../../lib/tools/generated/bindings.ts";
 import { verifyAudit } from "../../lib/vault/audit/verify.ts";
-import { adoptWallet, describeWallet } from "../../lib/vault/owner/create_wallet.ts";
-import { newProfile, saveProfile, type Settings } from "../../lib/vault/profile.ts";
-import { writing } from "../../lib/vault/turn.ts";
+import { adoptWallet, describeWallet } from "../../lib/vault/accounts/create_wallet.ts";
+import { newProfile, saveProfile, type Settings } from "../../lib/vault/db/profile_row.ts";
+import { writing } from "../../lib/vault/context.ts";
 import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf } from "./owner.ts";
 import { Agent, STEP_RAW } from "./agent.ts";
 import { INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
@@ -90,7 +90,7 @@ async function setUp(world: World): Promise<Settings> {
     work: random.pick(["auto", "remote", "local"]),
   };
   await world.database.transact((sql) => saveProfile(sql, { ...profile, settings }));
-  await writing(ownerOf(world), (turn) => adoptWallet(turn, WALLET, SEED));
+  await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
   await changeGrant(world, { pool: { indexes: INDEXES, consolidate: false } });
   await changeGrant(world, inventGrant(world, 1));
   if (world.setting.gathers) {

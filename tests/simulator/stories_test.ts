@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DAY_MS } from "../../lib/protocol/clock.ts";
+import { DAY_MS } from "../../lib/core/clock.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
@@ -9,9 +9,9 @@ import { Process } from "./process.ts";
 import { OPEN_GRANT } from "./reckoning.ts";
 import { stage } from "./simulate.ts";
 import { World } from "./world.ts";
+import { isPublish } from "../support/test_node.ts";
 
 const never = () => new Promise(() => {});
-const isPublish = ({ url }) => new URL(url).pathname === "/transactions";
 
 /** One server on virtual time, with no fault but those that the story sets in `node.intercept`. */
 function story(name, tell) {

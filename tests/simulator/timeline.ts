@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers";
-import type { Clock } from "../../lib/protocol/clock.ts";
+import type { Clock } from "../../lib/core/clock.ts";
 
 type Timer = { dueMs: number; callback(): void };
 

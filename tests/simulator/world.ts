@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { MIGRATIONS } from "../../lib/vault/schema.ts";
+import { MIGRATIONS } from "../../lib/vault/db/schema.ts";
 import { Chain } from "./chain.ts";
 import { MemoryDatabase } from "./memory_database.ts";
 import { Model } from "./model.ts";

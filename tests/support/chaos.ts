@@ -4,14 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import { hashBlock } from "../../lib/protocol/block.ts";
 import { findPayment } from "../../lib/vault/journal/payments.ts";
-import { reading } from "../../lib/vault/turn.ts";
+import { reading } from "../../lib/vault/context.ts";
 import { Random } from "../simulator/random.ts";
 import { caps, eventually, keyAt, startAgent, startWallet, stranger } from "./wallet.ts";
+import { isPublish } from "./test_node.ts";
 
 const ACCOUNTS = [0, 1];
 const SENDS_AT_ONCE = 2;
 
-export const isPublish = (request) => request.method === "POST" && new URL(request.url).pathname === "/transactions";
 export const processIdOf = (agent) => agent.client.transport.pid;
 export const paidTo = async (wallet, address) =>
   (await wallet.node.ledger.receivables(parseAddress(address))).map(({ amount }) => amount).sort((a, b) =>
@@ -110,7 +110,7 @@ async function liveAndDie(run) {
 }
 
 async function stateOf({ owner, node }, number) {
-  const payment = await reading(owner, (turn) => findPayment(turn, `${number}`));
+  const payment = await reading(owner, (tx) => findPayment(tx, `${number}`));
   if (!payment) return "before signing";
   if (payment.status === "published") return "recorded as published, but unanswered";
   return await node.ledger.transaction(payment.hash) ? "confirmed, but not recorded" : "signed, but not confirmed";

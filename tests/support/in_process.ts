@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { createHost } from "../../lib/session/host.ts";
+import { createHost } from "../../lib/runtime/host.ts";
 import { createRuntime } from "../../lib/tools/runtime.ts";
-import { createAgentFace } from "../../lib/vault/agent_face.ts";
-import { currentProfile } from "../../lib/vault/turn.ts";
-import { createWallet } from "../../lib/wallet/wallet.ts";
+import { createAgentApi } from "../../lib/vault/agent_api.ts";
+import { currentProfile } from "../../lib/vault/context.ts";
+import { createWorkflows } from "../../lib/workflows/workflows.ts";
 
 /**
  * The tools of a wallet from `startWallet`, in this thread and on the given clock, for what depends on the date or
@@ -11,10 +11,10 @@ import { createWallet } from "../../lib/wallet/wallet.ts";
  */
 export async function agentOnClock({ vault, node, directory }, clock) {
   const { settings } = await currentProfile(vault);
-  const face = createAgentFace({ vault: { ...vault, clock }, caller: { actor: "agent", client: "" } }, settings);
+  const face = createAgentApi({ vault: { ...vault, clock }, principal: { actor: "agent", client: "" } }, settings);
   const { host, close } = createHost(directory);
-  const reach = { nodeUrl: node.url, workerUrl: node.url, projectionsUrl: node.url };
-  const wallet = createWallet({ vault: face, host, settings, reach, front: "cli", clock, fetch });
+  const endpoints = { nodeUrl: node.url, workerUrl: node.url, projectionsUrl: node.url };
+  const wallet = createWorkflows({ vault: face, host, settings, endpoints, front: "cli", clock, fetch });
   const runtime = createRuntime(wallet);
   const call = { client: "test", signal: wallet.closed, progress() {}, attachImage() {} };
   const outcome = (tool, input = {}) => runtime.call(tool, input, call);

@@ -5,6 +5,7 @@ import { claimBlock } from "../../lib/protocol/next_block.ts";
 import { FIRST_INVOICE_INDEX } from "../../lib/vault/invoices/numbering.ts";
 import { publishElsewhere } from "./other_wallet.ts";
 import { atto, eventually, keyAt } from "./wallet.ts";
+import { isPublish } from "./test_node.ts";
 
 export const invoiceIndex = (number) => FIRST_INVOICE_INDEX + number;
 
@@ -24,8 +25,7 @@ export async function claimElsewhere({ node: { ledger } }, index) {
 /** Hands each published block to `fault` first. It answers in the node's place, or returns undefined. */
 export function interceptBlocks({ node }, fault) {
   node.intercept = async (request, pass) => {
-    const isPublish = request.method === "POST" && new URL(request.url).pathname === "/transactions";
-    return isPublish && await fault((await request.clone().json()).block, pass) || await pass();
+    return isPublish(request) && await fault((await request.clone().json()).block, pass) || await pass();
   };
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { pause, systemClock } from "../../lib/protocol/clock.ts";
+import { pause, systemClock } from "../../lib/core/clock.ts";
 
 const PROGRAMS = ["dbus-run-session", "dbus-send", "gnome-keyring-daemon", "secret-tool"];
 const PATH = Deno.env.get("PATH") ?? "";

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import { hashBlock, workOrderOf } from "../../lib/protocol/block.ts";
-import { pause, systemClock } from "../../lib/protocol/clock.ts";
+import { pause, systemClock } from "../../lib/core/clock.ts";
 import { derivePrivateKey, publicKeyOf } from "../../lib/protocol/keys.ts";
 import { changeBlock, claimBlock, sendBlock } from "../../lib/protocol/next_block.ts";
 import { signBlock, transactionJson } from "../../lib/protocol/transaction.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { parseAddress } from "../../lib/protocol/address.ts";
-import { openVault } from "../../lib/vault/open_vault.ts";
-import { currentProfile } from "../../lib/vault/turn.ts";
+import { openVault } from "../../lib/vault/profile/open_vault.ts";
+import { currentProfile } from "../../lib/vault/context.ts";
 import { runInTerminal } from "./terminal.ts";
 import { PASSPHRASE, program, stranger, temporaryHome } from "./wallet.ts";
 

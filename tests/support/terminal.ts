@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { quoteForShell } from "../../lib/vault/owner_command.ts";
+import { quoteForShell } from "../../lib/core/owner_command.ts";
 import { assertNoSecrets } from "./secrets.ts";
 import { eventually } from "./wallet.ts";
 

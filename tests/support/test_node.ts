@@ -17,6 +17,9 @@ export type TestNode = AsyncDisposable & {
   close(): Promise<void>;
 };
 
+export const isPublish = (request: Request) =>
+  request.method === "POST" && new URL(request.url).pathname === "/transactions";
+
 /** `closesEarly` is for a test that goes on after closing its node, whose port no other node may then be given. */
 type Place = { port?: number; closesEarly?: boolean };
 

@@ -7,13 +7,12 @@ import { parseAmount } from "../../lib/protocol/amount.ts";
 import { toHex } from "../../lib/protocol/hex.ts";
 import { derivePrivateKey, publicKeyOf } from "../../lib/protocol/keys.ts";
 import { discard } from "../../lib/storage/private_file.ts";
-import { openVault } from "../../lib/vault/open_vault.ts";
-import { applyChange, reviewChange } from "../../lib/vault/owner/change_grant.ts";
-import { applySettings } from "../../lib/vault/owner/configure.ts";
-import { adoptWallet, describeWallet } from "../../lib/vault/owner/create_wallet.ts";
-import { createOwner } from "../../lib/vault/owner/owner.ts";
-import { keyPath } from "../../lib/vault/phrase_store.ts";
-import { writing } from "../../lib/vault/turn.ts";
+import { openVault } from "../../lib/vault/profile/open_vault.ts";
+import { applyChange, reviewChange } from "../../lib/vault/profile/change_grant.ts";
+import { applySettings } from "../../lib/vault/profile/change_settings.ts";
+import { adoptWallet, describeWallet } from "../../lib/vault/accounts/create_wallet.ts";
+import { createOwner, writing } from "../../lib/vault/context.ts";
+import { keyPath } from "../../lib/vault/keys/phrase_store.ts";
 import { connect } from "../mcp/clients.ts";
 import { receiveElsewhere } from "./other_wallet.ts";
 import { assertNoSecrets, assertNoSecretsIn, PASSPHRASE, PHRASE, SEED } from "./secrets.ts";
@@ -102,7 +101,7 @@ export async function startWallet({ funds = {}, grant = {}, settings = {}, node:
   Deno.writeFileSync(keyPath(directory, identity), Deno.readFileSync(join(ROOT, "tests/vectors/test_key.sealed")), {
     mode: 0o600,
   });
-  await writing(owner, (turn) => adoptWallet(turn, identity, SEED));
+  await writing(owner, (tx) => adoptWallet(tx, identity, SEED));
   const network = nodeOptions.network ?? "LOCAL";
   await applySettings(owner, { network, nodeUrl: node.url, workerUrl: node.url, autoReceive: false, ...settings });
   const allow = async (change) => await applyChange(owner, await reviewChange(owner, change));

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { AttoError } from "../../lib/protocol/errors.ts";
+import { AttoError } from "../../lib/core/errors.ts";
 import { findWork } from "../../lib/work/kernel.ts";
 import { BACKGROUND_STALL_MS, STALL_MS } from "../../lib/work/work_race.ts";
 import { createWorkSource, MAX_RUNNING_PREPARATIONS } from "../../lib/work/work_source.ts";
@@ -105,9 +105,9 @@ Deno.test("local verifies its own answers and never asks the server", async () =
 
 Deno.test("a caller who gives up hears how long it will take, and the search goes on", async () => {
   const { obtain, searched, saved } = setUp("local");
-  const caller = new AbortController();
-  const call = obtain(ORDER, caller.signal);
-  caller.abort();
+  const principal = new AbortController();
+  const call = obtain(ORDER, principal.signal);
+  principal.abort();
   await assert.rejects(call, { code: "WORK_TIMEOUT", message: /about 3 minutes/, details: { expectedMs: 180_000 } });
   assert.equal(searched[0].background, true);
   searched[0].resolve(WORK);
@@ -152,11 +152,11 @@ Deno.test("a new target or a harder year cancels the account's older search", ()
 
 Deno.test("an older search lives as long as somebody waits for it", async () => {
   const { source, obtain, searched } = setUp("local");
-  const caller = new AbortController();
-  const call = obtain(ORDER, caller.signal);
+  const principal = new AbortController();
+  const call = obtain(ORDER, principal.signal);
   source.prepare(ACCOUNT, orderOf(2));
   assert.equal(searched[0].cancelled, undefined);
-  caller.abort();
+  principal.abort();
   await assert.rejects(call, { code: "WORK_TIMEOUT" });
   assert.equal(searched[0].cancelled, true);
 });

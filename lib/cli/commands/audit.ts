@@ -1,5 +1,5 @@
 import { readSmallFile } from "../../storage/private_file.ts";
-import { resolveTypedPath } from "../../vault/profiles.ts";
+import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import { grammarOf, specOf } from "../tool_input.ts";

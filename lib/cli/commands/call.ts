@@ -1,4 +1,4 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { isToolName, type ToolName, TOOLS } from "../../tools/generated/catalogue.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";

@@ -2,10 +2,10 @@ import { type Client, findClient, knownClients, looksInstalled } from "../../con
 import { applyEdit, planEdit } from "../../connect/config_file.ts";
 import type { Table } from "../../connect/format.ts";
 import { type Launch, passphraseEnvironment, playgroundEnvironment, serverLaunch } from "../../connect/launch.ts";
-import { AttoError } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { budgetName } from "../../vault/grant/budgets.ts";
-import { parseProfileName, requireProfile, resolveProfile } from "../../vault/profiles.ts";
+import { parseProfileName, requireProfile, resolveProfile } from "../../storage/profile_paths.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, red } from "../layout.ts";

@@ -1,23 +1,23 @@
-import { HOUR_MS, MINUTE_MS } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { IDLE_LOCK_MS, seedOf, UNLOCK_LIMIT_MS } from "../../vault/key_holder.ts";
-import { requireWallet } from "../../vault/profile.ts";
-import { freeze, lock } from "../../vault/stops.ts";
-import { currentProfile, type Turn, writing } from "../../vault/turn.ts";
+import { HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { IDLE_LOCK_MS, seedOf, UNLOCK_LIMIT_MS } from "../../vault/keys/key_holder.ts";
+import { requireWallet } from "../../vault/db/profile_row.ts";
+import { freeze, lock } from "../../vault/grant/stops.ts";
+import { currentProfile, type Tx, writing } from "../../vault/context.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { remark } from "../print.ts";
 
 // The brakes must be quick, so everything else is loaded when it is needed.
-const ownerControls = () => import("../../vault/owner/controls.ts");
+const ownerControls = () => import("../../vault/profile/controls.ts");
 
 /** An empty profile is refused: success after a mistyped directory would pass for the real wallet's being stopped. */
-async function stop<T>(context: Context, action: (turn: Turn) => Promise<T>): Promise<T> {
+async function stop<T>(context: Context, action: (tx: Tx) => Promise<T>): Promise<T> {
   const vault = await context.vault();
-  const visit = context.isTerminal ? await context.owner() : { vault, caller: context.caller };
-  return await writing(visit, (turn) => {
-    if (turn.profile.wallet) return action(turn);
+  const ctx = context.isTerminal ? await context.owner() : { vault, principal: context.principal };
+  return await writing(ctx, (tx) => {
+    if (tx.profile.wallet) return action(tx);
     const message = `There is no wallet in ${plainText(vault.directory)}, so nothing was stopped. ` +
       "Give the --data-dir or --profile that the server uses.";
     throw new AttoError("WALLET_NOT_INITIALIZED", message);

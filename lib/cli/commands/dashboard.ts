@@ -1,14 +1,13 @@
 import { once } from "node:events";
-import { LINK_LIFE_MS } from "../../dashboard/admission.ts";
+import { LINK_LIFE_MS } from "../../dashboard/login.ts";
 import type { CallTool } from "../../dashboard/chain.ts";
 import { startDashboard } from "../../dashboard/dashboard.ts";
 import { openBrowser } from "../../dashboard/open_browser.ts";
-import { MINUTE_MS } from "../../protocol/clock.ts";
-import { AttoError, fromFailure } from "../../protocol/errors.ts";
+import { MINUTE_MS } from "../../core/clock.ts";
+import { AttoError, fromFailure } from "../../core/errors.ts";
 import type { Result } from "../../tools/types.ts";
-import type { Owner } from "../../vault/owner/owner.ts";
-import { requireWallet } from "../../vault/profile.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { currentProfile, type Owner } from "../../vault/context.ts";
+import { requireWallet } from "../../vault/db/profile_row.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { bold, dim, yellow } from "../layout.ts";
@@ -62,7 +61,7 @@ async function admitOwner(context: Context): Promise<Owner> {
   await prove();
   return {
     vault,
-    caller: { actor: "owner", client: "dashboard" },
+    principal: { actor: "owner", client: "dashboard" },
     async prove() {
       if ((await currentProfile(vault)).flags.ownerPassphraseHash === profile.flags.ownerPassphraseHash) return;
       throw new AttoError("WRONG_PASSPHRASE", "The owner's passphrase has changed. Run `atto-mcp dashboard` again.");

@@ -1,12 +1,11 @@
-import { MINUTE_MS } from "../../protocol/clock.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { MINUTE_MS } from "../../core/clock.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { APPROVAL_LIFE_MS, type Waiting } from "../../vault/grant/approvals.ts";
-import { decideProposal } from "../../vault/owner/change_grant.ts";
-import { decidePayment, findDecision, listDecisions, type ProposalDecision } from "../../vault/owner/decisions.ts";
-import { describeGrantReview, describeTime, describeWaiting } from "../../vault/owner/describe.ts";
-import type { Owner } from "../../vault/owner/owner.ts";
-import { ownerCommand } from "../../vault/owner_command.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { decideProposal } from "../../vault/profile/change_grant.ts";
+import { decidePayment, findDecision, listDecisions, type ProposalDecision } from "../../vault/profile/decisions.ts";
+import { describeGrantReview, describeTime, describeWaiting } from "../../presenters/reviews.ts";
+import { currentProfile, type Owner } from "../../vault/context.ts";
+import { ownerCommand } from "../../core/owner_command.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -25,7 +24,7 @@ function waitingFacts(payment: Waiting): Record<string, string> {
 /** It asks nothing, so it needs no terminal. */
 async function listWaiting(context: Context, verb: Verb): Promise<Output> {
   const vault = await context.vault();
-  const { payments, proposal } = await listDecisions({ vault, caller: context.caller });
+  const { payments, proposal } = await listDecisions({ vault, principal: context.principal });
   const { settings } = await currentProfile(vault);
   const command = (id: string, ...flags: string[]) => ownerCommand(vault.directory, [verb, ...flags], plainText(id));
   const ifShared = (id: string, flag: string) =>

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Command } from "../command.ts";
 import { bold, dim, green } from "../layout.ts";
 

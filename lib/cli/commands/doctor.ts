@@ -1,11 +1,11 @@
-import { AttoError, fromFailure } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { startOn } from "../../session/session.ts";
+import { AttoError, fromFailure } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { startOn } from "../../runtime/session.ts";
 import type { Result } from "../../tools/types.ts";
-import { peekProfile } from "../../vault/inspect/stored_profile.ts";
-import { quoteForShell } from "../../vault/owner_command.ts";
-import { newProfile } from "../../vault/profile.ts";
-import { resolveProfile } from "../../vault/profiles.ts";
+import { readStoredProfile } from "../../vault/profile/stored_profile.ts";
+import { quoteForShell } from "../../core/owner_command.ts";
+import { newProfile } from "../../vault/db/profile_row.ts";
+import { resolveProfile } from "../../storage/profile_paths.ts";
 import type { Command } from "../command.ts";
 import { bold, dim, facts, green, red, table, yellow } from "../layout.ts";
 
@@ -37,10 +37,10 @@ export const commands: Command[] = [{
 /** The vault stays shut, and so does the playground's ledger: opening either could create or change files. */
 async function examine(directory: string, globalDirectory: boolean): Promise<Report> {
   // The report says why a profile cannot be read.
-  const { settings } = await peekProfile(directory, (profile) => profile).catch(() => null) ?? newProfile();
-  const face = Promise.reject(new AttoError("SESSION_REQUIRED", "Doctor does not open the wallet."));
-  const footing = { directory, profile: { wallet: null, settings }, client: "terminal", face };
-  await using session = await startOn(footing, { front: "cli" });
+  const { settings } = await readStoredProfile(directory, (profile) => profile).catch(() => null) ?? newProfile();
+  const api = Promise.reject(new AttoError("SESSION_REQUIRED", "Doctor does not open the wallet."));
+  const deps = { directory, profile: { wallet: null, settings }, client: "terminal", api };
+  await using session = await startOn(deps, { front: "cli" });
   const outcome = await session.call("doctor", { globalDirectory });
   if ("error" in outcome) throw fromFailure(outcome.error);
   return outcome.result as Report;

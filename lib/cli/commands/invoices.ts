@@ -1,9 +1,9 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { MAX_INDEX } from "../../protocol/keys.ts";
 import { qrForTerminal } from "../../qr/terminal.ts";
 import type { Result } from "../../tools/types.ts";
-import { requireAddress } from "../../vault/addresses.ts";
-import { reading } from "../../vault/turn.ts";
+import { requireAddress } from "../../vault/accounts/addresses.ts";
+import { reading } from "../../vault/context.ts";
 import type { Command } from "../command.ts";
 import { facts } from "../layout.ts";
 import { toolCommand } from "../tool_command.ts";
@@ -32,10 +32,10 @@ export const commands: Command[] = [{
     if (!/^\d+$/.test(typed.trim()) || Number(typed) > MAX_INDEX) {
       throw new AttoError("INVALID_INPUT", "INDEX is a whole number. `atto-mcp address list` shows the saved ones.");
     }
-    const visit = { vault: await context.vault(), caller: context.caller };
-    const { saved, network } = await reading(visit, async (turn) => ({
-      saved: await requireAddress(turn, Number(typed)),
-      network: turn.profile.settings.network,
+    const ctx = { vault: await context.vault(), principal: context.principal };
+    const { saved, network } = await reading(ctx, async (tx) => ({
+      saved: await requireAddress(tx, Number(typed)),
+      network: tx.profile.settings.network,
     }));
     const text = facts({
       Address: saved.address,

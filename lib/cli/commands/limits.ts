@@ -1,5 +1,5 @@
-import { type Grant, type GrantChange, hasExpired, STARTING_GRANT } from "../../vault/grant/grant.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { type Grant, type GrantChange, hasExpired, STARTING_GRANT } from "../../vault/db/grant_terms.ts";
+import { currentProfile } from "../../vault/context.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";

@@ -1,10 +1,10 @@
 import { toAddress } from "../../protocol/address.ts";
 import { parsePositiveAmount, RAW_PER_ATTO, toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
-import { openReach } from "../../session/reach.ts";
-import { requireWallet } from "../../vault/profile.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { openEndpoints } from "../../runtime/endpoints.ts";
+import { requireWallet } from "../../vault/db/profile_row.ts";
+import { currentProfile } from "../../vault/context.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -38,10 +38,15 @@ async function faucet(context: Context): Promise<Output> {
   const address = link?.address ?? toAddress(wallet.publicKey);
 
   await using closing = new AsyncDisposableStack();
-  const { reach } = closing.adopt(await openReach(vault.directory, profile), (opened) => opened.close());
+  const { endpoints } = closing.adopt(await openEndpoints(vault.directory, profile), (opened) => opened.close());
   const body = JSON.stringify({ address, amountRaw: `${amountRaw}` });
   const headers = { "content-type": "application/json" };
-  const response = await fetch(`${reach.nodeUrl}/faucet`, { method: "POST", headers, body, signal: context.signal });
+  const response = await fetch(`${endpoints.nodeUrl}/faucet`, {
+    method: "POST",
+    headers,
+    body,
+    signal: context.signal,
+  });
   const { hash, message } = await response.json();
   if (!response.ok) throw new AttoError("INVALID_AMOUNT", message);
   return {

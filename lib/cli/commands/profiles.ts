@@ -1,5 +1,5 @@
-import { plainText } from "../../protocol/plain_text.ts";
-import { listProfiles, parseProfileName, setDefaultProfile } from "../../vault/profiles.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { listProfiles, parseProfileName, setDefaultProfile } from "../../storage/profile_paths.ts";
 import type { Command } from "../command.ts";
 import { list } from "../views/values.ts";
 

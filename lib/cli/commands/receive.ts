@@ -1,12 +1,12 @@
-import { pause, systemClock } from "../../protocol/clock.ts";
-import { AttoError, restartRequired } from "../../protocol/errors.ts";
-import { requireCaughtUp } from "../../vault/catch_up.ts";
+import { pause, systemClock } from "../../core/clock.ts";
+import { AttoError, restartRequired } from "../../core/errors.ts";
+import { requireCaughtUp } from "../../vault/backup/catch_up.ts";
 import { accessRefusal, frozenRefusal } from "../../vault/grant/access.ts";
-import { requireNoReset, requireWallet } from "../../vault/profile.ts";
-import { changedEndpoints, type Endpoints } from "../../vault/settings.ts";
-import { readSituation } from "../../vault/status.ts";
-import { currentProfile, reading, type Turn } from "../../vault/turn.ts";
-import type { ReceiveEvent } from "../../wallet/auto_receive.ts";
+import { requireNoReset, requireWallet } from "../../vault/db/profile_row.ts";
+import { changedEndpoints, type EndpointSettings } from "../../vault/grant/settings.ts";
+import { readSituation } from "../../vault/profile/status.ts";
+import { currentProfile, reading, type Tx } from "../../vault/context.ts";
+import type { ReceiveEvent } from "../../workflows/receiving/auto_receive.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";
@@ -27,14 +27,14 @@ export const commands: Command[] = [{
 }];
 
 /** Why nothing would be received now. What cannot pass by itself is thrown. */
-async function obstacle(turn: Turn, started: Endpoints): Promise<AttoError | null> {
-  const { profile, vault } = turn;
+async function obstacle(tx: Tx, started: EndpointSettings): Promise<AttoError | null> {
+  const { profile, vault } = tx;
   requireWallet(profile);
   requireNoReset(profile);
   if (changedEndpoints(started, profile.settings).length > 0) throw restartRequired();
-  await requireCaughtUp(turn);
-  const { autoReceive, active } = await readSituation(turn, started);
-  const refusal = frozenRefusal(turn) ?? accessRefusal(turn, "receive");
+  await requireCaughtUp(tx);
+  const { autoReceive, active } = await readSituation(tx, started);
+  const refusal = frozenRefusal(tx) ?? accessRefusal(tx, "receive");
   if (refusal) return refusal;
   if (vault.keys.isLocked(profile)) {
     return new AttoError("WALLET_LOCKED", "The key is locked. Run this in a terminal, or set ATTO_PASSPHRASE_FILE.");
@@ -50,9 +50,9 @@ async function obstacle(turn: Turn, started: Endpoints): Promise<AttoError | nul
 
 async function receive(context: Context): Promise<null> {
   if (context.isTerminal) await context.actAsOwner();
-  const visit = { vault: await context.vault(), caller: context.caller };
-  const { settings } = await currentProfile(visit.vault);
-  const look = () => reading(visit, (turn) => obstacle(turn, settings));
+  const ctx = { vault: await context.vault(), principal: context.principal };
+  const { settings } = await currentProfile(ctx.vault);
+  const look = () => reading(ctx, (tx) => obstacle(tx, settings));
   const refusal = await look();
   if (refusal) throw refusal;
   await loadKey(context);
@@ -63,7 +63,7 @@ async function receive(context: Context): Promise<null> {
     // A failure to print is met in the loop below.
     if (line) (printed = printed.then(() => print(line))).catch(() => {});
   };
-  await (await context.session({ onReceiveEvent })).inside.startReceiving();
+  await (await context.session({ onReceiveEvent })).sandbox.startReceiving();
   remark(RUNNING);
   let heldBy: string | undefined;
   while (!context.signal.aborted) {

@@ -1,5 +1,5 @@
 import { MAX_INDEX } from "../../protocol/keys.ts";
-import { DEFAULT_GAP } from "../../vault/owner/recover.ts";
+import { DEFAULT_GAP } from "../../vault/backup/recover.ts";
 import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import { recover } from "../recovery/recover.ts";
@@ -34,7 +34,7 @@ export const commands: Command[] = [{
       throw usageError(`--index takes up to ${MAX_NAMED_INDEXES} indexes, each from 0 to ${MAX_INDEX}.`);
     }
     if (context.isTerminal) await context.actAsOwner();
-    return await recover(context, { vault: await context.vault(), caller: context.caller }, { gap, named });
+    return await recover(context, { vault: await context.vault(), principal: context.principal }, { gap, named });
   },
 }, {
   words: "wallet restore",

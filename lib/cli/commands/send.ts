@@ -1,7 +1,7 @@
-import { systemClock } from "../../protocol/clock.ts";
-import { AttoError, fromFailure, toFailure } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { quoteForShell } from "../../vault/owner_command.ts";
+import { systemClock } from "../../core/clock.ts";
+import { AttoError, fromFailure, toFailure } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { quoteForShell } from "../../core/owner_command.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -63,7 +63,7 @@ async function send(context: Context): Promise<Output> {
     if (preview.reason) throw withResumption(fromFailure(preview.reason), order.requestId, false);
     await (await import("../confirm_payment.ts")).confirmPayment(context, preview, order.reason as string | undefined);
     const { destination, amount } = preview;
-    context.caller.permit = { requestId: enquiry.requestId, destination, maxRaw: BigInt(amount.raw) };
+    context.principal.permit = { requestId: enquiry.requestId, destination, maxRaw: BigInt(amount.raw) };
     if (preview.rule !== "already-paid") await loadKey(context);
   }
   context.ifAbandoned = withResumption(new AttoError("CANCELLED", "Cancelled."), order.requestId, true);

@@ -1,4 +1,4 @@
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";

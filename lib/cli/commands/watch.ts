@@ -1,4 +1,4 @@
-import { fromFailure } from "../../protocol/errors.ts";
+import { fromFailure } from "../../core/errors.ts";
 import type { Account, Entry, Receivable, Tx, WatchEventKind } from "../../tools/generated/shapes.ts";
 import type { Result } from "../../tools/types.ts";
 import type { Command } from "../command.ts";

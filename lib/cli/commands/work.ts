@@ -1,5 +1,5 @@
 import type { WorkSpeed } from "../../work/types.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { Command } from "../command.ts";
 import { table } from "../layout.ts";
 import { remark } from "../print.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { AttoError } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { writeBackup } from "../../vault/owner/backup.ts";
-import { resolveTypedPath } from "../../vault/profiles.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { writeBackup } from "../../vault/backup/backup.ts";
+import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { paragraphs } from "../views/values.ts";

@@ -1,13 +1,13 @@
 import { toAddress } from "../../protocol/address.ts";
 import { toAmount } from "../../protocol/amount.ts";
-import { AttoError, toFailure } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { type CaughtUp, type Found, Recovery } from "../../session/recover.ts";
-import { readCatchUp } from "../../vault/catch_up.ts";
+import { AttoError, toFailure } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { type CaughtUp, type Found, Recovery } from "../../runtime/recover.ts";
+import { readCatchUp } from "../../vault/backup/catch_up.ts";
 import { INVOICE_GAP } from "../../vault/invoices/numbering.ts";
 import type { Payment } from "../../vault/journal/payments.ts";
-import { DEFAULT_GAP } from "../../vault/owner/recover.ts";
-import { currentProfile, reading, type Visit } from "../../vault/turn.ts";
+import { DEFAULT_GAP } from "../../vault/backup/recover.ts";
+import { type CallContext, currentProfile, reading } from "../../vault/context.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { yellow } from "../layout.ts";
@@ -20,13 +20,13 @@ export type Report = ReturnType<typeof toReport>;
 /** Scans the chain, and finishes a restore if one is waiting. What was found before a failure is kept. */
 export async function recover(
   context: Context,
-  visit: Visit,
+  ctx: CallContext,
   { gap = DEFAULT_GAP, named = [] as number[] } = {},
 ): Promise<Output & { result: Report }> {
-  await visit.vault.keys.load(await currentProfile(visit.vault));
+  await ctx.vault.keys.load(await currentProfile(ctx.vault));
   const session = await context.session();
   using progress = showProgress(() => false);
-  const recovery = new Recovery(visit, session, progress.update);
+  const recovery = new Recovery(ctx, session, progress.update);
   try {
     await recovery.scanAddresses(gap, named);
     await recovery.scanInvoices();
@@ -35,7 +35,7 @@ export async function recover(
     return { result, text: reportView(result) };
   } catch (error) {
     if (!(error instanceof AttoError) || error.code === "MCP_READ_ONLY") throw error;
-    const isHeld = await reading(visit, readCatchUp);
+    const isHeld = await reading(ctx, readCatchUp);
     const state = isHeld ? "The wallet is restored, but signs nothing until" : "The scan is incomplete until";
     const message = `${error.message} ${state} \`atto-mcp wallet recover\` has finished.`;
     throw new AttoError(error.code, message, error);

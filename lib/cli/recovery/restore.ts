@@ -1,11 +1,11 @@
 import { toAddress } from "../../protocol/address.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import { readBackupFile, unsealBackup } from "../../vault/backup_file.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { readBackupFile, unsealBackup } from "../../vault/backup/backup_file.ts";
 import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
-import { requireEmptyProfile, restoreBackup } from "../../vault/owner/restore.ts";
-import { requireWallet } from "../../vault/profile.ts";
-import { resolveTypedPath } from "../../vault/profiles.ts";
-import { reading } from "../../vault/turn.ts";
+import { requireEmptyProfile, restoreBackup } from "../../vault/backup/restore.ts";
+import { requireWallet } from "../../vault/db/profile_row.ts";
+import { resolveTypedPath } from "../../storage/profile_paths.ts";
+import { reading } from "../../vault/context.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";

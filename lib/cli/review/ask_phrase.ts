@@ -1,6 +1,6 @@
 import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
-import { AttoError, hasCode } from "../../protocol/errors.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
 import { parsePhrase } from "../../protocol/phrase.ts";
 import { say } from "../prompts.ts";
 import { prose } from "./prose.ts";

@@ -1,12 +1,12 @@
 import { toAddress } from "../../protocol/address.ts";
 import { formatAtto } from "../../protocol/amount.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { blocksOfRequests } from "../../vault/journal/blocks.ts";
 import { isUnfinished, type Payment } from "../../vault/journal/payments.ts";
 import { getRecord, requirePayment } from "../../vault/journal/queries.ts";
 import type { JournalRecord } from "../../vault/journal/records.ts";
-import { requestCancel } from "../../vault/owner/controls.ts";
-import { currentProfile, reading, type Turn } from "../../vault/turn.ts";
+import { requestCancel } from "../../vault/profile/controls.ts";
+import { currentProfile, reading, type Tx } from "../../vault/context.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";
@@ -19,7 +19,7 @@ const HOW = "A signed payment cannot be withdrawn. The wallet signs a rival bloc
 /** Exits with 1 if the payment went through after all. */
 export async function cancel(context: Context, requestId: string): Promise<Output> {
   const owner = await context.owner();
-  const payment = await reading(owner, (turn) => requirePayment(turn, requestId));
+  const payment = await reading(owner, (tx) => requirePayment(tx, requestId));
   if (isUnfinished(payment)) {
     say(`\n${paymentFacts(payment)}\n\n${prose(HOW)}`);
     await confirmTyped("Cancel this payment?");
@@ -28,11 +28,11 @@ export async function cancel(context: Context, requestId: string): Promise<Outpu
     await owner.vault.keys.load(await currentProfile(owner.vault));
     await requestCancel(owner, requestId);
     say("Waiting for the network…");
-    await (await context.session()).inside.settleCancel(requestId);
+    await (await context.session()).sandbox.settleCancel(requestId);
   }
-  return await reading(owner, async (turn) => {
-    const record = await getRecord(turn, requestId);
-    return { result: { record }, text: await outcomeOf(turn, record), exitCode: record.status === "failed" ? 0 : 1 };
+  return await reading(owner, async (tx) => {
+    const record = await getRecord(tx, requestId);
+    return { result: { record }, text: await outcomeOf(tx, record), exitCode: record.status === "failed" ? 0 : 1 };
   });
 }
 
@@ -46,15 +46,13 @@ function paymentFacts({ requestId, amountRaw, destination, index, status }: Paym
   });
 }
 
-async function outcomeOf(turn: Turn, { id, status, hash, raw, destination }: JournalRecord): Promise<string> {
+async function outcomeOf(tx: Tx, { id, status, hash, raw, destination }: JournalRecord): Promise<string> {
   if (status === "published") {
     const paid = `${formatAtto(BigInt(raw))} ATTO went to ${destination}`;
     return `Not cancelled: the payment's block was confirmed. ${paid}${hash ? ` in ${hash}` : ""}.`;
   }
   if (status !== "failed") return "The payment is not settled yet. Run the cancel again.";
-  const rival = (await blocksOfRequests(turn, [id])).find((own) =>
-    own.purpose === "cancel" && own.state === "confirmed"
-  );
+  const rival = (await blocksOfRequests(tx, [id])).find((own) => own.purpose === "cancel" && own.state === "confirmed");
   if (rival?.block.type === "CHANGE") {
     return `Cancelled: the rival block won, and nothing was paid.\nIt changed the representative of index ` +
       `${rival.index} to ${toAddress(rival.block.representativePublicKey)}.\n` +

@@ -1,12 +1,11 @@
 import { toAddress } from "../../protocol/address.ts";
-import { plainText } from "../../protocol/plain_text.ts";
-import type { GrantChange } from "../../vault/grant/grant.ts";
+import { plainText } from "../../core/plain_text.ts";
+import type { GrantChange } from "../../vault/db/grant_terms.ts";
 import type { GrantReview } from "../../vault/grant/review.ts";
-import { applyChange, reviewChange } from "../../vault/owner/change_grant.ts";
-import { describeGrantReview, type ReviewRow } from "../../vault/owner/describe.ts";
-import type { Owner } from "../../vault/owner/owner.ts";
-import type { Profile } from "../../vault/profile.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { applyChange, reviewChange } from "../../vault/profile/change_grant.ts";
+import { describeGrantReview, type ReviewRow } from "../../presenters/reviews.ts";
+import { currentProfile, type Owner } from "../../vault/context.ts";
+import type { Profile } from "../../vault/db/profile_row.ts";
 import { bold, dim, facts, table, yellow } from "../layout.ts";
 import { confirmTyped, say } from "../prompts.ts";
 import { prose } from "./prose.ts";

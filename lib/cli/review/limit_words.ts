@@ -1,9 +1,9 @@
 import { canonicalAddress } from "../../protocol/address.ts";
 import type { Unit } from "../../protocol/amount.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../protocol/clock.ts";
-import { hasCode } from "../../protocol/errors.ts";
-import { parsePeriod } from "../../protocol/period.ts";
-import { type Cap, checkedCap, type Policy } from "../../vault/grant/grant.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
+import { hasCode } from "../../core/errors.ts";
+import { parsePeriod } from "../../core/period.ts";
+import { type Cap, checkedCap, type Policy } from "../../vault/db/grant_terms.ts";
 import { usageError } from "../arguments.ts";
 
 // Limits as a person types them, in a flag or at a prompt.

@@ -1,10 +1,9 @@
 import { LIVE_GATEWAY } from "../../protocol/network.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { validateInput } from "../../tools/validate.ts";
-import { applySettings, reviewSettings } from "../../vault/owner/configure.ts";
-import type { Owner } from "../../vault/owner/owner.ts";
-import type { Settings } from "../../vault/profile.ts";
-import { currentProfile } from "../../vault/turn.ts";
+import { applySettings, reviewSettings } from "../../vault/profile/change_settings.ts";
+import { currentProfile, type Owner } from "../../vault/context.ts";
+import type { Settings } from "../../vault/db/profile_row.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
 import { confirmTyped } from "../prompts.ts";

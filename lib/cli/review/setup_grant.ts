@@ -1,6 +1,13 @@
 import { formatAtto, parsePositiveAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
-import { type Cap, capRaw, changedGrant, type Grant, type GrantChange, hasExpired } from "../../vault/grant/grant.ts";
+import { AttoError } from "../../core/errors.ts";
+import {
+  type Cap,
+  capRaw,
+  changedGrant,
+  type Grant,
+  type GrantChange,
+  hasExpired,
+} from "../../vault/db/grant_terms.ts";
 import { askChoice, askText, say } from "../prompts.ts";
 import { parseCap, parseExpiry, parseIndexes, parseRecipients, withDaily } from "./limit_words.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { AttoError } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { cannotWrite, discard } from "../../storage/private_file.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";

@@ -1,6 +1,6 @@
-import { AttoError } from "../../protocol/errors.ts";
-import { parsePeriod } from "../../protocol/period.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { AttoError } from "../../core/errors.ts";
+import { parsePeriod } from "../../core/period.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { table } from "../layout.ts";

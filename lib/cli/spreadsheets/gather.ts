@@ -1,11 +1,11 @@
 import { inBatches } from "../../network/batches.ts";
 import { toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Entry } from "../../tools/generated/shapes.ts";
-import { blockNotes, type OwnAccount, ownAccounts } from "../../vault/journal/statement.ts";
-import { listLabels } from "../../vault/labels.ts";
-import { reading } from "../../vault/turn.ts";
+import { blockNotes, type DerivedAccount, ownAccounts } from "../../vault/profile/statement.ts";
+import { listLabels } from "../../vault/accounts/labels.ts";
+import { reading } from "../../vault/context.ts";
 import type { Context } from "../context.ts";
 import type { Spool, Spooled } from "./spool.ts";
 import { type Period, Tally } from "./tally.ts";
@@ -27,15 +27,15 @@ export type Gathered = {
 };
 
 type Listed = { addressLabels?: Record<string, { global: { label: string }[] }> };
-type Job = { context: Context; spool: Spool; own: Map<string, OwnAccount>; gathered: Gathered; onPage(): void };
+type Job = { context: Context; spool: Spool; own: Map<string, DerivedAccount>; gathered: Gathered; onPage(): void };
 
 /** Reads every account from its head back to the start of the period. It throws unless all of them add up. */
 export async function gather(context: Context, period: Period, spool: Spool, onProgress: (movements: number) => void) {
-  const visit = { vault: await context.vault(), caller: context.caller };
-  const { accounts, labels, network } = await reading(visit, async (turn) => ({
-    accounts: await ownAccounts(turn),
-    labels: new Map((await listLabels(turn)).map(({ address, label }) => [address, label])),
-    network: turn.profile.settings.network,
+  const ctx = { vault: await context.vault(), principal: context.principal };
+  const { accounts, labels, network } = await reading(ctx, async (tx) => ({
+    accounts: await ownAccounts(tx),
+    labels: new Map((await listLabels(tx)).map(({ address, label }) => [address, label])),
+    network: tx.profile.settings.network,
   }));
   if (accounts.length === 0) throw new AttoError("WALLET_NOT_INITIALIZED", "There is no wallet. Run `atto-mcp setup`.");
   const gathered: Gathered = { network, period, labels, tallies: [], movements: 0, ownInRaw: 0n, ownOutRaw: 0n };
@@ -52,7 +52,7 @@ export async function gather(context: Context, period: Period, spool: Spool, onP
   // Last, so that a payment made while the chains were read has its note too.
   for (let afterSeq: number | undefined = 0; afterSeq !== undefined;) {
     const seq: number = afterSeq;
-    const { notes, lastSeq } = await reading(visit, (turn) => blockNotes(turn, seq));
+    const { notes, lastSeq } = await reading(ctx, (tx) => blockNotes(tx, seq));
     await spool.addNotes(notes);
     afterSeq = lastSeq;
   }

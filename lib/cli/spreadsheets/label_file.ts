@@ -1,8 +1,8 @@
 import { canonicalAddress } from "../../protocol/address.ts";
-import { AttoError } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
-import { labelKey, parseLabel } from "../../vault/labels.ts";
+import { labelKey, parseLabel } from "../../vault/accounts/labels.ts";
 import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
 
 export const MAX_LABELS = 5000;

@@ -1,9 +1,9 @@
-import { AttoError, hasCode } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { recordUnlessFlooded } from "../../vault/audit/receipts.ts";
 import { requireAccess } from "../../vault/grant/access.ts";
-import { labelKey, listLabels, removeLabel, setLabel } from "../../vault/labels.ts";
-import { reading, type Turn, type Visit, writing } from "../../vault/turn.ts";
+import { labelKey, listLabels, removeLabel, setLabel } from "../../vault/accounts/labels.ts";
+import { type CallContext, reading, type Tx, writing } from "../../vault/context.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { table } from "../layout.ts";
@@ -19,7 +19,7 @@ const counted = (count: number) => `${count} label${count === 1 ? "" : "s"}`;
 
 export async function exportLabels(context: Context): Promise<Output | null> {
   const path = chosenFile(context);
-  const saved = await reading({ vault: await context.vault(), caller: context.caller }, listLabels);
+  const saved = await reading({ vault: await context.vault(), principal: context.principal }, listLabels);
   const labels = saved.map(({ address, label }) => ({ address, label }));
   if (context.json && !path) return { result: { labels }, text: "" };
   const rows = labels.map(({ address, label }) => [address, textCell(label)]);
@@ -30,14 +30,14 @@ export async function exportLabels(context: Context): Promise<Output | null> {
 
 export async function importLabels(context: Context): Promise<Output> {
   const lines = readLabelFile(context.operands[0]!);
-  const visit: Visit = context.isTerminal
+  const ctx: CallContext = context.isTerminal
     ? await context.owner()
-    : { vault: await context.vault(), caller: context.caller };
-  const plan = await reading(visit, (turn) => planImport(turn, lines));
+    : { vault: await context.vault(), principal: context.principal };
+  const plan = await reading(ctx, (tx) => planImport(tx, lines));
   if (context.isTerminal && plan.changes.length > 0) await askOwner(context, plan);
-  await writing(visit, (turn) => apply(turn, lines, plan)).catch(async (error) => {
+  await writing(ctx, (tx) => apply(tx, lines, plan)).catch(async (error) => {
     if (!hasCode(error, "LABEL_PROTECTED")) throw error;
-    await writing(visit, (turn) => recordUnlessFlooded(turn, "refused", { code: error.code, why: error.message }));
+    await writing(ctx, (tx) => recordUnlessFlooded(tx, "refused", { code: error.code, why: error.message }));
     throw error;
   });
   const { network, changes } = plan;
@@ -53,9 +53,9 @@ export async function importLabels(context: Context): Promise<Output> {
 }
 
 /** The owner's import also takes over an agent's label with the same text, which an agent then cannot change. */
-async function planImport(turn: Turn, lines: LabelLine[]): Promise<Plan> {
-  requireAccess(turn, "read-only");
-  const saved = await listLabels(turn);
+async function planImport(tx: Tx, lines: LabelLine[]): Promise<Plan> {
+  requireAccess(tx, "read-only");
+  const saved = await listLabels(tx);
   const current = new Map(saved.map((label) => [label.address, label]));
   const inFile = new Set(lines.map(({ address }) => address));
   const staying = new Map(
@@ -63,13 +63,13 @@ async function planImport(turn: Turn, lines: LabelLine[]): Promise<Plan> {
   );
   const changes = lines.flatMap((wanted) => {
     const [before, holder] = [current.get(wanted.address), staying.get(labelKey(wanted.label))];
-    const isSame = before?.label === wanted.label && (before.setBy === "owner" || turn.caller.actor === "agent");
+    const isSame = before?.label === wanted.label && (before.setBy === "owner" || tx.principal.actor === "agent");
     if (isSame) return [];
     if (!holder) return { ...wanted, before: before?.label };
     const message = `${holder.address} already has that name. Choose another, or remove that label first.`;
     throw atLine(wanted.line, new AttoError("LABEL_EXISTS", message));
   });
-  return { network: turn.profile.settings.network, changes };
+  return { network: tx.profile.settings.network, changes };
 }
 
 async function askOwner(context: Context, { network, changes }: Plan): Promise<void> {
@@ -85,8 +85,8 @@ async function askOwner(context: Context, { network, changes }: Plan): Promise<v
   await (await context.owner()).prove();
 }
 
-async function apply(turn: Turn, lines: LabelLine[], plan: Plan): Promise<void> {
-  if (JSON.stringify(await planImport(turn, lines)) !== JSON.stringify(plan)) {
+async function apply(tx: Tx, lines: LabelLine[], plan: Plan): Promise<void> {
+  if (JSON.stringify(await planImport(tx, lines)) !== JSON.stringify(plan)) {
     throw new AttoError("WALLET_CHANGED", "The labels changed meanwhile, so nothing was imported. Run it again.");
   }
   const each = async (changes: Change[], action: (change: Change) => Promise<unknown>) => {
@@ -94,6 +94,6 @@ async function apply(turn: Turn, lines: LabelLine[], plan: Plan): Promise<void> 
   };
   // Old names go first, so that two addresses can swap theirs.
   const renamed = plan.changes.filter(({ before, label }) => (before ?? label) !== label);
-  await each(renamed, ({ address }) => removeLabel(turn, address));
-  await each(plan.changes, ({ address, label }) => setLabel(turn, address, label));
+  await each(renamed, ({ address }) => removeLabel(tx, address));
+  await each(plan.changes, ({ address, label }) => setLabel(tx, address, label));
 }

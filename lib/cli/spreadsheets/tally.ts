@@ -1,6 +1,6 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Account, Entry } from "../../tools/generated/shapes.ts";
-import type { OwnAccount } from "../../vault/journal/statement.ts";
+import type { DerivedAccount } from "../../vault/profile/statement.ts";
 
 export type Period = { sinceMs?: number; beforeMs?: number };
 
@@ -13,7 +13,7 @@ export class Tally {
   closingRaw: bigint;
   #nextHeight: bigint;
 
-  constructor(readonly account: OwnAccount, readonly head: Account, private readonly period: Period) {
+  constructor(readonly account: DerivedAccount, readonly head: Account, private readonly period: Period) {
     this.openingRaw = this.closingRaw = BigInt(head.balance);
     this.#nextHeight = BigInt(head.height);
   }

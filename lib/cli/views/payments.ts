@@ -1,4 +1,4 @@
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { JournalRecord, Quote } from "../../tools/generated/shapes.ts";
 import type { Result } from "../../tools/types.ts";
 import { facts, green, red, yellow } from "../layout.ts";

@@ -1,4 +1,4 @@
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import { bold, facts, green, red } from "../layout.ts";
 import { priceText } from "./payments.ts";
 import { usageView } from "./usage.ts";

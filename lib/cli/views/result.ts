@@ -1,4 +1,4 @@
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { Result, ToolName } from "../../tools/types.ts";
 import type { Output } from "../command.ts";
 import { chainViews } from "./chain.ts";

@@ -1,11 +1,11 @@
 import { formatAtto } from "../../protocol/amount.ts";
-import type { Failure } from "../../protocol/errors.ts";
-import { plainText } from "../../protocol/plain_text.ts";
+import type { Failure } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { Result, ToolName } from "../../tools/types.ts";
-import { quoteForShell } from "../../vault/owner_command.ts";
+import { quoteForShell } from "../../core/owner_command.ts";
 import { dim, table } from "../layout.ts";
 
-export { describeTime as time } from "../../vault/owner/describe.ts";
+export { describeTime as time } from "../../presenters/reviews.ts";
 
 type AddressNames = { personal?: { label: string }; global: { label: string }[]; payoutFor: { label: string }[] };
 

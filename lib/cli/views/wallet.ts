@@ -1,4 +1,4 @@
-import { plainText } from "../../protocol/plain_text.ts";
+import { plainText } from "../../core/plain_text.ts";
 import type { Saved, Settings } from "../../tools/generated/shapes.ts";
 import { facts, red, yellow } from "../layout.ts";
 import { atto, list, named, nameOf, type Names, paragraphs, type View, type Views, yesNo } from "./values.ts";

@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { Failure } from "../../protocol/errors.ts";
+import type { Failure } from "../../core/errors.ts";
 import type { Answer } from "../dashboard.ts";
 import type { PageRequest } from "../requests.ts";
 

@@ -1,5 +1,5 @@
 import type { Amount } from "../../protocol/amount.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../protocol/clock.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
 
 /** Exact. Thousands are set apart by a thin space, since a comma reads as a decimal point to half the world. */
 export function figure({ atto }: Amount): string {

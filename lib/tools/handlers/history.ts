@@ -1,8 +1,8 @@
 import { effectiveBatchSize } from "../../network/node.ts";
-import { deadline } from "../../protocol/clock.ts";
-import { parseHeights } from "../../wallet/history/chain.ts";
-import { readHistory } from "../../wallet/history/history.ts";
-import { selectAccounts } from "../../wallet/selection.ts";
+import { deadline } from "../../core/clock.ts";
+import { parseHeights } from "../../workflows/history/chain.ts";
+import { readHistory } from "../../workflows/history/history.ts";
+import { selectAccounts } from "../../workflows/selection.ts";
 import type { Handler } from "../types.ts";
 
 export const historyList: Handler<"history_list"> = async (input, { vault, node, clock, signal, settings }) => {

@@ -1,6 +1,6 @@
 import { parsePositiveAmount } from "../../protocol/amount.ts";
 import { qrPng } from "../../qr/png.ts";
-import { searchEarlierInvoices } from "../../wallet/invoices/search.ts";
+import { searchEarlierInvoices } from "../../workflows/invoices/search.ts";
 import type { Handler } from "../types.ts";
 
 export const invoiceCreate: Handler<"invoice_create"> = async (input, context) => {

@@ -1,4 +1,4 @@
-import { selectAddress } from "../../wallet/selection.ts";
+import { selectAddress } from "../../workflows/selection.ts";
 import type { Handler } from "../types.ts";
 
 export const labelsSet: Handler<"labels_set"> = async (input, { vault, settings: { network } }) => {

@@ -2,8 +2,8 @@ import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { sum, toAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import { plainTransaction } from "../../protocol/transaction.ts";
-import { plainEntry } from "../../wallet/entries.ts";
-import { selectAccounts } from "../../wallet/selection.ts";
+import { plainEntry } from "../../workflows/history/entries.ts";
+import { selectAccounts } from "../../workflows/selection.ts";
 import type { Handler } from "../types.ts";
 
 export const accountGet: Handler<"account_get"> = async (input, { vault, node, signal }) => {

@@ -1,10 +1,10 @@
 import { toAddress } from "../../protocol/address.ts";
 import { formatAtto, parsePositiveAmount, sum, toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
-import { parsePeriod } from "../../protocol/period.ts";
-import { sendPayment } from "../../wallet/send.ts";
-import { withStanding } from "../../wallet/standing.ts";
+import { parsePeriod } from "../../core/period.ts";
+import { sendPayment } from "../../workflows/payments/send.ts";
+import { withStanding } from "../../workflows/payments/standing.ts";
 import type { PaymentOrder } from "../generated/shapes.ts";
 import type { Handler } from "../types.ts";
 

@@ -1,8 +1,8 @@
 import { parseAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
-import { scanReceivables } from "../../wallet/receivables.ts";
-import * as receiving from "../../wallet/receive.ts";
-import { selectAccounts } from "../../wallet/selection.ts";
+import { scanReceivables } from "../../workflows/receiving/receivables.ts";
+import * as receiving from "../../workflows/receiving/receive.ts";
+import { selectAccounts } from "../../workflows/selection.ts";
 import type { Handler } from "../types.ts";
 
 const LIST_MS = 3000;

@@ -1,8 +1,8 @@
 import { blake2b } from "@noble/hashes/blake2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { derivePrivateKey, sign, verify } from "../../protocol/keys.ts";
-import type { Wallet } from "../profile.ts";
+import type { Wallet } from "../db/profile_row.ts";
 
 const PREFIX = "atto-audit-v1";
 const ANCHOR = new RegExp(`${PREFIX}:(\\d{1,15}):([0-9a-f]{64}):([0-9a-f]{128})`);

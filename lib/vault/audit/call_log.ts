@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Visit } from "../turn.ts";
+import type { CallContext } from "../context.ts";
 
 export const CALL_LOG_FILE = "calls.log";
 export const MAX_CALL_LOG_BYTES = 1024 * 1024;
@@ -7,12 +7,12 @@ export const MAX_CALL_LOG_BYTES = 1024 * 1024;
 export type CallNote = { tool: string; outcome: string; durationMs: number };
 
 /** One JSON line a call, with no input or result. A full file becomes `calls.log.1`, replacing the one before. */
-export function logCall({ vault, caller }: Visit, { tool, outcome, durationMs }: CallNote): void {
+export function logCall({ vault, principal }: CallContext, { tool, outcome, durationMs }: CallNote): void {
   const path = join(vault.directory, CALL_LOG_FILE);
   const line = JSON.stringify({
     at: new Date(vault.clock.now()).toISOString(),
-    actor: caller.actor,
-    client: caller.client,
+    actor: principal.actor,
+    client: principal.client,
     tool: `${tool}`.slice(0, 64),
     outcome: `${outcome}`.slice(0, 64),
     durationMs: Math.round(durationMs),

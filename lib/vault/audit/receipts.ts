@@ -1,9 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { DAY_MS, HOUR_MS } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { DAY_MS, HOUR_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
-import type { Actor, Turn } from "../turn.ts";
+import type { Actor, Tx } from "../context.ts";
 
 export const FIRST_PREVIOUS = "0".repeat(64);
 export const AGENT_CHANGES_PER_DAY = 10_000;
@@ -26,14 +26,14 @@ export function hashReceipt({ seq, at, kind, actor, client, data, previous }: Om
 }
 
 /** Commits with the change that it describes, or not at all. */
-export async function appendReceipt({ sql, now, caller }: Turn, kind: string, facts: object): Promise<void> {
+export async function appendReceipt({ sql, now, principal }: Tx, kind: string, facts: object): Promise<void> {
   // The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep.
   const last = await sql.get<{ seq: number; hash: string | null }>(
     `SELECT seq, (SELECT hash FROM receipts ORDER BY seq DESC LIMIT 1) AS hash
      FROM sqlite_sequence WHERE name = 'receipts'`,
   );
   const [seq, previous] = [(last?.seq ?? 0) + 1, last?.hash ?? FIRST_PREVIOUS];
-  const { actor, client } = caller;
+  const { actor, client } = principal;
   const data = JSON.stringify(toPlain(facts));
   const hash = hashReceipt({ seq, at: now, kind, actor, client, data, previous });
   await sql.run(
@@ -50,24 +50,24 @@ export async function appendReceipt({ sql, now, caller }: Turn, kind: string, fa
 }
 
 /** A change that moves no money. It costs an agent nothing, so there is a daily limit to them. */
-export async function recordChange(turn: Turn, kind: string, facts: object): Promise<void> {
-  if (turn.caller.actor === "agent" && await countUse(turn, "changes", DAY_MS) > AGENT_CHANGES_PER_DAY) {
+export async function recordChange(tx: Tx, kind: string, facts: object): Promise<void> {
+  if (tx.principal.actor === "agent" && await countUse(tx, "changes", DAY_MS) > AGENT_CHANGES_PER_DAY) {
     const message = `Agents may make ${AGENT_CHANGES_PER_DAY} changes a day. Wait for retryAfterMs, then retry.`;
-    throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: DAY_MS - turn.now % DAY_MS } });
+    throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: DAY_MS - tx.now % DAY_MS } });
   }
-  await appendReceipt(turn, kind, facts);
+  await appendReceipt(tx, kind, facts);
 }
 
 /** For what must always be answered. Past the hourly limit one receipt says so, and the rest go only to the call log. */
-export async function recordUnlessFlooded(turn: Turn, kind: string, facts: object): Promise<void> {
-  const count = turn.caller.actor === "owner" ? 0 : await countUse(turn, kind, HOUR_MS);
-  if (count <= REPEATS_PER_HOUR) await appendReceipt(turn, kind, facts);
+export async function recordUnlessFlooded(tx: Tx, kind: string, facts: object): Promise<void> {
+  const count = tx.principal.actor === "owner" ? 0 : await countUse(tx, kind, HOUR_MS);
+  if (count <= REPEATS_PER_HOUR) await appendReceipt(tx, kind, facts);
   if (count === REPEATS_PER_HOUR + 1) {
-    await appendReceipt(turn, `${kind}.more`, { until: turn.now + HOUR_MS - turn.now % HOUR_MS });
+    await appendReceipt(tx, `${kind}.more`, { until: tx.now + HOUR_MS - tx.now % HOUR_MS });
   }
 }
 
-async function countUse({ sql, now }: Turn, name: string, periodMs: number): Promise<number> {
+async function countUse({ sql, now }: Tx, name: string, periodMs: number): Promise<number> {
   await sql.run(
     `INSERT INTO quotas VALUES (?, ?, 1)
      ON CONFLICT (name) DO UPDATE SET used = iif(period = excluded.period, used + 1, 1), period = excluded.period`,

@@ -1,8 +1,8 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
-import { type Page, pageNewestFirst } from "../cursor.ts";
-import { parseStored } from "../profile.ts";
-import { currentProfile, type Turn, type Vault } from "../turn.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
+import { parseStored } from "../db/profile_row.ts";
+import { currentProfile, type Tx, type Vault } from "../context.ts";
 import { readAnchor } from "./anchor.ts";
 import { FIRST_PREVIOUS, hashReceipt, type ReceiptRow } from "./receipts.ts";
 
@@ -13,7 +13,7 @@ export type Verification = { valid: boolean; count: number; head: string; proble
 
 /** `kind` also matches the kinds beneath it: "payment" finds "payment.signed". */
 export async function listReceipts(
-  { sql }: Turn,
+  { sql }: Tx,
   query: { limit: number; cursor?: string; kind?: string },
 ): Promise<Page<Receipt>> {
   const page = await pageNewestFirst(query, query.kind, (belowSeq, count) =>

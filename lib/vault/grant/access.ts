@@ -1,35 +1,35 @@
-import { AttoError } from "../../protocol/errors.ts";
-import { requireNoReset } from "../profile.ts";
-import type { Actor, Turn } from "../turn.ts";
-import { type Access, ACCESS_LEVELS, hasExpired } from "./grant.ts";
+import { AttoError } from "../../core/errors.ts";
+import { requireNoReset } from "../db/profile_row.ts";
+import type { Actor, Tx } from "../context.ts";
+import { type Access, ACCESS_LEVELS, hasExpired } from "../db/grant_terms.ts";
 
 /** An agent's access at this moment. */
-export function accessNow({ profile: { grant }, now }: Pick<Turn, "profile" | "now">): Access {
+export function accessNow({ profile: { grant }, now }: Pick<Tx, "profile" | "now">): Access {
   return hasExpired(grant, now) ? "read-only" : grant.access;
 }
 
-export function accessRefusal(turn: Turn, needed: Access, actor: Actor = turn.caller.actor): AttoError | null {
-  const access = accessNow(turn);
+export function accessRefusal(tx: Tx, needed: Access, actor: Actor = tx.principal.actor): AttoError | null {
+  const access = accessNow(tx);
   if (actor === "owner" || ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed)) return null;
-  const cause = hasExpired(turn.profile.grant, turn.now) ? "the grant has expired" : `access is ${access}`;
+  const cause = hasExpired(tx.profile.grant, tx.now) ? "the grant has expired" : `access is ${access}`;
   const message = `This needs ${needed} access, but ${cause}. Ask for it with limits_propose; the owner approves it.`;
   return new AttoError("MCP_READ_ONLY", message);
 }
 
-export function requireAccess(turn: Turn, needed: Access): void {
-  requireNoReset(turn.profile);
-  const refusal = accessRefusal(turn, needed);
+export function requireAccess(tx: Tx, needed: Access): void {
+  requireNoReset(tx.profile);
+  const refusal = accessRefusal(tx, needed);
   if (refusal) throw refusal;
 }
 
-export function frozenRefusal({ profile }: Turn): AttoError | null {
+export function frozenRefusal({ profile }: Tx): AttoError | null {
   const message = "The wallet is frozen, so nothing is signed. Only the owner can lift that: `atto-mcp unfreeze`.";
   return profile.flags.frozen ? new AttoError("WALLET_FROZEN", message) : null;
 }
 
 /** For every signature but a payment's, which `decide` rules on, and a cancel's. */
-export function requireMaySign(turn: Turn, needed: Access): void {
-  requireAccess(turn, needed);
-  const refusal = frozenRefusal(turn);
+export function requireMaySign(tx: Tx, needed: Access): void {
+  requireAccess(tx, needed);
+  const refusal = frozenRefusal(tx);
   if (refusal) throw refusal;
 }

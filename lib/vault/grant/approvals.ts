@@ -1,10 +1,10 @@
 import { type Amount, toAmount } from "../../protocol/amount.ts";
-import { DAY_MS, MINUTE_MS } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { DAY_MS, MINUTE_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
-import { parseStored } from "../profile.ts";
-import type { Actor, Turn } from "../turn.ts";
+import { parseStored } from "../db/profile_row.ts";
+import type { Actor, Tx } from "../context.ts";
 
 export const MAX_WAITING = 50;
 export const WAITING_LIFE_MS = DAY_MS;
@@ -39,7 +39,7 @@ type Row = {
   expires_at: number;
 };
 
-export async function findApproval({ sql, now }: Turn, requestId: string): Promise<Approval | undefined> {
+export async function findApproval({ sql, now }: Tx, requestId: string): Promise<Approval | undefined> {
   const row = await sql.get<Row>("SELECT * FROM approvals WHERE request_id = ?", requestId);
   if (!row) return undefined;
   const lapsed = (row.status === "waiting" || row.status === "approved") && now >= row.expires_at;
@@ -53,7 +53,7 @@ export async function findApproval({ sql, now }: Turn, requestId: string): Promi
   };
 }
 
-export async function wasPaidBefore({ sql, profile }: Turn, address: string): Promise<boolean> {
+export async function wasPaidBefore({ sql, profile }: Tx, address: string): Promise<boolean> {
   return !!await sql.get(
     `SELECT 1 FROM payments INDEXED BY payments_destination
      WHERE destination = ? AND network = ? AND status = 'published' LIMIT 1`,
@@ -63,8 +63,8 @@ export async function wasPaidBefore({ sql, profile }: Turn, address: string): Pr
 }
 
 /** Oldest first. */
-export async function listWaiting(turn: Turn): Promise<Waiting[]> {
-  const { sql, now, profile } = turn;
+export async function listWaiting(tx: Tx): Promise<Waiting[]> {
+  const { sql, now, profile } = tx;
   const rows = await sql.all<Row & { address: string; label: string | null; set_by: Actor | null }>(
     `SELECT approvals.*, requests.address, labels.label, labels.set_by
      FROM approvals JOIN requests USING (request_id) LEFT JOIN labels USING (network, address)
@@ -79,7 +79,7 @@ export async function listWaiting(turn: Turn): Promise<Waiting[]> {
     amount: toAmount(BigInt(row.amount_raw)),
     ...(row.reason !== null && { reason: row.reason }),
     ...(row.budget !== null && { budget: row.budget }),
-    paidBefore: await wasPaidBefore(turn, row.address),
+    paidBefore: await wasPaidBefore(tx, row.address),
     askedAt: row.asked_at,
     expiresAt: row.expires_at,
   })));
@@ -87,60 +87,60 @@ export async function listWaiting(turn: Turn): Promise<Waiting[]> {
 
 /** Puts the payment on the waiting list, unless it is there. */
 export async function askOwner(
-  turn: Turn,
+  tx: Tx,
   { requestId, amountRaw, budget, reason, quote }: Question,
 ): Promise<Waiting> {
   const find = (list: Waiting[]) => list.find((waiting) => waiting.requestId === requestId);
-  const list = await listWaiting(turn);
+  const list = await listWaiting(tx);
   const listed = find(list);
   if (listed) return listed;
   if (list.length >= MAX_WAITING) {
     const message =
       `${MAX_WAITING} payments already wait for the owner, who must decide some first: \`atto-mcp approve\`.`;
-    throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: list[0]!.expiresAt - turn.now } });
+    throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: list[0]!.expiresAt - tx.now } });
   }
-  await turn.sql.run(
+  await tx.sql.run(
     "REPLACE INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?)",
     requestId,
     amountRaw.toString(),
     budget ?? null,
     reason?.slice(0, 500).toWellFormed().replaceAll("\0", "\uFFFD") ?? null,
     quote ? JSON.stringify(quote) : null,
-    turn.now,
-    turn.now + WAITING_LIFE_MS,
+    tx.now,
+    tx.now + WAITING_LIFE_MS,
   );
-  const waiting = find(await listWaiting(turn))!;
-  await recordChange(turn, "approval.asked", { requestId, destination: waiting.destination, amountRaw });
+  const waiting = find(await listWaiting(tx))!;
+  await recordChange(tx, "approval.asked", { requestId, destination: waiting.destination, amountRaw });
   return waiting;
 }
 
 export async function answerApproval(
-  turn: Turn,
+  tx: Tx,
   { requestId, destination, amount }: Waiting,
   status: "approved" | "rejected",
   where: "owner" | "client",
 ): Promise<void> {
-  const expiresAt = turn.now + APPROVAL_LIFE_MS;
-  await turn.sql.run(
+  const expiresAt = tx.now + APPROVAL_LIFE_MS;
+  await tx.sql.run(
     "UPDATE approvals SET status = ?, expires_at = ? WHERE request_id = ?",
     status,
     expiresAt,
     requestId,
   );
-  await appendReceipt(turn, `approval.${status}`, { requestId, destination, amountRaw: amount.raw, where });
+  await appendReceipt(tx, `approval.${status}`, { requestId, destination, amountRaw: amount.raw, where });
 }
 
 /** The one approval that crosses the door, and only because the owner has said that it may. */
-export async function approveInClient(turn: Turn, requestId: string): Promise<void> {
-  const waiting = (await listWaiting(turn)).find((item) => item.requestId === requestId);
-  if (waiting && turn.profile.grant.confirmInClient) await answerApproval(turn, waiting, "approved", "client");
+export async function approveInClient(tx: Tx, requestId: string): Promise<void> {
+  const waiting = (await listWaiting(tx)).find((item) => item.requestId === requestId);
+  if (waiting && tx.profile.grant.confirmInClient) await answerApproval(tx, waiting, "approved", "client");
 }
 
-export async function useApproval({ sql }: Turn, requestId: string): Promise<void> {
+export async function useApproval({ sql }: Tx, requestId: string): Promise<void> {
   await sql.run("UPDATE approvals SET status = 'used' WHERE request_id = ?", requestId);
 }
 
 /** Nothing that was asked or approved so far can be paid without asking again. Rejections and pinned amounts stay. */
-export async function voidApprovals({ sql }: Turn): Promise<void> {
+export async function voidApprovals({ sql }: Tx): Promise<void> {
   await sql.run("UPDATE approvals SET expires_at = 0 WHERE status IN ('waiting', 'approved')");
 }

@@ -1,5 +1,5 @@
-import { checkedCap, demand, type GrantChange } from "./grant.ts";
-import type { Turn } from "../turn.ts";
+import { checkedCap, demand, type GrantChange } from "../db/grant_terms.ts";
+import type { Tx } from "../context.ts";
 
 export const MAX_BUDGETS = 100;
 
@@ -9,7 +9,7 @@ export function budgetName(text: string): string {
 }
 
 /** What each budget has left, before payments that are not confirmed yet. */
-export async function readBudgets({ sql }: Turn): Promise<Map<string, bigint>> {
+export async function readBudgets({ sql }: Tx): Promise<Map<string, bigint>> {
   const rows = await sql.all<{ name: string; balance_raw: string }>("SELECT * FROM budgets ORDER BY name");
   return new Map(rows.map((row) => [row.name, BigInt(row.balance_raw)]));
 }
@@ -25,13 +25,13 @@ export function checkedBudgets(budgets: GrantChange["budgets"] = {}): Record<str
   return Object.fromEntries(entries);
 }
 
-export async function setBudget({ sql }: Turn, name: string, balanceRaw: bigint | null): Promise<void> {
+export async function setBudget({ sql }: Tx, name: string, balanceRaw: bigint | null): Promise<void> {
   if (balanceRaw === null) await sql.run("DELETE FROM budgets WHERE name = ?", name);
   else await sql.run("REPLACE INTO budgets VALUES (?, ?)", name, balanceRaw.toString());
 }
 
 /** Only a confirmed payment is taken off, so a failed one never adds to a budget that was lowered meanwhile. */
-export async function debitBudget(turn: Turn, name: string, amountRaw: bigint): Promise<void> {
-  const balanceRaw = (await readBudgets(turn)).get(name);
-  if (balanceRaw !== undefined) await setBudget(turn, name, balanceRaw > amountRaw ? balanceRaw - amountRaw : 0n);
+export async function debitBudget(tx: Tx, name: string, amountRaw: bigint): Promise<void> {
+  const balanceRaw = (await readBudgets(tx)).get(name);
+  if (balanceRaw !== undefined) await setBudget(tx, name, balanceRaw > amountRaw ? balanceRaw - amountRaw : 0n);
 }

@@ -1,11 +1,11 @@
-import { DAY_MS } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { DAY_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Network } from "../../protocol/network.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { ownerCommand, SHELL } from "../owner_command.ts";
-import { parseStored } from "../profile.ts";
-import type { Turn } from "../turn.ts";
-import { type Grant, GRANT_PARTS, type GrantChange } from "./grant.ts";
+import { ownerCommand, SHELL } from "../../core/owner_command.ts";
+import { parseStored } from "../db/profile_row.ts";
+import type { Tx } from "../context.ts";
+import { type Grant, GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
 import { applyGrant, type GrantReview, reviewGrant } from "./review.ts";
 
 export const PROPOSAL_LIFE_MS = DAY_MS;
@@ -32,27 +32,27 @@ export type ApprovalGuide = {
   commands: { atto: string; npx: string };
 };
 
-export async function readProposal({ sql, now }: Turn): Promise<Proposal | null> {
+export async function readProposal({ sql, now }: Tx): Promise<Proposal | null> {
   const row = await sql.get<{ proposal: string }>("SELECT proposal FROM proposal");
   if (!row) return null;
   const proposal = parseStored<Proposal>(row.proposal);
   return proposal.status === "pending" && now >= proposal.expiresAt ? { ...proposal, status: "expired" } : proposal;
 }
 
-export async function saveProposal({ sql }: Turn, proposal: Proposal): Promise<void> {
+export async function saveProposal({ sql }: Tx, proposal: Proposal): Promise<void> {
   await sql.run("REPLACE INTO proposal VALUES (1, ?)", JSON.stringify(proposal));
 }
 
 /** Replaces the profile's one proposal, and changes nothing in force. */
 export async function propose(
-  turn: Turn,
+  tx: Tx,
   change: GrantChange,
 ): Promise<{ proposal: Proposal; approval: ApprovalGuide }> {
-  const review = await reviewGrant(turn, change);
-  const proposal = toProposal(turn, review);
-  await saveProposal(turn, proposal);
-  await recordChange(turn, "proposal.made", { id: proposal.id, ...review.after, budgets: review.budgets });
-  const command = ownerCommand(turn.vault.directory, ["limits", "approve"], proposal.id);
+  const review = await reviewGrant(tx, change);
+  const proposal = toProposal(tx, review);
+  await saveProposal(tx, proposal);
+  await recordChange(tx, "proposal.made", { id: proposal.id, ...review.after, budgets: review.budgets });
+  const command = ownerCommand(tx.vault.directory, ["limits", "approve"], proposal.id);
   const changes = GRANT_PARTS
     .map((part) => [part, { from: review.before[part], to: review.after[part] }] as const)
     .filter(([, { from, to }]) => JSON.stringify(from) !== JSON.stringify(to));
@@ -69,18 +69,18 @@ export async function propose(
 }
 
 /** Applies a change at once, provided that it allows nothing new. */
-export async function tighten(turn: Turn, change: GrantChange): Promise<{ proposal: Proposal }> {
-  const review = await reviewGrant(turn, change);
+export async function tighten(tx: Tx, change: GrantChange): Promise<{ proposal: Proposal }> {
+  const review = await reviewGrant(tx, change);
   if (review.loosens.length > 0) {
     const message = `This loosens ${review.loosens.join(", ")}, which only the owner can. Propose it without tighten.`;
     throw new AttoError("LOCAL_APPROVAL_REQUIRED", message, { details: { loosens: review.loosens } });
   }
-  const proposal: Proposal = { ...toProposal(turn, review), status: "approved", decidedAt: turn.now };
-  await applyGrant(turn, review, null);
+  const proposal: Proposal = { ...toProposal(tx, review), status: "approved", decidedAt: tx.now };
+  await applyGrant(tx, review, null);
   return { proposal };
 }
 
-function toProposal({ vault, profile, now }: Turn, { after, budgets, revision }: GrantReview): Proposal {
+function toProposal({ vault, profile, now }: Tx, { after, budgets, revision }: GrantReview): Proposal {
   const amounts = Object.entries(budgets).map(([name, { to }]) => [name, to] as const);
   return {
     id: crypto.randomUUID(),

@@ -1,10 +1,10 @@
 import { formatAtto, parseAmount } from "../../protocol/amount.ts";
-import { saveAddress } from "../addresses.ts";
+import { saveAddress } from "../accounts/addresses.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { changeProfile, type Turn } from "../turn.ts";
+import { changeProfile, type Tx } from "../context.ts";
 import { checkedBudgets, MAX_BUDGETS, readBudgets, setBudget } from "./budgets.ts";
-import { ACCESS_LEVELS, type Cap, capRaw, changedGrant, demand, type Grant, GRANT_PARTS } from "./grant.ts";
-import type { GrantChange, RollingCap } from "./grant.ts";
+import { ACCESS_LEVELS, type Cap, capRaw, changedGrant, demand, type Grant, GRANT_PARTS } from "../db/grant_terms.ts";
+import type { GrantChange, RollingCap } from "../db/grant_terms.ts";
 
 /** A change to the grant, as the owner sees it before agreeing. */
 export type GrantReview = {
@@ -44,11 +44,11 @@ export function loosenedParts(before: Grant, after: Grant): (keyof Grant)[] {
   return GRANT_PARTS.filter(loosens);
 }
 
-export async function reviewGrant(turn: Turn, change: GrantChange): Promise<GrantReview> {
-  const before = turn.profile.grant;
-  const after = changedGrant(before, change, turn.now);
+export async function reviewGrant(tx: Tx, change: GrantChange): Promise<GrantReview> {
+  const before = tx.profile.grant;
+  const after = changedGrant(before, change, tx.now);
   const loosens: GrantReview["loosens"] = loosenedParts(before, after);
-  const balances = await readBudgets(turn);
+  const balances = await readBudgets(tx);
   const budgets: GrantReview["budgets"] = {};
   for (const [name, amount] of Object.entries(checkedBudgets(change.budgets))) {
     const [from, to] = [balances.get(name), amount === null ? undefined : parseAmount(amount, "ATTO")];
@@ -61,7 +61,7 @@ export async function reviewGrant(turn: Turn, change: GrantChange): Promise<Gran
     else balances.set(name, to);
   }
   demand(balances.size <= MAX_BUDGETS, `There can be ${MAX_BUDGETS} budgets.`);
-  return { before, after, budgets, loosens, unlimited: isUnlimited(after), revision: turn.profile.flags.revision };
+  return { before, after, budgets, loosens, unlimited: isUnlimited(after), revision: tx.profile.flags.revision };
 }
 
 function isUnlimited({ access, policy, askAbove }: Grant): boolean {
@@ -75,11 +75,11 @@ export function indexesOf({ pool, messageSigningIndexes }: Grant): number[] {
 }
 
 /** `seed` is needed only if the grant names an index that is not saved yet. */
-export async function applyGrant(turn: Turn, { after, budgets }: GrantReview, seed: Uint8Array | null): Promise<void> {
-  if (seed) { for (const index of indexesOf(after)) await saveAddress(turn, index, seed); }
+export async function applyGrant(tx: Tx, { after, budgets }: GrantReview, seed: Uint8Array | null): Promise<void> {
+  if (seed) { for (const index of indexesOf(after)) await saveAddress(tx, index, seed); }
   for (const [name, { to }] of Object.entries(budgets)) {
-    await setBudget(turn, name, to === null ? null : parseAmount(to, "ATTO"));
+    await setBudget(tx, name, to === null ? null : parseAmount(to, "ATTO"));
   }
-  await changeProfile(turn, { grant: after, flags: { revision: turn.profile.flags.revision + 1 } });
-  await recordChange(turn, "grant.changed", { ...after, budgets });
+  await changeProfile(tx, { grant: after, flags: { revision: tx.profile.flags.revision + 1 } });
+  await recordChange(tx, "grant.changed", { ...after, budgets });
 }

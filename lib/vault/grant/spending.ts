@@ -1,9 +1,9 @@
 import { RAW_PER_ATTO, sum } from "../../protocol/amount.ts";
-import { DAY_MS } from "../../protocol/clock.ts";
+import { DAY_MS } from "../../core/clock.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Payment } from "../journal/payments.ts";
-import type { Turn } from "../turn.ts";
-import { capRaw, type RollingCap } from "./grant.ts";
+import type { Tx } from "../context.ts";
+import { capRaw, type RollingCap } from "../db/grant_terms.ts";
 
 export type Window = RollingCap & {
   from: number;
@@ -18,7 +18,7 @@ export type Window = RollingCap & {
 const TOTAL_UNTIL = "SELECT whole, rest FROM spending WHERE network = ?1 AND at <= ?2 ORDER BY at DESC LIMIT 1";
 
 /** Counts a confirmed payment. Normally it is the newest, and only its own row is written. */
-export async function addSpending({ sql }: Turn, network: Network, at: number, amountRaw: bigint): Promise<void> {
+export async function addSpending({ sql }: Tx, network: Network, at: number, amountRaw: bigint): Promise<void> {
   await sql.run(
     `INSERT OR IGNORE INTO spending SELECT ?1, ?2, ifnull(max(whole), 0), ifnull(max(rest), 0) FROM (${TOTAL_UNTIL})`,
     network,
@@ -34,7 +34,7 @@ export async function addSpending({ sql }: Turn, network: Network, at: number, a
 }
 
 /** All confirmed spending on the current network up to and including that instant. */
-export async function spentUntil({ sql, profile }: Turn, at: number): Promise<bigint> {
+export async function spentUntil({ sql, profile }: Tx, at: number): Promise<bigint> {
   const row = await sql.get<{ whole: string; rest: string }>(
     `SELECT CAST(whole AS TEXT) AS whole, CAST(rest AS TEXT) AS rest FROM (${TOTAL_UNTIL})`,
     profile.settings.network,
@@ -44,17 +44,17 @@ export async function spentUntil({ sql, profile }: Turn, at: number): Promise<bi
 }
 
 /** Each rolling cap's use. Unfinished payments count however old they are, and so do ones dated in the future. */
-export async function rollingWindows(turn: Turn, unfinished: Payment[]): Promise<Window[]> {
-  const { rolling } = turn.profile.grant.policy;
+export async function rollingWindows(tx: Tx, unfinished: Payment[]): Promise<Window[]> {
+  const { rolling } = tx.profile.grant.policy;
   const reservedRaw = sum(unfinished.map((payment) => payment.amountRaw));
-  const totalRaw = rolling.length > 0 ? await spentUntil(turn, Number.MAX_SAFE_INTEGER) : 0n;
+  const totalRaw = rolling.length > 0 ? await spentUntil(tx, Number.MAX_SAFE_INTEGER) : 0n;
   const windows: Window[] = [];
   for (const cap of rolling) {
-    const from = turn.now - cap.days * DAY_MS;
-    const [limitRaw, publishedRaw] = [capRaw(cap), totalRaw - await spentUntil(turn, from)];
+    const from = tx.now - cap.days * DAY_MS;
+    const [limitRaw, publishedRaw] = [capRaw(cap), totalRaw - await spentUntil(tx, from)];
     const usedRaw = publishedRaw + reservedRaw;
     const remainingRaw = limitRaw > usedRaw ? limitRaw - usedRaw : 0n;
-    windows.push({ ...cap, from, until: turn.now, limitRaw, publishedRaw, reservedRaw, usedRaw, remainingRaw });
+    windows.push({ ...cap, from, until: tx.now, limitRaw, publishedRaw, reservedRaw, usedRaw, remainingRaw });
   }
   return windows;
 }

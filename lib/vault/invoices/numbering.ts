@@ -1,6 +1,6 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { NETWORKS } from "../../protocol/network.ts";
-import type { Turn } from "../turn.ts";
+import type { Tx } from "../context.ts";
 
 /** Invoices take their addresses from these indexes, in order. Changing any figure here can strand funds. */
 export const FIRST_INVOICE_INDEX = 2_000_000_000;
@@ -20,7 +20,7 @@ export function isInvoiceIndex(index: number): boolean {
 }
 
 /** The wallet comes from a phrase or a backup, so another copy of it may have issued invoices that are unknown here. */
-export async function markImported({ sql }: Turn): Promise<void> {
+export async function markImported({ sql }: Tx): Promise<void> {
   // Unpaid invoices leave no trace on the chain, so all that the other copy could have issued is skipped.
   const toSkip = INVOICE_WINDOW + Math.floor(Math.random() * INVOICE_SPREAD);
   for (const network of NETWORKS) {
@@ -34,7 +34,7 @@ export async function markImported({ sql }: Turn): Promise<void> {
   }
 }
 
-export async function readNumbering({ sql, profile: { settings: { network } } }: Turn): Promise<Numbering> {
+export async function readNumbering({ sql, profile: { settings: { network } } }: Tx): Promise<Numbering> {
   const stored = await sql.get<Omit<Numbering, "lastPaid">>(
     `SELECT first_free AS firstFree, to_skip AS toSkip, scanned_below AS scannedBelow
      FROM invoice_numbering WHERE network = ?`,
@@ -55,15 +55,15 @@ export async function readNumbering({ sql, profile: { settings: { network } } }:
 }
 
 /** Every opened account below this index is known. Once that covers the gap, new invoices get their starting point. */
-export async function noteScanned(turn: Turn, below: number): Promise<void> {
-  const { firstFree, toSkip, scannedBelow, lastPaid } = await readNumbering(turn);
+export async function noteScanned(tx: Tx, below: number): Promise<void> {
+  const { firstFree, toSkip, scannedBelow, lastPaid } = await readNumbering(tx);
   if (toSkip === 0) return;
   const isComplete = below > Math.min(lastPaid + INVOICE_GAP, LAST_INVOICE_INDEX);
   const pastCopies = Math.max(firstFree, lastPaid + 1) + toSkip;
   const start = Math.min(pastCopies, lastPaid + 1 + INVOICE_GAP - INVOICE_WINDOW);
-  await turn.sql.run(
+  await tx.sql.run(
     "REPLACE INTO invoice_numbering VALUES (?, ?, ?, ?)",
-    turn.profile.settings.network,
+    tx.profile.settings.network,
     isComplete ? Math.max(firstFree, start) : firstFree,
     isComplete ? 0 : toSkip,
     Math.max(scannedBelow, below),
@@ -71,9 +71,9 @@ export async function noteScanned(turn: Turn, below: number): Promise<void> {
 }
 
 /** The index for a new invoice. Null while the invoices of another copy have not been looked for. */
-export async function nextInvoiceIndex(turn: Turn): Promise<number | null> {
-  const { sql, profile } = turn;
-  const { firstFree, toSkip, lastPaid } = await readNumbering(turn);
+export async function nextInvoiceIndex(tx: Tx): Promise<number | null> {
+  const { sql, profile } = tx;
+  const { firstFree, toSkip, lastPaid } = await readNumbering(tx);
   if (toSkip > 0) return null;
   const newest = await sql.get<{ id: string; idx: number }>(
     "SELECT id, idx FROM invoices WHERE network = ? ORDER BY idx DESC LIMIT 1",

@@ -1,11 +1,11 @@
 import { toAddress } from "../../protocol/address.ts";
 import { sum, toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import { paymentLink, paymentUri } from "../../protocol/payment_uri.ts";
-import { type Page, pageNewestFirst } from "../cursor.ts";
-import type { Turn } from "../turn.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
+import type { Tx } from "../context.ts";
 
 /** Anyone can send dust to an invoice, so only its largest payments are listed. All of them count. */
 export const MAX_LISTED_PAYMENTS = 100;
@@ -38,7 +38,7 @@ const CLAIMS = "blocks INDEXED BY blocks_position";
 const IS_CLAIM = "state = 'confirmed' AND purpose = 'receive'";
 
 /** `rest` is SQL of our own that follows WHERE; values go in `args`. */
-export function selectInvoices({ sql, profile }: Turn, rest: string, ...args: (string | number)[]) {
+export function selectInvoices({ sql, profile }: Tx, rest: string, ...args: (string | number)[]) {
   return sql.all<InvoiceRow>(
     `SELECT invoices.*, public_key, (
        SELECT group_concat(amount_raw) FROM ${CLAIMS}
@@ -50,12 +50,12 @@ export function selectInvoices({ sql, profile }: Turn, rest: string, ...args: (s
   );
 }
 
-export async function findInvoice(turn: Turn, by: "id" | "idx", value: string | number) {
-  return (await selectInvoices(turn, `network = ? AND ${by} = ?`, turn.profile.settings.network, value))[0];
+export async function findInvoice(tx: Tx, by: "id" | "idx", value: string | number) {
+  return (await selectInvoices(tx, `network = ? AND ${by} = ?`, tx.profile.settings.network, value))[0];
 }
 
-export async function requireInvoice(turn: Turn, index: number): Promise<InvoiceRow> {
-  const row = await findInvoice(turn, "idx", index);
+export async function requireInvoice(tx: Tx, index: number): Promise<InvoiceRow> {
+  const row = await findInvoice(tx, "idx", index);
   if (!row) throw new TypeError("Not an invoice's index");
   return row;
 }
@@ -104,7 +104,7 @@ function toInvoice(row: InvoiceRow, payments: PaymentRow[], now: number) {
   };
 }
 
-export async function describeInvoice({ sql, now }: Turn, row: InvoiceRow): Promise<Invoice> {
+export async function describeInvoice({ sql, now }: Tx, row: InvoiceRow): Promise<Invoice> {
   const payments = row.claimed === null ? [] : await sql.all<PaymentRow>(
     `SELECT *, ifnull((SELECT sent_at FROM invoice_sends WHERE hash = send_hash), decided_at) AS sent_at FROM (
        SELECT hash, send_hash, payer, amount_raw, decided_at, height FROM ${CLAIMS}
@@ -117,37 +117,37 @@ export async function describeInvoice({ sql, now }: Turn, row: InvoiceRow): Prom
   return toInvoice(row, payments, now);
 }
 
-export async function getInvoice(turn: Turn, id: string): Promise<Invoice> {
-  const row = await findInvoice(turn, "id", id);
-  if (row) return await describeInvoice(turn, row);
+export async function getInvoice(tx: Tx, id: string): Promise<Invoice> {
+  const row = await findInvoice(tx, "id", id);
+  if (row) return await describeInvoice(tx, row);
   throw new AttoError("INVOICE_NOT_FOUND", "No invoice on this network has that id. invoice_list shows them all.");
 }
 
 /** Newest first. */
-export async function listInvoices(turn: Turn, query: InvoiceQuery): Promise<Page<Invoice>> {
+export async function listInvoices(tx: Tx, query: InvoiceQuery): Promise<Page<Invoice>> {
   const { status } = query;
   const page = await pageNewestFirst(query, ["invoices", status], async (belowSeq, count) => {
     const found: InvoiceRow[] = [];
     while (found.length < count) {
       const rows = await selectInvoices(
-        turn,
+        tx,
         "seq < ? ORDER BY seq DESC LIMIT ?",
         belowSeq,
         status ? ROWS_AT_ONCE : count,
       );
       if (rows.length === 0) break;
-      found.push(...rows.filter((row) => !status || statusOf(row, turn.now) === status));
+      found.push(...rows.filter((row) => !status || statusOf(row, tx.now) === status));
       belowSeq = rows.at(-1)!.seq;
     }
     return found;
   });
   const items: Invoice[] = [];
-  for (const row of page.items) items.push(await describeInvoice(turn, row));
+  for (const row of page.items) items.push(await describeInvoice(tx, row));
   return { ...page, items };
 }
 
 /** The account of every invoice on this network. */
-export async function invoiceAddresses({ sql, profile }: Turn) {
+export async function invoiceAddresses({ sql, profile }: Tx) {
   const rows = await sql.all<Pick<InvoiceRow, "id" | "idx" | "public_key" | "memo">>(
     "SELECT id, idx, public_key, memo FROM invoices JOIN addresses USING (idx) WHERE network = ? ORDER BY idx",
     profile.settings.network,

@@ -1,6 +1,6 @@
-import { deriveKeys, type IndexedKey } from "../addresses.ts";
+import { deriveKeys, type IndexedKey } from "../accounts/addresses.ts";
 import { requireAccess } from "../grant/access.ts";
-import { reading, type Turn, type Visit, writing } from "../turn.ts";
+import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { adoptInvoice } from "./create.ts";
 import { findInvoice } from "./queries.ts";
 import { markImported, nextInvoiceIndex, noteScanned, readNumbering } from "./numbering.ts";
@@ -11,40 +11,40 @@ import { markImported, nextInvoiceIndex, noteScanned, readNumbering } from "./nu
 const STRETCH = 500;
 
 /** Empty once the search is complete. */
-async function stretchOf(turn: Turn): Promise<number[]> {
-  requireAccess(turn, "receive");
-  const { toSkip, scannedBelow } = await readNumbering(turn);
+async function stretchOf(tx: Tx): Promise<number[]> {
+  requireAccess(tx, "receive");
+  const { toSkip, scannedBelow } = await readNumbering(tx);
   return Array.from({ length: toSkip > 0 ? STRETCH : 0 }, (_, offset) => scannedBelow + offset);
 }
 
-export async function nextStretch(visit: Visit): Promise<IndexedKey[]> {
-  return await deriveKeys(visit, await reading(visit, stretchOf));
+export async function nextStretch(ctx: CallContext): Promise<IndexedKey[]> {
+  return await deriveKeys(ctx, await reading(ctx, stretchOf));
 }
 
 /** The node calls these accounts of the current stretch opened. */
-export async function adoptOpened(visit: Visit, indexes: number[]): Promise<void> {
-  const keys = await deriveKeys(visit, (await reading(visit, stretchOf)).filter((index) => indexes.includes(index)));
-  await writing(visit, async (turn) => {
-    for (const { index, publicKey } of keys) await adoptInvoice(turn, index, publicKey);
+export async function adoptOpened(ctx: CallContext, indexes: number[]): Promise<void> {
+  const keys = await deriveKeys(ctx, (await reading(ctx, stretchOf)).filter((index) => indexes.includes(index)));
+  await writing(ctx, async (tx) => {
+    for (const { index, publicKey } of keys) await adoptInvoice(tx, index, publicKey);
   });
 }
 
 /** Does nothing if another call has already moved on. */
-export async function finishStretch(turn: Turn, firstIndex: number): Promise<void> {
-  if ((await stretchOf(turn))[0] === firstIndex) await noteScanned(turn, firstIndex + STRETCH);
+export async function finishStretch(tx: Tx, firstIndex: number): Promise<void> {
+  if ((await stretchOf(tx))[0] === firstIndex) await noteScanned(tx, firstIndex + STRETCH);
 }
 
 /** The account that a new invoice with this id would get. None if the id is in use, or a search is due anyway. */
-export async function nextInvoiceKeys(visit: Visit, id: string): Promise<IndexedKey[]> {
-  const index = await reading(visit, async (turn) => {
-    requireAccess(turn, "receive");
-    return await findInvoice(turn, "id", id) ? null : await nextInvoiceIndex(turn);
+export async function nextInvoiceKeys(ctx: CallContext, id: string): Promise<IndexedKey[]> {
+  const index = await reading(ctx, async (tx) => {
+    requireAccess(tx, "receive");
+    return await findInvoice(tx, "id", id) ? null : await nextInvoiceIndex(tx);
   });
-  return index === null ? [] : await deriveKeys(visit, [index]);
+  return index === null ? [] : await deriveKeys(ctx, [index]);
 }
 
 /** That account is opened already, so this profile is a copy, or was put back from one. */
-export async function noteIssuedElsewhere(turn: Turn, index: number): Promise<void> {
-  requireAccess(turn, "receive");
-  if (await nextInvoiceIndex(turn) === index) await markImported(turn);
+export async function noteIssuedElsewhere(tx: Tx, index: number): Promise<void> {
+  requireAccess(tx, "receive");
+  if (await nextInvoiceIndex(tx) === index) await markImported(tx);
 }

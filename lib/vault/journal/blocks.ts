@@ -2,7 +2,7 @@ import { type Block, readBlock, withAddresses } from "../../protocol/block.ts";
 import { parseExactJson, stringifyExactJson } from "../../protocol/exact_json.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
-import type { Turn } from "../turn.ts";
+import type { Tx } from "../context.ts";
 
 /** Why a block was made. `gather` blocks are a payment's plan; `cancel` is the rival that the owner asked for. */
 export type Role = {
@@ -24,7 +24,7 @@ export type OwnBlock = Role & {
   work?: Hex;
   state: "signed" | "confirmed" | "displaced";
   /** Until then some call is publishing it, and others wait instead of joining in. */
-  attendedUntil: number;
+  publishLeaseUntil: number;
   /** A node turned it down after it had been confirmed, so it is not offered again. */
   refused: boolean;
   decidedAt?: number;
@@ -60,7 +60,7 @@ function toOwnBlock(row: Row): OwnBlock {
     block: readBlock(parseExactJson(row.block)),
     signature: row.signature ?? undefined,
     work: row.work ?? undefined,
-    attendedUntil: row.attended_until,
+    publishLeaseUntil: row.attended_until,
     refused: row.refused === 1,
     decidedAt: row.decided_at ?? undefined,
   };
@@ -76,27 +76,27 @@ export function transactionOf({ block, signature, work }: OwnBlock): Transaction
 
 /** `where` is SQL of our own; values go in `args`. */
 export async function selectBlocks(
-  { sql }: Turn,
+  { sql }: Tx,
   where: string,
   ...args: (string | number | bigint)[]
 ): Promise<OwnBlock[]> {
-  return (await sql.few<Row>(`SELECT * FROM blocks WHERE ${where}`, ...args)).map(toOwnBlock);
+  return (await sql.all<Row>(`SELECT * FROM blocks WHERE ${where}`, ...args)).map(toOwnBlock);
 }
 
-export async function findBlock(turn: Turn, hash: Hex): Promise<OwnBlock | undefined> {
-  return (await selectBlocks(turn, "hash = ?", hash))[0];
+export async function findBlock(tx: Tx, hash: Hex): Promise<OwnBlock | undefined> {
+  return (await selectBlocks(tx, "hash = ?", hash))[0];
 }
 
 /** Those whose fate is not known yet. */
-export function signedBlocks(turn: Turn): Promise<OwnBlock[]> {
-  return selectBlocks(turn, "state = 'signed' AND network = ?", turn.profile.settings.network);
+export function signedBlocks(tx: Tx): Promise<OwnBlock[]> {
+  return selectBlocks(tx, "state = 'signed' AND network = ?", tx.profile.settings.network);
 }
 
-export function blocksOfRequests(turn: Turn, requestIds: string[]): Promise<OwnBlock[]> {
-  return selectBlocks(turn, "request_id IN (SELECT value FROM json_each(?))", JSON.stringify(requestIds));
+export function blocksOfRequests(tx: Tx, requestIds: string[]): Promise<OwnBlock[]> {
+  return selectBlocks(tx, "request_id IN (SELECT value FROM json_each(?))", JSON.stringify(requestIds));
 }
 
-export async function saveBlock({ sql }: Turn, own: OwnBlock): Promise<void> {
+export async function saveBlock({ sql }: Tx, own: OwnBlock): Promise<void> {
   const { block } = own;
   await sql.run(
     `INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -114,20 +114,20 @@ export async function saveBlock({ sql }: Turn, own: OwnBlock): Promise<void> {
     blockJson(block),
     own.signature ?? null,
     own.work ?? null,
-    own.attendedUntil,
+    own.publishLeaseUntil,
     own.refused,
     own.decidedAt ?? null,
   );
 }
 
 /** Everything about a block that can change. */
-export async function updateBlock({ sql }: Turn, own: OwnBlock): Promise<void> {
+export async function updateBlock({ sql }: Tx, own: OwnBlock): Promise<void> {
   await sql.run(
     "UPDATE blocks SET state = ?, signature = ?, work = ?, attended_until = ?, refused = ?, decided_at = ? WHERE hash = ?",
     own.state,
     own.signature ?? null,
     own.work ?? null,
-    own.attendedUntil,
+    own.publishLeaseUntil,
     own.refused,
     own.decidedAt ?? null,
     own.hash,

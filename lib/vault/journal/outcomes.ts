@@ -1,20 +1,20 @@
-import { AttoError } from "../../protocol/errors.ts";
-import { activateIfRoom } from "../addresses.ts";
+import { AttoError } from "../../core/errors.ts";
+import { activateIfRoom } from "../accounts/addresses.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { debitBudget } from "../grant/budgets.ts";
 import { addSpending } from "../grant/spending.ts";
-import type { Turn } from "../turn.ts";
+import type { Tx } from "../context.ts";
 import type { OwnBlock } from "./blocks.ts";
 import { type Payment, savePayment } from "./payments.ts";
 
 // The two ways that a payment ends.
 
 /** Also for a failed payment that turns up on the chain after all: it is counted again. */
-export async function publishPayment(turn: Turn, payment: Payment, { hash, block }: OwnBlock): Promise<void> {
+export async function publishPayment(tx: Tx, payment: Payment, { hash, block }: OwnBlock): Promise<void> {
   // A node chooses the block's date, so alone it could date a payment out of every window.
-  const publishedAt = Math.max(turn.now, block.timestamp);
+  const publishedAt = Math.max(tx.now, block.timestamp);
   const { requestId, destination, amountRaw, budget, network } = payment;
-  await savePayment(turn, {
+  await savePayment(tx, {
     ...payment,
     status: "published",
     hash,
@@ -22,19 +22,19 @@ export async function publishPayment(turn: Turn, payment: Payment, { hash, block
     failure: undefined,
     rebuild: undefined,
   });
-  await addSpending(turn, network, publishedAt, amountRaw);
-  if (budget !== undefined) await debitBudget(turn, budget, amountRaw);
+  await addSpending(tx, network, publishedAt, amountRaw);
+  if (budget !== undefined) await debitBudget(tx, budget, amountRaw);
   const kind = payment.status === "failed" ? "payment.reappeared" : "payment.published";
-  await appendReceipt(turn, kind, { requestId, destination, amountRaw, budget, hash });
+  await appendReceipt(tx, kind, { requestId, destination, amountRaw, budget, hash });
 }
 
 /** Returns the allowance. Call it only with proof: its block was never signed, or a verified rival holds its height. */
-export async function failPayment(turn: Turn, payment: Payment, cause?: Payment["failure"]): Promise<void> {
+export async function failPayment(tx: Tx, payment: Payment, cause?: Payment["failure"]): Promise<void> {
   const failure = cause ?? (payment.cancelRequested ? "cancelled" : "displaced");
-  await savePayment(turn, { ...payment, status: "failed", failure, rebuild: undefined });
-  await appendReceipt(turn, "payment.failed", { requestId: payment.requestId, failure });
+  await savePayment(tx, { ...payment, status: "failed", failure, rebuild: undefined });
+  await appendReceipt(tx, "payment.failed", { requestId: payment.requestId, failure });
   // A plan cut short can leave a transfer pending there, which only an active address receives by itself.
-  if (payment.plan.steps.length > 0) await activateIfRoom(turn, payment.index);
+  if (payment.plan.steps.length > 0) await activateIfRoom(tx, payment.index);
 }
 
 const FAILURES = {

@@ -1,9 +1,9 @@
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Quote } from "../../protocol/quote.ts";
-import { labelKey } from "../labels.ts";
-import { parseStored } from "../profile.ts";
-import type { Actor, Turn } from "../turn.ts";
+import { labelKey } from "../accounts/labels.ts";
+import { parseStored } from "../db/profile_row.ts";
+import type { Actor, Tx } from "../context.ts";
 
 export type Status = "reserved" | "signed" | "unknown" | "published" | "failed";
 
@@ -87,14 +87,14 @@ export function isUnfinished({ status }: Payment): boolean {
   return status !== "published" && status !== "failed";
 }
 
-export async function findPayment({ sql }: Turn, requestId: string): Promise<Payment | undefined> {
+export async function findPayment({ sql }: Tx, requestId: string): Promise<Payment | undefined> {
   const row = await sql.get<PaymentRow>("SELECT * FROM payments WHERE request_id = ?", requestId);
   return row && toPayment(row);
 }
 
 /** The payments on the current network that hold allowance, oldest first. */
-export async function unfinishedPayments({ sql, profile }: Turn): Promise<Payment[]> {
-  const rows = await sql.few<PaymentRow>(
+export async function unfinishedPayments({ sql, profile }: Tx): Promise<Payment[]> {
+  const rows = await sql.all<PaymentRow>(
     `SELECT * FROM payments INDEXED BY payments_status
      WHERE ${UNFINISHED} AND network = ? ORDER BY seq`,
     profile.settings.network,
@@ -103,7 +103,7 @@ export async function unfinishedPayments({ sql, profile }: Turn): Promise<Paymen
 }
 
 /** Who is paid, and how much, is written once and never updated. */
-export async function savePayment({ sql }: Turn, payment: Payment): Promise<void> {
+export async function savePayment({ sql }: Tx, payment: Payment): Promise<void> {
   const { requestId, network, destination, budget, amountRaw, status, createdAt, ...details } = payment;
   await sql.run(
     `INSERT INTO payments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -1,11 +1,11 @@
 import { canonicalAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import { type Page, pageNewestFirst } from "../cursor.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
 import { budgetName } from "../grant/budgets.ts";
-import { resolveLabel } from "../labels.ts";
-import type { Turn } from "../turn.ts";
+import { resolveLabel } from "../accounts/labels.ts";
+import type { Tx } from "../context.ts";
 import { blocksOfRequests, selectBlocks } from "./blocks.ts";
 import { findPayment, type Payment, type PaymentRow, type Status, toPayment } from "./payments.ts";
 import { type BriefRecord, type JournalRecord, toBriefRecord, toRecord } from "./records.ts";
@@ -23,28 +23,28 @@ export type JournalQuery = {
   brief?: boolean;
 };
 
-export async function requirePayment(turn: Turn, requestId: string): Promise<Payment> {
-  const payment = await findPayment(turn, requestId);
+export async function requirePayment(tx: Tx, requestId: string): Promise<Payment> {
+  const payment = await findPayment(tx, requestId);
   if (payment) return payment;
   const message = "No payment has that request ID. One that was refused, or waits for approval, has no record.";
   throw new AttoError("JOURNAL_NOT_FOUND", message);
 }
 
-export async function getRecord(turn: Turn, requestId: string): Promise<JournalRecord> {
-  return toRecord(await requirePayment(turn, requestId), await blocksOfRequests(turn, [requestId]));
+export async function getRecord(tx: Tx, requestId: string): Promise<JournalRecord> {
+  return toRecord(await requirePayment(tx, requestId), await blocksOfRequests(tx, [requestId]));
 }
 
-export async function listRecords(turn: Turn, query: JournalQuery): Promise<Page<BriefRecord> & { spent: Amount }> {
+export async function listRecords(tx: Tx, query: JournalQuery): Promise<Page<BriefRecord> & { spent: Amount }> {
   const filters = Object.entries({
     "status = ?": query.status,
-    "destination = ?": query.recipient && await recipientAddress(turn, query.recipient),
+    "destination = ?": query.recipient && await recipientAddress(tx, query.recipient),
     "budget = ?": query.budget && budgetName(query.budget),
     "created_at >= ?": query.sinceMs,
     "created_at < ?": query.beforeMs,
   }).filter((filter): filter is [string, string | number] => filter[1] !== undefined);
   const where = ["seq < ?", ...filters.map(([condition]) => condition)].join(" AND ");
   const page = await pageNewestFirst(query, filters, (belowSeq, count) =>
-    turn.sql.all<PaymentRow>(
+    tx.sql.all<PaymentRow>(
       `SELECT * FROM payments WHERE ${where} ORDER BY seq DESC LIMIT ?`,
       belowSeq,
       ...filters.map(([, value]) => value),
@@ -56,19 +56,19 @@ export async function listRecords(turn: Turn, query: JournalQuery): Promise<Page
   );
   if (query.brief) return { ...page, spent, items: payments.map(toBriefRecord) };
   const blocks = Map.groupBy(
-    await blocksOfRequests(turn, payments.map(({ requestId }) => requestId)),
+    await blocksOfRequests(tx, payments.map(({ requestId }) => requestId)),
     (own) => own.requestId,
   );
   return { ...page, spent, items: payments.map((payment) => toRecord(payment, blocks.get(payment.requestId) ?? [])) };
 }
 
-async function recipientAddress(turn: Turn, recipient: string): Promise<string> {
+async function recipientAddress(tx: Tx, recipient: string): Promise<string> {
   const looksLikeAddress = /^(atto:\/\/|[a-z2-7]{61}$)/i.test(recipient.trim());
-  return looksLikeAddress ? canonicalAddress(recipient) : (await resolveLabel(turn, recipient)).address;
+  return looksLikeAddress ? canonicalAddress(recipient) : (await resolveLabel(tx, recipient)).address;
 }
 
 /** Our claims of a SEND that are confirmed or may yet be, the confirmed one first. */
-export function claimsOf(turn: Turn, sendHash: Hex) {
+export function claimsOf(tx: Tx, sendHash: Hex) {
   const where = "send_hash = ? AND +network = ? AND state <> 'displaced' ORDER BY state";
-  return selectBlocks(turn, where, sendHash, turn.profile.settings.network);
+  return selectBlocks(tx, where, sendHash, tx.profile.settings.network);
 }

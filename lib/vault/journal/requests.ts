@@ -1,9 +1,9 @@
 import { canonicalAddress } from "../../protocol/address.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Network } from "../../protocol/network.ts";
-import { requireAddress } from "../addresses.ts";
-import { labelKey, resolveLabel } from "../labels.ts";
-import type { Turn } from "../turn.ts";
+import { requireAddress } from "../accounts/addresses.ts";
+import { labelKey, resolveLabel } from "../accounts/labels.ts";
+import type { Tx } from "../context.ts";
 
 /** A pin that never became a payment or a question for the owner is dropped after this many newer ones. */
 export const UNUSED_PINS_KEPT = 100_000;
@@ -19,46 +19,46 @@ export function conflict(difference: string): AttoError {
   return new AttoError("REQUEST_CONFLICT", message);
 }
 
-export async function resolvePayee(turn: Turn, payee: Payee): Promise<Binding> {
-  const { network } = turn.profile.settings;
+export async function resolvePayee(tx: Tx, payee: Payee): Promise<Binding> {
+  const { network } = tx.profile.settings;
   if (payee.destinationLabel !== undefined) {
-    const { address, label } = await resolveLabel(turn, payee.destinationLabel);
+    const { address, label } = await resolveLabel(tx, payee.destinationLabel);
     return { network, address, label };
   }
   if (payee.destinationIndex === undefined) return { network, address: canonicalAddress(payee.destination ?? "") };
-  return { network, address: (await requireAddress(turn, payee.destinationIndex)).address };
+  return { network, address: (await requireAddress(tx, payee.destinationIndex)).address };
 }
 
 /** The ID's binding, if it has one. It is an error for the payee to disagree with it. */
-export async function matchBinding(turn: Turn, requestId: string, payee: Payee): Promise<Binding | undefined> {
-  const row = await turn.sql.get<{ network: Network; address: string; label: string | null }>(
+export async function matchBinding(tx: Tx, requestId: string, payee: Payee): Promise<Binding | undefined> {
+  const row = await tx.sql.get<{ network: Network; address: string; label: string | null }>(
     "SELECT network, address, label FROM requests WHERE request_id = ?",
     requestId,
   );
   if (!row) return undefined;
   const { network, address, label } = row;
-  if (network !== turn.profile.settings.network) {
+  if (network !== tx.profile.settings.network) {
     throw new AttoError("NETWORK_MISMATCH", `This requestId was first used on ${network}. Use a new one here.`);
   }
   // A label is compared with the pinned one, not looked up: it may have been moved since.
   const same = payee.destinationLabel === undefined
-    ? (await resolvePayee(turn, payee)).address === address
+    ? (await resolvePayee(tx, payee)).address === address
     : label !== null && labelKey(label) === labelKey(payee.destinationLabel);
   if (!same) throw conflict("its destination differs");
   return { network, address, ...(label !== null && { label }) };
 }
 
-export async function pinRequest(turn: Turn, requestId: string, payee: Payee): Promise<Binding> {
+export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promise<Binding> {
   // Storage would cut or replace these characters, and two IDs would become one.
   if (!requestId.isWellFormed() || !/^[^\0]{1,200}$/.test(requestId)) {
     const details = { fields: ["requestId"] };
     throw new AttoError("INVALID_INPUT", "requestId must be well-formed text with no NUL character.", { details });
   }
-  const pinned = await matchBinding(turn, requestId, payee);
+  const pinned = await matchBinding(tx, requestId, payee);
   if (pinned) return pinned;
-  const binding = await resolvePayee(turn, payee);
-  await saveBinding(turn, requestId, binding);
-  await turn.sql.run(
+  const binding = await resolvePayee(tx, payee);
+  await saveBinding(tx, requestId, binding);
+  await tx.sql.run(
     `DELETE FROM requests WHERE seq = last_insert_rowid() - ?
      AND NOT EXISTS (SELECT 1 FROM payments WHERE request_id = requests.request_id)
      AND NOT EXISTS (SELECT 1 FROM approvals WHERE request_id = requests.request_id)`,
@@ -68,7 +68,7 @@ export async function pinRequest(turn: Turn, requestId: string, payee: Payee): P
 }
 
 export async function saveBinding(
-  { sql }: Turn,
+  { sql }: Tx,
   requestId: string,
   { network, address, label }: Binding,
 ): Promise<void> {

@@ -1,5 +1,5 @@
-import { deadline, systemClock } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { deadline, systemClock } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import { keychainFailure } from "./keychain_failure.ts";
 
 export type KeychainEntry = { service: string; account: string };

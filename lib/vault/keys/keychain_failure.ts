@@ -1,4 +1,4 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 
 const ADVICE = {
   "tool-missing": "secret-tool is not installed. Install libsecret-tools (Debian, Ubuntu) or libsecret.",

@@ -1,4 +1,4 @@
-import { AttoError, hasCode } from "../../protocol/errors.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
 import { fromHex, isHex, toHex } from "../../protocol/hex.ts";
 import { seal, unseal } from "./sealed.ts";
 

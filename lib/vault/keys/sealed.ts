@@ -1,4 +1,4 @@
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 
 /**
  * The format, version 1: scrypt, then XChaCha20-Poly1305 with the whole header as associated data.

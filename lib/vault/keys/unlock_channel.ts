@@ -8,11 +8,11 @@
  */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { deadline, pause, systemClock } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { deadline, pause, systemClock } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import { type Hex, isHex } from "../../protocol/hex.ts";
 import { discard, ensurePrivateDirectory, readSmallFile, writePrivateFile } from "../../storage/private_file.ts";
-import { tryLock } from "../lease.ts";
+import { tryLock } from "../../storage/lease.ts";
 import { closeLetter, generateLetterKeys, type LetterKeys, openLetter } from "./unlock_letter.ts";
 
 export const UNLOCK_DIRECTORY = "unlock";

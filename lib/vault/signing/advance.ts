@@ -1,27 +1,27 @@
-import { AttoError } from "../../protocol/errors.ts";
-import { requireCaughtUp } from "../catch_up.ts";
+import { AttoError } from "../../core/errors.ts";
+import { requireCaughtUp } from "../backup/catch_up.ts";
 import { requireAccess } from "../grant/access.ts";
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { pinRequest } from "../journal/requests.ts";
-import { requireNoReset } from "../profile.ts";
-import { type Endpoints, requireSameEndpoints } from "../settings.ts";
-import { currentProfile, type Turn, type Visit, writing } from "../turn.ts";
-import { carryOn } from "./carry_on.ts";
+import { requireNoReset } from "../db/profile_row.ts";
+import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
+import { type CallContext, currentProfile, type Tx, writing } from "../context.ts";
+import { resumePayment } from "./resume_payment.ts";
 import { noteConfirmed } from "./observe.ts";
 import type { PaymentRequest } from "./order.ts";
 import { pay } from "./pay.ts";
 import { preview } from "./preview.ts";
 import { receive } from "./receive.ts";
 import { represent } from "./represent.ts";
-import { setScene } from "./scene.ts";
-import type { Facts, InnerStep, Scene, Step } from "./steps.ts";
+import { loadSigningState } from "./state.ts";
+import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { sweep } from "./sweep.ts";
 
 /** Everything that the sandbox can ask to have signed. It never supplies a block. */
 const INTENTS = {
-  pay: async (scene: Scene, request: PaymentRequest) => await pay(scene, request, await pin(scene, request)),
+  pay: async (state: SigningState, request: PaymentRequest) => await pay(state, request, await pin(state, request)),
   preview,
   receive,
   sweep,
@@ -38,24 +38,27 @@ export type IntentResult<Kind extends IntentKind> = Extract<
 
 /** Decides, and stores whatever it signs, in one durable transaction. */
 export async function advance<Kind extends IntentKind>(
-  visit: Visit,
-  started: Endpoints,
+  ctx: CallContext,
+  started: EndpointSettings,
   kind: Kind,
   request: IntentRequest<Kind>,
-  facts: Facts,
+  observations: Observations,
 ): Promise<Step<IntentResult<Kind>>> {
   if (!Object.hasOwn(INTENTS, kind)) throw new TypeError("Unknown intent");
-  const intent = INTENTS[kind] as (scene: Scene, request: unknown) => Promise<InnerStep<IntentResult<Kind>>>;
-  const { vault } = visit;
+  const intent = INTENTS[kind] as (state: SigningState, request: unknown) => Promise<InnerStep<IntentResult<Kind>>>;
+  const { vault } = ctx;
   // The others may offer a held payment again, so they heed a tightening too, but need not fail for want of one.
   await (kind === "pay" || kind === "preview" ? vault.catchUp() : vault.catchUp().catch(() => {}));
   for (;;) {
-    const step = await writing(visit, async (turn) => {
-      requireNoReset(turn.profile);
-      requireSameEndpoints(turn, started);
-      await requireCaughtUp(turn);
-      if (facts.confirmed) await noteConfirmed(turn, facts.confirmed);
-      return await keepingWhatCameBefore(turn, async () => await intent(await setScene(turn, facts), request));
+    const step = await writing(ctx, async (tx) => {
+      requireNoReset(tx.profile);
+      requireSameEndpoints(tx, started);
+      await requireCaughtUp(tx);
+      if (observations.confirmed) await noteConfirmed(tx, observations.confirmed);
+      return await keepingWhatCameBefore(
+        tx,
+        async () => await intent(await loadSigningState(tx, observations), request),
+      );
     });
     if (step instanceof AttoError) throw step;
     // Whoever can send dust must not be able to keep the wallet unlocked.
@@ -66,7 +69,7 @@ export async function advance<Kind extends IntentKind>(
 }
 
 /** A refusal undoes only its own work: a confirmation or a pin that came first is still committed. */
-async function keepingWhatCameBefore<T>({ sql }: Turn, attempt: () => Promise<T>): Promise<T | AttoError> {
+async function keepingWhatCameBefore<T>({ sql }: Tx, attempt: () => Promise<T>): Promise<T | AttoError> {
   await sql.script("SAVEPOINT attempt");
   try {
     return await attempt();
@@ -77,19 +80,19 @@ async function keepingWhatCameBefore<T>({ sql }: Turn, attempt: () => Promise<T>
   }
 }
 
-async function pin(scene: Scene, request: PaymentRequest) {
+async function pin(state: SigningState, request: PaymentRequest) {
   // A payment that this call has already published is reported even if access has just been withdrawn.
-  if (scene.facts.offered.length === 0) requireAccess(scene, "spend");
-  const binding = await pinRequest(scene, request.requestId, request);
-  await scene.sql.script("SAVEPOINT attempt");
+  if (state.observations.offered.length === 0) requireAccess(state, "spend");
+  const binding = await pinRequest(state, request.requestId, request);
+  await state.sql.script("SAVEPOINT attempt");
   return binding;
 }
 
 /** Carries out a cancel that the owner has asked for. The record says which block won. */
-async function cancel(scene: Scene, { requestId }: { requestId: string }): Promise<InnerStep<JournalRecord>> {
-  const payment = await requirePayment(scene, requestId);
-  if (!isUnfinished(payment)) return { next: "done", result: await getRecord(scene, requestId) };
-  const step = payment.cancelRequested ? await carryOn(scene, payment, "owner") : "ask";
+async function cancel(state: SigningState, { requestId }: { requestId: string }): Promise<InnerStep<JournalRecord>> {
+  const payment = await requirePayment(state, requestId);
+  if (!isUnfinished(payment)) return { next: "done", result: await getRecord(state, requestId) };
+  const step = payment.cancelRequested ? await resumePayment(state, payment, "owner") : "ask";
   if (step !== "ask") return step;
   throw new AttoError("LOCAL_APPROVAL_REQUIRED", "Only the owner can cancel a payment: `atto-mcp journal cancel`.");
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parsePositiveAmount, toAmount, type Unit } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { parseScaled, type Quote, usdToRaw } from "../../protocol/quote.ts";
 import { findApproval } from "../grant/approvals.ts";
 import { budgetName } from "../grant/budgets.ts";
@@ -8,9 +8,9 @@ import type { Spend } from "../grant/decide.ts";
 import { requestFailed } from "../journal/outcomes.ts";
 import type { Payment } from "../journal/payments.ts";
 import { type Binding, conflict, type Payee } from "../journal/requests.ts";
-import { requireUsdPayments } from "../terms.ts";
-import type { Actor, Turn } from "../turn.ts";
-import type { Errand, Scene } from "./steps.ts";
+import { requireUsdPayments } from "../grant/terms.ts";
+import type { Actor, Tx } from "../context.ts";
+import type { Effect, SigningState } from "./effects.ts";
 
 /** A payment as it is asked for. */
 export type PaymentRequest = Payee & {
@@ -28,19 +28,19 @@ export type Enquiry = Omit<PaymentRequest, "requestId"> & { requestId?: string }
 export type Order = Spend & { quote?: Quote };
 
 /** Fixes the amount: as it was put to the owner if it ever was, else from the request or from today's price. */
-export async function fixOrder(scene: Scene, request: Enquiry, { address }: Binding): Promise<Order | Errand> {
+export async function fixOrder(state: SigningState, request: Enquiry, { address }: Binding): Promise<Order | Effect> {
   const { requestId, index } = request;
-  const asked = requestId === undefined ? undefined : await findApproval(scene, requestId);
-  if (asked) requireSameTerms(scene, asked, request);
+  const asked = requestId === undefined ? undefined : await findApproval(state, requestId);
+  if (asked) requireSameTerms(state, asked, request);
   if (asked?.status === "rejected") throw requestFailed("rejected");
-  const priced = asked ?? priceOf(scene, request);
+  const priced = asked ?? priceOf(state, request);
   if ("next" in priced) return priced;
   const payment = { requestId, destination: address, amountRaw: priced.amountRaw };
   return {
     ...payment,
     quote: priced.quote,
-    budget: asked ? asked.budget : budgetOf(scene, request),
-    actor: actorFor(scene, payment),
+    budget: asked ? asked.budget : budgetOf(state, request),
+    actor: actorFor(state, payment),
     approved: asked?.status === "approved",
     ...(index === undefined
       ? { selection: "automatic" }
@@ -48,46 +48,48 @@ export async function fixOrder(scene: Scene, request: Enquiry, { address }: Bind
   };
 }
 
-function priceOf(scene: Scene, { amount, unit }: Enquiry): { amountRaw: bigint; quote?: Quote } | Errand {
+function priceOf(state: SigningState, { amount, unit }: Enquiry): { amountRaw: bigint; quote?: Quote } | Effect {
   if (unit !== "USD") return { amountRaw: parsePositiveAmount(amount, unit) };
-  requireUsdPayments(scene);
+  requireUsdPayments(state);
   parseScaled(amount, "INVALID_USD_AMOUNT");
-  const { quote } = scene.facts;
+  const { quote } = state.observations;
   if (!quote) return { next: "quote", usd: amount };
   const amountRaw = usdToRaw(amount, quote.priceUsd);
   return { amountRaw, quote: { ...quote, usd: amount, amount: toAmount(amountRaw) } };
 }
 
-function budgetOf({ caller }: Turn, request: Enquiry): string | undefined {
+function budgetOf({ principal }: Tx, request: Enquiry): string | undefined {
   const named = request.budget === undefined ? undefined : budgetName(request.budget);
-  if (caller.budget === undefined || (named ?? caller.budget) === caller.budget) return caller.budget ?? named;
+  if (principal.budget === undefined || (named ?? principal.budget) === principal.budget) {
+    return principal.budget ?? named;
+  }
   throw new AttoError(
     "SPENDING_LIMIT",
-    `This server spends only from the budget "${caller.budget}". Leave budget out.`,
+    `This server spends only from the budget "${principal.budget}". Leave budget out.`,
   );
 }
 
 /** The owner's rights reach only as far as the payment that the owner saw. */
-export function actorFor({ caller }: Turn, payment: Pick<Spend, "requestId" | "destination" | "amountRaw">): Actor {
-  const { actor, permit } = caller;
+export function actorFor({ principal }: Tx, payment: Pick<Spend, "requestId" | "destination" | "amountRaw">): Actor {
+  const { actor, permit } = principal;
   if (actor === "agent" || !permit) return actor;
   const { requestId, destination, amountRaw } = payment;
   if (requestId === permit.requestId && destination === permit.destination && amountRaw <= permit.maxRaw) return actor;
   throw new AttoError("WALLET_CHANGED", "The payment is no longer the one that you confirmed. Nothing new was signed.");
 }
 
-function requireSameTerms(turn: Turn, first: Pick<Payment, "amountRaw" | "quote" | "budget">, request: Enquiry): void {
+function requireSameTerms(tx: Tx, first: Pick<Payment, "amountRaw" | "quote" | "budget">, request: Enquiry): void {
   const { amount, unit } = request;
   // A dollar amount is the same request at any later price, and never the same as an amount in ATTO.
   const same = unit === "USD"
     ? first.quote?.usd === amount
     : parsePositiveAmount(amount, unit) === first.amountRaw && !first.quote;
   if (!same) throw conflict("its amount differs");
-  if ((budgetOf(turn, request) ?? first.budget) !== first.budget) throw conflict("its budget differs");
+  if ((budgetOf(tx, request) ?? first.budget) !== first.budget) throw conflict("its budget differs");
 }
 
-export function requireSameRequest(turn: Turn, payment: Payment, request: Enquiry): void {
-  requireSameTerms(turn, payment, request);
+export function requireSameRequest(tx: Tx, payment: Payment, request: Enquiry): void {
+  requireSameTerms(tx, payment, request);
   if ((request.index ?? payment.index) !== payment.index) throw conflict("its source index differs");
   // The stored copy has been through JSON, which for one turns -0 into 0.
   if (request.metadata && !isDeepStrictEqual(JSON.parse(JSON.stringify(request.metadata)), payment.metadata)) {

@@ -1,6 +1,6 @@
 import { toAddress } from "../../protocol/address.ts";
-import { AttoError, hasCode } from "../../protocol/errors.ts";
-import { loadAccounts, type OwnAccount } from "../accounts.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
+import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { askOwner, type Question } from "../grant/approvals.ts";
 import { decide } from "../grant/decide.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
@@ -8,47 +8,51 @@ import { requestFailed } from "../journal/outcomes.ts";
 import { findPayment, type Payment } from "../journal/payments.ts";
 import { type Published, toPublished } from "../journal/records.ts";
 import type { Binding } from "../journal/requests.ts";
-import { walletLocked } from "../key_holder.ts";
-import { ownerCommand } from "../owner_command.ts";
-import { carryOn, signForPayment } from "./carry_on.ts";
-import { helpHolder, holderOf } from "./holders.ts";
+import { walletLocked } from "../keys/key_holder.ts";
+import { ownerCommand } from "../../core/owner_command.ts";
+import { resumePayment, signForPayment } from "./resume_payment.ts";
+import { reservationOf, resumeReservation } from "./reservations.ts";
 import { actorFor, fixOrder, type PaymentRequest, requireSameRequest } from "./order.ts";
 import { prepareHead } from "./readiness.ts";
-import { isAttended, readErrand, wasRead } from "./scene.ts";
+import { hasPublishLease, readEffect, wasRead } from "./state.ts";
 import { chooseSource } from "./source.ts";
-import type { Errand, InnerErrand, InnerStep, Scene } from "./steps.ts";
+import type { Effect, InnerEffect, InnerStep, SigningState } from "./effects.ts";
 
 /** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
 const FIRST_CALL_MS = 45_000;
 
 /** The next step of a payment whose request ID is pinned to `binding`. */
-export async function pay(scene: Scene, request: PaymentRequest, binding: Binding): Promise<InnerStep<Published>> {
-  const { caller } = scene;
-  if (caller.actor === "owner" && !caller.permit) {
+export async function pay(
+  state: SigningState,
+  request: PaymentRequest,
+  binding: Binding,
+): Promise<InnerStep<Published>> {
+  const { principal } = state;
+  if (principal.actor === "owner" && !principal.permit) {
     throw new AttoError("LOCAL_APPROVAL_REQUIRED", "The owner confirms each payment: use `atto-mcp send`.");
   }
-  const payment = await findPayment(scene, request.requestId);
-  if (!payment) return await begin(scene, request, binding);
-  requireSameRequest(scene, payment, request);
+  const payment = await findPayment(state, request.requestId);
+  if (!payment) return await begin(state, request, binding);
+  requireSameRequest(state, payment, request);
   if (payment.status === "failed") throw requestFailed(payment.failure);
-  if (payment.status === "published") return { next: "done", result: await resultOf(scene, payment) };
-  const step = await carryOn(scene, payment, actorFor(scene, payment));
-  return step === "ask" ? await ask(scene, payment) : step;
+  if (payment.status === "published") return { next: "done", result: await resultOf(state, payment) };
+  const step = await resumePayment(state, payment, actorFor(state, payment));
+  return step === "ask" ? await ask(state, payment) : step;
 }
 
-async function begin(scene: Scene, request: PaymentRequest, binding: Binding): Promise<InnerErrand> {
-  const order = await fixOrder(scene, request, binding);
+async function begin(state: SigningState, request: PaymentRequest, binding: Binding): Promise<InnerEffect> {
+  const order = await fixOrder(state, request, binding);
   if ("next" in order) return order;
   const { requestId, reason, metadata } = request;
-  const verdict = await decide(scene, order, scene.unfinished);
-  if (verdict.decision === "deny") return await lookBeforeRefusing(scene, verdict.error);
-  if (verdict.decision === "ask") return await ask(scene, { ...order, requestId, reason, metadata });
+  const verdict = await decide(state, order, state.unfinished);
+  if (verdict.decision === "deny") return await lookBeforeRefusing(state, verdict.error);
+  if (verdict.decision === "ask") return await ask(state, { ...order, requestId, reason, metadata });
 
   // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.
-  if (scene.vault.keys.isLocked(scene.profile)) throw walletLocked();
-  const choice = await chooseSource(scene, { ...order, index: request.index });
-  if ("read" in choice) return await readErrand(scene, choice.read);
-  if ("busy" in choice) return await freeOne(scene, choice.busy);
+  if (state.vault.keys.isLocked(state.profile)) throw walletLocked();
+  const choice = await chooseSource(state, { ...order, index: request.index });
+  if ("read" in choice) return await readEffect(state, choice.read);
+  if ("busy" in choice) return await freeOne(state, choice.busy);
   const { source, plan } = choice;
   const payment: Payment = {
     ...order,
@@ -56,54 +60,54 @@ async function begin(scene: Scene, request: PaymentRequest, binding: Binding): P
     network: binding.network,
     label: binding.label,
     status: "reserved",
-    createdAt: scene.now,
+    createdAt: state.now,
     index: source.index,
     sourceAddress: toAddress(source.publicKey),
     plan,
     reason,
     metadata,
-    rebuild: { until: scene.now + FIRST_CALL_MS },
+    rebuild: { until: state.now + FIRST_CALL_MS },
   };
-  return await signForPayment(scene, payment, source);
+  return await signForPayment(state, payment, source);
 }
 
 /** An abandoned payment may have been displaced since, and its allowance would then be free. */
-async function lookBeforeRefusing(scene: Scene, refusal: AttoError): Promise<Errand> {
-  const abandoned = scene.signed.filter((own) => own.requestId !== undefined && !isAttended(scene, own));
+async function lookBeforeRefusing(state: SigningState, refusal: AttoError): Promise<Effect> {
+  const abandoned = state.signed.filter((own) => own.requestId !== undefined && !hasPublishLease(state, own));
   if (!hasCode(refusal, "SPENDING_LIMIT") || !refusal.details || abandoned.length === 0) throw refusal;
-  const accounts = await loadAccounts(scene, abandoned.map((own) => own.index));
-  const unread = accounts.filter((account) => !wasRead(scene, account));
+  const accounts = await loadAccounts(state, abandoned.map((own) => own.index));
+  const unread = accounts.filter((account) => !wasRead(state, account));
   if (unread.length === 0) throw refusal;
-  return { ...await readErrand(scene, unread), optional: true };
+  return { ...await readEffect(state, unread), optional: true };
 }
 
-async function freeOne(scene: Scene, accounts: OwnAccount[]): Promise<InnerErrand> {
+async function freeOne(state: SigningState, accounts: OwnAccount[]): Promise<InnerEffect> {
   for (const account of accounts) {
-    const holder = holderOf(scene, account);
-    const step = holder ? await helpHolder(scene, holder) : await prepareHead(scene, account);
+    const reserving = reservationOf(state, account);
+    const step = reserving ? await resumeReservation(state, reserving) : await prepareHead(state, account);
     if (step) return step;
   }
-  throw poolBusy(scene, accounts);
+  throw poolBusy(state, accounts);
 }
 
-export function poolBusy(scene: Scene, accounts: OwnAccount[]): AttoError {
-  const heldBy = [...new Set(accounts.flatMap((account) => holderOf(scene, account)?.requestId ?? []))];
+export function poolBusy(state: SigningState, accounts: OwnAccount[]): AttoError {
+  const heldBy = [...new Set(accounts.flatMap((account) => reservationOf(state, account)?.requestId ?? []))];
   const message = "Unfinished payments hold the funds (details.heldBy). Retry those; the owner can also cancel them.";
   return new AttoError("POOL_BUSY", message, { details: { heldBy } });
 }
 
-async function ask(scene: Scene, question: Question & Pick<Payment, "metadata">): Promise<Errand> {
+async function ask(state: SigningState, question: Question & Pick<Payment, "metadata">): Promise<Effect> {
   const reason = question.reason ?? question.metadata?.reason;
   return {
     next: "approval",
-    waiting: await askOwner(scene, { ...question, reason: typeof reason === "string" ? reason : undefined }),
-    command: ownerCommand(scene.vault.directory, ["approve"], question.requestId),
-    confirmInClient: scene.profile.grant.confirmInClient,
+    waiting: await askOwner(state, { ...question, reason: typeof reason === "string" ? reason : undefined }),
+    command: ownerCommand(state.vault.directory, ["approve"], question.requestId),
+    confirmInClient: state.profile.grant.confirmInClient,
   };
 }
 
-async function resultOf(scene: Scene, payment: Payment): Promise<Published> {
-  const result = toPublished(payment, await blocksOfRequests(scene, [payment.requestId]));
+async function resultOf(state: SigningState, payment: Payment): Promise<Published> {
+  const result = toPublished(payment, await blocksOfRequests(state, [payment.requestId]));
   if (result) return result;
   throw new AttoError(
     "ALREADY_PAID",

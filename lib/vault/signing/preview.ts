@@ -1,18 +1,18 @@
 import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
-import { AttoError, type Failure, hasCode, toFailure } from "../../protocol/errors.ts";
+import { AttoError, type Failure, hasCode, toFailure } from "../../core/errors.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/outcomes.ts";
 import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
 import { matchBinding, resolvePayee } from "../journal/requests.ts";
-import { walletLocked } from "../key_holder.ts";
+import { walletLocked } from "../keys/key_holder.ts";
 import { actorFor, type Enquiry, fixOrder, type Order, requireSameRequest } from "./order.ts";
 import { poolBusy } from "./pay.ts";
 import { isPublishing } from "./readiness.ts";
-import { readErrand } from "./scene.ts";
+import { readEffect } from "./state.ts";
 import { chooseSource } from "./source.ts";
-import type { Errand, Scene, Step } from "./steps.ts";
+import type { Effect, SigningState, Step } from "./effects.ts";
 
 type Ruling = { decision: "allow" | "ask" | "deny"; rule: string; reason?: Failure };
 type Route = { source?: { index: number; address: string }; consolidation?: { index: number; raw: string }[] };
@@ -37,16 +37,16 @@ const FUNDS_RULES: Record<string, string> = {
 const denied = (rule: string, error: AttoError): Ruling => ({ decision: "deny", rule, reason: toFailure(error) });
 
 /** What `pay` would do with this request. It pins, reserves and asks nothing. */
-export async function preview(scene: Scene, request: Enquiry): Promise<Step<Preview>> {
+export async function preview(state: SigningState, request: Enquiry): Promise<Step<Preview>> {
   const { requestId } = request;
-  const pinned = requestId === undefined ? undefined : await matchBinding(scene, requestId, request);
-  const binding = pinned ?? await resolvePayee(scene, request);
-  const payment = pinned && await findPayment(scene, requestId!);
-  if (payment) requireSameRequest(scene, payment, request);
-  const order = payment ? orderOf(scene, payment) : await fixOrder(scene, request, binding);
+  const pinned = requestId === undefined ? undefined : await matchBinding(state, requestId, request);
+  const binding = pinned ?? await resolvePayee(state, request);
+  const payment = pinned && await findPayment(state, requestId!);
+  if (payment) requireSameRequest(state, payment, request);
+  const order = payment ? orderOf(state, payment) : await fixOrder(state, request, binding);
   if ("next" in order) return order;
 
-  const verdict = await decide(scene, order, scene.unfinished);
+  const verdict = await decide(state, order, state.unfinished);
   const { decision, rule } = verdict;
   let outcome: Ruling & Route = verdict.decision === "deny" ? denied(rule, verdict.error) : { decision, rule };
   if (payment) {
@@ -54,10 +54,10 @@ export async function preview(scene: Scene, request: Enquiry): Promise<Step<Prev
       ...(settledRuling(payment) ?? outcome),
       ...toRoute(payment.index, payment.sourceAddress, payment.plan),
     };
-  } else if (decision !== "deny" && scene.vault.keys.isLocked(scene.profile)) {
+  } else if (decision !== "deny" && state.vault.keys.isLocked(state.profile)) {
     outcome = denied("locked", walletLocked());
   } else if (decision !== "deny") {
-    const route = await findRoute(scene, order, request.index);
+    const route = await findRoute(state, order, request.index);
     if ("next" in route) return route;
     outcome = { ...outcome, ...route };
   }
@@ -74,8 +74,8 @@ export async function preview(scene: Scene, request: Enquiry): Promise<Step<Prev
   return { next: "done", result };
 }
 
-function orderOf(scene: Scene, payment: Payment): Order {
-  return { ...payment, actor: actorFor(scene, payment) };
+function orderOf(state: SigningState, payment: Payment): Order {
+  return { ...payment, actor: actorFor(state, payment) };
 }
 
 function settledRuling({ status, failure, cancelRequested }: Payment): Ruling | undefined {
@@ -84,14 +84,14 @@ function settledRuling({ status, failure, cancelRequested }: Payment): Ruling | 
   return cancelRequested && { decision: "deny", rule: "cancel-requested" };
 }
 
-async function findRoute(scene: Scene, order: Order, index?: number): Promise<Route | Ruling | Errand> {
+async function findRoute(state: SigningState, order: Order, index?: number): Promise<Route | Ruling | Effect> {
   try {
-    const choice = await chooseSource(scene, { ...order, index });
-    if ("read" in choice) return await readErrand(scene, choice.read);
+    const choice = await chooseSource(state, { ...order, index });
+    if ("read" in choice) return await readEffect(state, choice.read);
     if ("source" in choice) return toRoute(choice.source.index, toAddress(choice.source.publicKey), choice.plan);
-    const publishing = choice.busy.find((account) => isPublishing(scene, account));
-    if (publishing) return { next: "wait", lane: publishing.index };
-    throw poolBusy(scene, choice.busy);
+    const publishing = choice.busy.find((account) => isPublishing(state, account));
+    if (publishing) return { next: "wait", queueOn: publishing.index };
+    throw poolBusy(state, choice.busy);
   } catch (error) {
     if (hasCode(error, ...Object.keys(FUNDS_RULES))) return denied(FUNDS_RULES[error.code]!, error);
     throw error;

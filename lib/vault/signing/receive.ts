@@ -1,21 +1,21 @@
 import { parseAddress } from "../../protocol/address.ts";
 import { MAX_RAW } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { claimBlock } from "../../protocol/next_block.ts";
 import { readReceivable, type Receivable } from "../../protocol/records.ts";
-import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts.ts";
+import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import { requireMaySign } from "../grant/access.ts";
-import { noteClaim } from "../invoices/books.ts";
+import { noteClaim } from "../invoices/reconcile.ts";
 import { findInvoice, type InvoiceRow } from "../invoices/queries.ts";
 import { isInvoiceIndex } from "../invoices/numbering.ts";
 import { leastWanted } from "../invoices/watching.ts";
 import { claimsOf } from "../journal/queries.ts";
 import { type Received, toReceived } from "../journal/records.ts";
-import type { Turn } from "../turn.ts";
-import { clearWay } from "./holders.ts";
+import type { Tx } from "../context.ts";
+import { unblockAccount } from "./reservations.ts";
 import { offerAgain, signNew } from "./sign.ts";
-import type { InnerStep, Scene } from "./steps.ts";
+import type { InnerStep, SigningState } from "./effects.ts";
 
 /** `automatic` receiving is held to the settings as they are when it signs. */
 export type ReceiveRequest = { index: number; receivable: Receivable; representative?: string; automatic?: boolean };
@@ -25,53 +25,58 @@ function wrongReceiver(): AttoError {
 }
 
 /** The result of an earlier receive, or whether one was tried and is undecided. */
-export async function findReceived(turn: Turn, index: number, sendHash: Hex): Promise<Received | "undecided" | null> {
-  const [claim] = await claimsOf(turn, sendHash);
+export async function findReceived(tx: Tx, index: number, sendHash: Hex): Promise<Received | "undecided" | null> {
+  const [claim] = await claimsOf(tx, sendHash);
   if (claim?.state !== "confirmed") return claim ? "undecided" : null;
   if (claim.index !== index) throw wrongReceiver();
   return claim.signature ? toReceived(claim) : null;
 }
 
-export async function receive(scene: Scene, request: ReceiveRequest): Promise<InnerStep<Received>> {
+export async function receive(state: SigningState, request: ReceiveRequest): Promise<InnerStep<Received>> {
   const receivable = readReceivable(request.receivable);
-  const account = await loadAccount(scene, request.index);
+  const account = await loadAccount(state, request.index);
   if (receivable.receiverPublicKey !== account.publicKey) throw wrongReceiver();
-  const claims = await claimsOf(scene, receivable.hash);
+  const claims = await claimsOf(state, receivable.hash);
   const done = claims.find(({ state, index, signature }) =>
     state === "confirmed" && index === account.index && signature
   );
-  if (done && !account.ahead) return { next: "done", result: toReceived(done) };
+  if (done && !account.nodeIsBehind) return { next: "done", result: toReceived(done) };
 
-  requireMaySign(scene, "receive");
-  const invoice = isInvoiceIndex(account.index) ? await findInvoice(scene, "idx", account.index) : undefined;
-  if (request.automatic) requireWanted(scene, account, receivable, invoice);
-  const step = await clearWay(scene, account);
+  requireMaySign(state, "receive");
+  const invoice = isInvoiceIndex(account.index) ? await findInvoice(state, "idx", account.index) : undefined;
+  if (request.automatic) requireWanted(state, account, receivable, invoice);
+  const step = await unblockAccount(state, account);
   if (step) return step;
   const { amount, timestamp, publicKey: payer } = receivable;
   const tried = claims.find(({ state, block, amountRaw }) =>
     state === "signed" && follows(block, account) && amountRaw === amount && block.timestamp > timestamp
   );
-  if (tried) return await offerAgain(scene, account, tried);
+  if (tried) return await offerAgain(state, account, tried);
   if (amount === 0n || balanceOf(account) + amount > MAX_RAW) {
     throw new AttoError("INVALID_NODE_RESPONSE", "The node reports a payment of an impossible amount. Run doctor.");
   }
-  const representative = parseAddress(request.representative ?? scene.profile.settings.representative);
+  const representative = parseAddress(request.representative ?? state.profile.settings.representative);
   const role = { purpose: "receive", amountRaw: amount, payer } as const;
-  const next = await signNew(scene, account, role, (now) => claimBlock(account, receivable, representative, now));
-  if (invoice && next.next === "publish") await noteClaim(scene, invoice, receivable);
+  const next = await signNew(state, account, role, (now) => claimBlock(account, receivable, representative, now));
+  if (invoice && next.next === "publish") await noteClaim(state, invoice, receivable);
   return next;
 }
 
 /** Making an invoice is asking to be paid, so its account needs neither the setting nor to be active. */
-function requireWanted(scene: Scene, { active }: OwnAccount, { amount }: Receivable, invoice?: InvoiceRow): void {
-  const { profile: { settings }, caller } = scene;
-  if (!invoice && !settings.autoReceive && caller.actor === "agent") {
+function requireWanted(
+  state: SigningState,
+  { active }: OwnAccount,
+  { amount }: Receivable,
+  invoice?: InvoiceRow,
+): void {
+  const { profile: { settings }, principal } = state;
+  if (!invoice && !settings.autoReceive && principal.actor === "agent") {
     throw new AttoError("AUTO_RECEIVE_DISABLED", "Automatic receiving is off. Use receive or receive_all.");
   }
   if (!invoice && !active) {
     throw new AttoError("ADDRESS_INACTIVE", "That address is not active. Use receive, or activate it.");
   }
-  if (amount < (invoice ? leastWanted(scene, invoice) : BigInt(settings.minReceiveRaw))) {
+  if (amount < (invoice ? leastWanted(state, invoice) : BigInt(settings.minReceiveRaw))) {
     throw new AttoError("RECEIVABLE_BELOW_MINIMUM", "That payment is below minReceiveRaw. Use receive to take it.");
   }
 }

@@ -5,7 +5,7 @@ import { appendReceipt } from "../audit/receipts.ts";
 import { type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
 import { failPayment, publishPayment } from "../journal/outcomes.ts";
 import { findPayment, isUnfinished, type Payment, savePayment } from "../journal/payments.ts";
-import type { Turn } from "../turn.ts";
+import type { Tx } from "../context.ts";
 
 /** A block that the node calls confirmed, and whose signature the vault has made or checked. */
 export type Proven = Transaction & { hash: Hex };
@@ -14,47 +14,55 @@ export type Proven = Transaction & { hash: Hex };
 export type Evidence = { index: number; blocks: Proven[]; headHash: Hex | null };
 
 /** Only one block can hold a height, so each proven block decides every block of ours at that height. */
-export async function settle(turn: Turn, evidence: Evidence): Promise<void> {
+export async function settle(tx: Tx, evidence: Evidence): Promise<void> {
   for (const proven of evidence.blocks) {
     const { network, height } = proven.block;
-    const ours = await selectBlocks(turn, "network = ? AND idx = ? AND height = ?", network, evidence.index, height);
+    const ours = await selectBlocks(tx, "network = ? AND idx = ? AND height = ?", network, evidence.index, height);
     const winner = ours.find((own) => own.hash === proven.hash);
-    if (winner) await confirm(turn, winner, proven);
-    for (const own of ours) if (own !== winner) await displace(turn, own, evidence);
+    if (winner) await confirm(tx, winner, proven);
+    for (const own of ours) if (own !== winner) await displace(tx, own, evidence);
   }
 }
 
-async function confirm(turn: Turn, own: OwnBlock, { signature, work }: Proven): Promise<void> {
+async function confirm(tx: Tx, own: OwnBlock, { signature, work }: Proven): Promise<void> {
   const again = own.state === "confirmed";
-  if (again && own.signature && !own.refused && own.attendedUntil === 0) return;
-  const decidedAt = again ? own.decidedAt : turn.now;
-  await updateBlock(turn, { ...own, signature, work, state: "confirmed", attendedUntil: 0, refused: false, decidedAt });
+  if (again && own.signature && !own.refused && own.publishLeaseUntil === 0) return;
+  const decidedAt = again ? own.decidedAt : tx.now;
+  await updateBlock(tx, {
+    ...own,
+    signature,
+    work,
+    state: "confirmed",
+    publishLeaseUntil: 0,
+    refused: false,
+    decidedAt,
+  });
   if (again) return;
   const { purpose, index, hash, amountRaw, requestId, block } = own;
   if (purpose === "payment") {
-    const payment = (await findPayment(turn, requestId!))!;
-    if (payment.status !== "published") await publishPayment(turn, payment, own);
+    const payment = (await findPayment(tx, requestId!))!;
+    if (payment.status !== "published") await publishPayment(tx, payment, own);
     return;
   }
   const representative = block.type === "CHANGE" ? block.representativePublicKey : undefined;
-  await appendReceipt(turn, `block.${purpose}`, { index, hash, amountRaw, requestId, representative });
+  await appendReceipt(tx, `block.${purpose}`, { index, hash, amountRaw, requestId, representative });
 }
 
-async function displace(turn: Turn, own: OwnBlock, evidence: Evidence): Promise<void> {
+async function displace(tx: Tx, own: OwnBlock, evidence: Evidence): Promise<void> {
   if (own.state === "displaced") return;
   // The node now contradicts itself. A payment that was reported as paid stays counted, and is never made again.
-  if (own.state === "confirmed" && own.purpose === "payment") return await updateBlock(turn, { ...own, refused: true });
-  await updateBlock(turn, { ...own, state: "displaced", decidedAt: turn.now });
+  if (own.state === "confirmed" && own.purpose === "payment") return await updateBlock(tx, { ...own, refused: true });
+  await updateBlock(tx, { ...own, state: "displaced", decidedAt: tx.now });
   if (own.purpose !== "payment" && own.purpose !== "gather") return;
-  const payment = (await findPayment(turn, own.requestId!))!;
+  const payment = (await findPayment(tx, own.requestId!))!;
   // Once the block that pays is out, only its own fate decides the payment.
   if (!isUnfinished(payment) || (payment.hash ?? own.hash) !== own.hash) return;
   const since = evidence.blocks.filter(({ block }) => block.height >= own.block.height);
-  if (own.purpose !== "payment") return await failPayment(turn, payment);
-  if (since.some(({ block }) => isTwin(block, own.block))) return await failPayment(turn, payment, "paid-elsewhere");
-  const rebuild = rebuildPoint(turn, payment, own.block, since, evidence.headHash);
-  if (rebuild) await savePayment(turn, { ...payment, status: "reserved", hash: undefined, rebuild });
-  else await failPayment(turn, payment);
+  if (own.purpose !== "payment") return await failPayment(tx, payment);
+  if (since.some(({ block }) => isTwin(block, own.block))) return await failPayment(tx, payment, "paid-elsewhere");
+  const rebuild = rebuildPoint(tx, payment, own.block, since, evidence.headHash);
+  if (rebuild) await savePayment(tx, { ...payment, status: "reserved", hash: undefined, rebuild });
+  else await failPayment(tx, payment);
 }
 
 /** The same payment, as a copy of the wallet would have made it. */
@@ -68,14 +76,14 @@ function isTwin(block: Block, lost: Block): boolean {
  * descend from that, so that no chain can hold both blocks.
  */
 function rebuildPoint(
-  turn: Turn,
+  tx: Tx,
   payment: Payment,
   lost: Block,
   since: Proven[],
   headHash: Hex | null,
 ): Payment["rebuild"] {
   const { rebuild } = payment;
-  if (!rebuild || turn.now >= rebuild.until || payment.cancelRequested) return undefined;
+  if (!rebuild || tx.now >= rebuild.until || payment.cancelRequested) return undefined;
   let tip = workOrderOf(lost).target;
   for (const { block, hash } of since) {
     if (workOrderOf(block).target !== tip) return undefined;

@@ -1,14 +1,14 @@
 import { type Block, hashBlock, workOrderOf } from "../../protocol/block.ts";
-import { DAY_MS } from "../../protocol/clock.ts";
-import { AttoError } from "../../protocol/errors.ts";
+import { DAY_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
 import { derivePrivateKey } from "../../protocol/keys.ts";
 import { MAX_FUTURE_MS } from "../../protocol/network.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
-import type { OwnAccount } from "../accounts.ts";
+import type { OwnAccount } from "../accounts/accounts.ts";
 import { findBlock, type OwnBlock, type Role, saveBlock, transactionOf, updateBlock } from "../journal/blocks.ts";
-import { ATTENDANCE_MS, isAttended } from "./scene.ts";
-import type { InnerErrand, Publish, Scene } from "./steps.ts";
+import { hasPublishLease, PUBLISH_LEASE_MS } from "./state.ts";
+import type { InnerEffect, Publish, SigningState } from "./effects.ts";
 
 /** A node that is further out than this is not believed about the time. */
 export const MAX_CLOCK_OFFSET_MS = 7 * DAY_MS;
@@ -18,64 +18,64 @@ export const MAX_CLOCK_OFFSET_MS = 7 * DAY_MS;
  * what is missing and changes nothing, so a failure on the way leaves nothing to undo.
  */
 export async function signNew(
-  scene: Scene,
+  state: SigningState,
   account: OwnAccount,
   role: Role,
   build: (now: number) => Block,
-): Promise<InnerErrand> {
-  const { clockOffsetMs, isOver } = scene.facts;
-  if (isOver) return { next: "wait", lane: account.index };
+): Promise<InnerEffect> {
+  const { clockOffsetMs, isOver } = state.observations;
+  if (isOver) return { next: "wait", queueOn: account.index };
   if (clockOffsetMs === undefined) return { next: "clock" };
   if (!(Math.abs(clockOffsetMs) <= MAX_CLOCK_OFFSET_MS)) {
     throw new AttoError("CLOCK_SKEW", "This computer's clock and the node's are over a week apart. Run doctor.");
   }
-  const nodeNow = scene.now + Math.round(clockOffsetMs);
+  const nodeNow = state.now + Math.round(clockOffsetMs);
   // A block that is dated too early does no harm. One too late holds its account until then, so a node's word, or a
   // reading that was taken across a sleep, moves the date only so far forward.
-  const block = await unprecedented(scene, build, Math.min(nodeNow, scene.now + MAX_FUTURE_MS));
-  const rule = brokenBlockRule(block, Math.max(scene.now, nodeNow));
+  const block = await unprecedented(state, build, Math.min(nodeNow, state.now + MAX_FUTURE_MS));
+  const rule = brokenBlockRule(block, Math.max(state.now, nodeNow));
   if (rule === "future") {
     throw new AttoError("CLOCK_SKEW", "This block must follow one that is dated in the future. Try again later.");
   }
   if (rule) throw new AttoError("INVALID_TRANSACTION", `The block would break the network's "${rule}" rule.`);
 
-  const signed = trySigning(scene, account, block);
+  const signed = trySigning(state, account, block);
   if ("next" in signed) return signed;
-  const state = { state: "signed", attendedUntil: scene.now + ATTENDANCE_MS, refused: false } as const;
-  const own: OwnBlock = { ...role, ...signed, ...state, hash: hashBlock(block), index: account.index };
-  await saveBlock(scene, own);
-  return publishErrand(account, own, signed);
+  const fate = { state: "signed", publishLeaseUntil: state.now + PUBLISH_LEASE_MS, refused: false } as const;
+  const own: OwnBlock = { ...role, ...signed, ...fate, hash: hashBlock(block), index: account.index };
+  await saveBlock(state, own);
+  return publishEffect(account, own, signed);
 }
 
 /** Two requests for the same thing on one head must not share a hash, or one block would stand for both. */
-async function unprecedented(scene: Scene, build: (now: number) => Block, now: number): Promise<Block> {
+async function unprecedented(state: SigningState, build: (now: number) => Block, now: number): Promise<Block> {
   const block = build(now);
-  return await findBlock(scene, hashBlock(block)) ? unprecedented(scene, build, block.timestamp + 1) : block;
+  return await findBlock(state, hashBlock(block)) ? unprecedented(state, build, block.timestamp + 1) : block;
 }
 
-function trySigning({ vault, profile }: Scene, account: OwnAccount, block: Block): Transaction | InnerErrand {
+function trySigning({ vault, profile }: SigningState, account: OwnAccount, block: Block): Transaction | InnerEffect {
   const seed = vault.keys.peek(profile);
   if (!seed) return { next: "key" };
   const order = workOrderOf(block);
   const { work, index, publicKey } = account;
-  if (work === null || !isValidWork(order, work)) return { next: "work", lane: index, publicKey, order };
+  if (work === null || !isValidWork(order, work)) return { next: "work", queueOn: index, publicKey, order };
   return signBlock(block, derivePrivateKey(seed, index), work);
 }
 
 /** Hands out a stored block again, unless another call is publishing it right now. */
-export async function offerAgain(scene: Scene, account: OwnAccount, own: OwnBlock): Promise<InnerErrand> {
-  if (scene.facts.gaveUp.includes(own.hash)) {
+export async function offerAgain(state: SigningState, account: OwnAccount, own: OwnBlock): Promise<InnerEffect> {
+  if (state.observations.gaveUp.includes(own.hash)) {
     throw new AttoError("PUBLICATION_UNCERTAIN", "The node has not confirmed the block. Try again shortly.");
   }
-  if (isAttended(scene, own)) return { next: "wait", lane: account.index };
+  if (hasPublishLease(state, own)) return { next: "wait", queueOn: account.index };
   // The original kept its blocks unsigned. Signing the same bytes gives the same hash, so it cannot pay twice.
-  const signed = transactionOf(own) ?? trySigning(scene, account, own.block);
+  const signed = transactionOf(own) ?? trySigning(state, account, own.block);
   if ("next" in signed) return signed;
-  await updateBlock(scene, { ...own, ...signed, attendedUntil: scene.now + ATTENDANCE_MS });
-  return publishErrand(account, own, signed);
+  await updateBlock(state, { ...own, ...signed, publishLeaseUntil: state.now + PUBLISH_LEASE_MS });
+  return publishEffect(account, own, signed);
 }
 
-function publishErrand({ index, publicKey, head }: OwnAccount, own: OwnBlock, transaction: Transaction): Publish {
+function publishEffect({ index, publicKey, head }: OwnAccount, own: OwnBlock, transaction: Transaction): Publish {
   const account = { index, publicKey, head, undecidedFrom: own.block.height, doubted: [] };
   return { next: "publish", account, hash: own.hash, transaction, purpose: own.purpose };
 }

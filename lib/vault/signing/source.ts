@@ -1,14 +1,14 @@
 import { toAddress } from "../../protocol/address.ts";
 import { formatAtto, sum } from "../../protocol/amount.ts";
-import { AttoError } from "../../protocol/errors.ts";
-import { balanceOf, hasWork, loadAccounts, loadSavedAccount, type OwnAccount } from "../accounts.ts";
+import { AttoError } from "../../core/errors.ts";
+import { balanceOf, hasWork, loadAccounts, loadSavedAccount, type OwnAccount } from "../accounts/accounts.ts";
 import { consolidationRefusal } from "../grant/decide.ts";
 import type { Plan, PlanStep } from "../journal/payments.ts";
-import { requireWallet } from "../profile.ts";
-import { holderOf } from "./holders.ts";
+import { requireWallet } from "../db/profile_row.ts";
+import { reservationOf } from "./reservations.ts";
 import { isPublishing } from "./readiness.ts";
-import { needsRead, wasRead } from "./scene.ts";
-import type { Scene } from "./steps.ts";
+import { needsRead, wasRead } from "./state.ts";
+import type { SigningState } from "./effects.ts";
 
 export type Wanted = { destination: string; amountRaw: bigint; index?: number };
 
@@ -20,37 +20,38 @@ export type Choice =
   | { busy: OwnAccount[] };
 
 /** Which account pays, and which others must pass it funds first. Changes nothing. */
-export async function chooseSource(scene: Scene, wanted: Wanted): Promise<Choice> {
+export async function chooseSource(state: SigningState, wanted: Wanted): Promise<Choice> {
   const { amountRaw } = wanted;
-  const candidates = await candidatesFor(scene, wanted);
-  const isBusy = (account: OwnAccount) => account.ahead || !!holderOf(scene, account) || isPublishing(scene, account);
+  const candidates = await candidatesFor(state, wanted);
+  const isBusy = (account: OwnAccount) =>
+    account.nodeIsBehind || !!reservationOf(state, account) || isPublishing(state, account);
   const [free, busy] = [candidates.filter((account) => !isBusy(account)), candidates.filter(isBusy)];
-  const unchecked = free.filter((account) => needsRead(scene, account));
+  const unchecked = free.filter((account) => needsRead(state, account));
   if (unchecked.length > 0) return { read: unchecked };
 
   const covering = richestFirst(free).filter((account) => balanceOf(account) >= amountRaw);
-  const source = covering.find((account) => covering.length === 1 || hasWork(account, scene.now)) ?? covering[0];
+  const source = covering.find((account) => covering.length === 1 || hasWork(account, state.now)) ?? covering[0];
   if (source) return { source, plan: { indexes: [source.index], steps: [] } };
 
   // A block on its way may be bringing funds in, so its account is worth waiting for whatever it holds now.
-  const soonFree = busy.filter((account) => isPublishing(scene, account));
+  const soonFree = busy.filter((account) => isPublishing(state, account));
   if (soonFree.length > 0) return { busy: richestFirst(soonFree) };
-  const unread = candidates.filter((account) => !wasRead(scene, account));
+  const unread = candidates.filter((account) => !wasRead(state, account));
   if (unread.length > 0) return { read: unread };
 
-  const mayGather = wanted.index === undefined && scene.profile.grant.pool.consolidate;
+  const mayGather = wanted.index === undefined && state.profile.grant.pool.consolidate;
   if (mayGather && total(free) >= amountRaw) return gather(richestFirst(free), amountRaw);
   const couldHelp = (account: OwnAccount) =>
-    account.ahead || (mayGather ? total(candidates) : balanceOf(account)) >= amountRaw;
+    account.nodeIsBehind || (mayGather ? total(candidates) : balanceOf(account)) >= amountRaw;
   if (busy.some(couldHelp)) return { busy: richestFirst(busy.filter(couldHelp)) };
   throw shortfall(candidates, wanted);
 }
 
-async function candidatesFor(scene: Scene, { destination, index }: Wanted): Promise<OwnAccount[]> {
-  requireWallet(scene.profile);
+async function candidatesFor(state: SigningState, { destination, index }: Wanted): Promise<OwnAccount[]> {
+  requireWallet(state.profile);
   const accounts = index === undefined
-    ? await loadAccounts(scene, scene.profile.grant.pool.indexes)
-    : [await loadSavedAccount(scene, index)];
+    ? await loadAccounts(state, state.profile.grant.pool.indexes)
+    : [await loadSavedAccount(state, index)];
   const candidates = accounts.filter((account) => toAddress(account.publicKey) !== destination);
   if (candidates.length > 0 || accounts.length === 0) return candidates;
   throw new AttoError("SELF_SEND", "An account cannot pay itself. Choose another destination or source.");

@@ -1,0 +1,31 @@
+import { type Clock, deadline, untilAborted } from "./clock.ts";
+
+/** Wakes whoever waits for something to happen in this process. */
+export class Notifier {
+  readonly #clock: Clock;
+  readonly #waiting = new Set<() => void>();
+  #version = 0;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** Note this before looking, and pass it to `wait`, so that a ring in between is not missed. */
+  get version(): number {
+    return this.#version;
+  }
+
+  notify(): void {
+    this.#version++;
+    for (const wake of [...this.#waiting]) wake();
+  }
+
+  /** Resolves at the next ring, after the delay, or when the signal aborts. */
+  async wait(delayMs: number, signal: AbortSignal, version = this.#version): Promise<void> {
+    if (version !== this.#version || signal.aborted) return;
+    using limit = deadline(this.#clock, delayMs, signal);
+    this.#waiting.add(limit.abort);
+    await untilAborted(limit.signal);
+    this.#waiting.delete(limit.abort);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Range } from "../network/node_streams.ts";
+import { systemClock } from "../core/clock.ts";
+import { aimHints } from "../core/hints.ts";
+import type { Hex } from "../protocol/hex.ts";
+import type { Call, Outcome } from "../tools/types.ts";
+import { createRuntime } from "../tools/runtime.ts";
+import type { ReceiveEvent } from "../workflows/receiving/auto_receive.ts";
+import { readAccounts } from "../workflows/read_accounts.ts";
+import { createWorkflows, type WorkflowOptions } from "../workflows/workflows.ts";
+
+/** What the sandbox tells the main thread unasked. */
+export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
+
+export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "front"> & {
+  /** A new playground's funds are pending, and are received before the first call. */
+  awaitsFunds: boolean;
+  /** For the commands that errors suggest. */
+  profileFlags?: string;
+};
+
+export type SandboxApi = ReturnType<typeof createSandboxApi>;
+
+const QUIET_CALL = { progress() {}, attachImage() {} };
+
+/** The agent's side of the door, as the main thread steers it. */
+export function createSandboxApi(
+  { awaitsFunds, profileFlags = "", ...config }: SandboxConfig,
+  { vault, host, notice }: Pick<WorkflowOptions, "vault" | "host"> & { notice(notice: Notice): void },
+) {
+  const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch });
+  const tools = createRuntime(workflows);
+  const funded = awaitsFunds &&
+    tools.call("receive_all", { limit: 1 }, { ...QUIET_CALL, client: "playground", signal: workflows.closed });
+  const answer = async (name: string, input: unknown, details: Call): Promise<Outcome> => {
+    await funded;
+    const outcome = await tools.call(name, input, details);
+    return "error" in outcome
+      ? { error: { ...outcome.error, message: aimHints(outcome.error.message, profileFlags) } }
+      : outcome;
+  };
+  const cancels = new Map<number, AbortController>();
+  return {
+    answer,
+    async call(id: number, client: string, name: string, input: unknown): Promise<Outcome> {
+      const cancel = new AbortController();
+      cancels.set(id, cancel);
+      const progress = (message: string) => notice({ call: id, progress: message });
+      return await answer(name, input, { ...QUIET_CALL, client, signal: cancel.signal, progress })
+        .finally(() => cancels.delete(id));
+    },
+    cancelCall: (id: number) => cancels.get(id)?.abort(),
+    /** Signs the rival of a payment that the owner has cancelled. */
+    async settleCancel(requestId: string) {
+      const { cancelPayment } = await import("../workflows/payments/cancel.ts");
+      return await cancelPayment(workflows.signer, requestId, workflows.closed);
+    },
+    findUsed: async (publicKeys: Hex[]) =>
+      await (await import("../workflows/receiving/find_used.ts")).findUsed(
+        workflows.signer.reader,
+        publicKeys,
+        workflows.closed,
+      ),
+    readRun: async (run: Required<Range>) =>
+      await (await import("../workflows/read_run.ts")).readRun(workflows.signer.reader, run, workflows.closed),
+    /** Shows the vault how these accounts stand. */
+    readAccounts: async (indexes: number[]) =>
+      await readAccounts(
+        workflows.signer.reader,
+        await Promise.all(indexes.map((index) => vault.accountQuery(index))),
+        workflows.closed,
+      ),
+    startReceiving: () => workflows.receiver.start((receiving) => notice({ receiving })),
+    startBackground: () => workflows.receiver.start(),
+    close: () => workflows.close(),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Clock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
+import type { Actor, Principal } from "../core/principal.ts";
+import type { Database, Sql } from "../storage/database.ts";
+import type { KeyHolder } from "./keys/key_holder.ts";
+import { type Flags, type Profile, readProfile, saveProfile } from "./db/profile_row.ts";
+import { MIGRATIONS } from "./db/schema.ts";
+import { formatVersion, newerFormat } from "./db/store.ts";
+
+/** One process's hold on a profile. It never leaves the main thread. */
+export type Vault = {
+  directory: string;
+  database: Database;
+  clock: Clock;
+  keys: KeyHolder;
+  /** Indexes whose head this process has compared with the node's. Others are read before they sign. */
+  checked: Set<number>;
+  /** Takes in what another program has recorded about this wallet. Runs before each attempt to pay. */
+  catchUp(): Promise<void>;
+};
+
+export type { Actor, Principal };
+
+/** A caller at the vault. */
+export type CallContext = { vault: Vault; principal: Principal };
+
+/** One transaction, with the time and the profile as they were at its start. */
+export type Tx = CallContext & { sql: Sql; now: number; profile: Profile };
+
+type Body<T> = (tx: Tx) => T | Promise<T>;
+
+function asTransaction<T>({ vault, principal }: CallContext, body: Body<T>): (sql: Sql) => Promise<T> {
+  return async (sql) => {
+    // A later release may have migrated the profile under this running process.
+    if (await formatVersion(sql) > MIGRATIONS.length) throw newerFormat();
+    return await body({ vault, principal, sql, now: vault.clock.now(), profile: await readProfile(sql) });
+  };
+}
+
+export function reading<T>(ctx: CallContext, body: Body<T>): Promise<T> {
+  return ctx.vault.database.read(asTransaction(ctx, body));
+}
+
+/** No other process writes between what the body reads and what it changes. */
+export function writing<T>(ctx: CallContext, body: Body<T>): Promise<T> {
+  return ctx.vault.database.write(asTransaction(ctx, body));
+}
+
+export function currentProfile(vault: Vault): Promise<Profile> {
+  return vault.database.read(readProfile);
+}
+
+export async function changeProfile(
+  tx: Tx,
+  change: Partial<Omit<Profile, "flags">> & { flags?: Partial<Flags> },
+): Promise<void> {
+  tx.profile = { ...tx.profile, ...change, flags: { ...tx.profile.flags, ...change.flags } };
+  await saveProfile(tx.sql, tx.profile);
+}
+
+/**
+ * The context that the owner's functions take. One is made only in the main thread, for a person at a terminal, and
+ * never crosses the RPC.
+ */
+export type Owner = CallContext & {
+  /** Asks for the owner's passphrase, once, if one is set. Everything that loosens or reveals calls it first. */
+  prove(): Promise<void>;
+};
+
+/** `client` names the front end in receipts. */
+export function createOwner(vault: Vault, client: string, askPassphrase: () => Promise<string>): Owner {
+  let provenHash: string | undefined;
+  return {
+    vault,
+    principal: { actor: "owner", client },
+    async prove() {
+      const hash = (await currentProfile(vault)).flags.ownerPassphraseHash;
+      if (hash === undefined || hash === provenHash) return;
+      const { matchesPassphrase } = await import("./keys/passphrase_hash.ts");
+      if (!await matchesPassphrase(hash, await askPassphrase())) {
+        throw new AttoError("WRONG_PASSPHRASE", "That is not the owner's passphrase. Nothing was changed.");
+      }
+      provenHash = hash;
+    },
+  };
+}

@@ -1,0 +1,94 @@
+import { toAddress } from "../../protocol/address.ts";
+import { AttoError } from "../../core/errors.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import { LIVE_GATEWAY, type Network } from "../../protocol/network.ts";
+import type { Sql } from "../../storage/database.ts";
+import { type Grant, STARTING_GRANT } from "./grant_terms.ts";
+import { REPRESENTATIVES } from "../../protocol/representatives.ts";
+
+/** `play` is the playground's key, which is no secret. */
+export type KeyStore = "keychain" | "file" | "play";
+
+export type Wallet = {
+  /** Of index 0. */
+  publicKey: Hex;
+  fingerprint: string;
+  /** Random, so that two profiles of one phrase never share a keychain entry. */
+  keyId: string;
+  store: KeyStore;
+  /** The directory that a keychain entry belongs to. No other may delete it. */
+  home?: string;
+  /** That directory's inode, which a rename keeps and a copy does not. */
+  homeId?: string;
+};
+
+export type Settings = {
+  network: Network;
+  nodeUrl: string;
+  workerUrl: string;
+  representative: string;
+  autoReceive: boolean;
+  minReceiveRaw: string;
+  work: "auto" | "remote" | "local";
+  nodeBatchSize?: number | null;
+};
+
+export type Flags = {
+  /** Rises with each change to what a proposal was made against. */
+  revision: number;
+  frozen: boolean;
+  /** Rises with each `lock`, which is how running servers learn of it. */
+  lockCount: number;
+  resetPending: boolean;
+  ownerPassphraseHash?: string;
+  terms?: { version: string; acceptedAt: string };
+};
+
+export type Profile = { wallet: Wallet | null; settings: Settings; grant: Grant; flags: Flags };
+
+export function newProfile(): Profile {
+  const representative = toAddress(REPRESENTATIVES[Math.floor(Math.random() * REPRESENTATIVES.length)]!);
+  const endpoints = { network: "LIVE", nodeUrl: LIVE_GATEWAY, workerUrl: LIVE_GATEWAY } as const;
+  return {
+    wallet: null,
+    settings: { ...endpoints, representative, autoReceive: true, minReceiveRaw: "1", work: "auto" },
+    grant: STARTING_GRANT,
+    flags: { revision: 0, frozen: false, lockCount: 0, resetPending: false },
+  };
+}
+
+export async function readProfile(sql: Sql): Promise<Profile> {
+  const row = await sql.get<{ json: string }>(
+    `SELECT '[' || ifnull(wallet, 'null') || ',' || settings || ',' || grant_terms || ',' || flags || ']' AS json
+     FROM profile`,
+  );
+  const [wallet, settings, grant, flags] = parseStored<[Wallet | null, Settings, Grant, Flags]>(row?.json ?? "");
+  return { wallet, settings, grant, flags };
+}
+
+export async function saveProfile(sql: Sql, { wallet, settings, grant, flags }: Profile): Promise<void> {
+  const columns = [settings, grant, flags].map((value) => JSON.stringify(value));
+  await sql.run("REPLACE INTO profile VALUES (1, ?, ?, ?, ?)", wallet && JSON.stringify(wallet), ...columns);
+}
+
+export function parseStored<T>(json: string): T {
+  try {
+    return JSON.parse(json);
+  } catch (cause) {
+    const message = "The wallet's saved data is damaged. Keep the files and run `atto-mcp doctor`.";
+    throw new AttoError("INVALID_STATE", message, { cause });
+  }
+}
+
+export function requireWallet({ wallet }: Profile): Wallet {
+  if (wallet) return wallet;
+  throw new AttoError("WALLET_NOT_INITIALIZED", "There is no wallet yet. The owner makes one with `atto-mcp setup`.");
+}
+
+export function requireNoReset({ flags }: Profile): void {
+  if (!flags.resetPending) return;
+  throw new AttoError(
+    "WALLET_RESET_REQUIRED",
+    "A reset was cut short. The owner ends it with `atto-mcp wallet reset`.",
+  );
+}

@@ -1,0 +1,116 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { deadline, systemClock } from "../../core/clock.ts";
+import type { Failure } from "../../core/errors.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import type { Sql } from "../../storage/database.ts";
+import { type Access, hasExpired } from "../db/grant_terms.ts";
+import { UNFINISHED } from "../journal/payments.ts";
+import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
+import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
+import { DATABASE_FILE } from "../db/store.ts";
+import { termsAccepted } from "../grant/terms.ts";
+import { inspectKey, type KeyFacts } from "./key_facts.ts";
+import type { OriginalFacts } from "./original_facts.ts";
+import { explainProfile, readStoredProfile } from "./stored_profile.ts";
+
+/** Long enough to answer a prompt, and short enough to leave the network its share of doctor's time. */
+const KEYCHAIN_LIMIT_MS = 15_000;
+
+export type ProfileFacts = {
+  /** Of index 0. Null if there is no wallet. */
+  publicKey: Hex | null;
+  playground: boolean;
+  settings: Settings;
+  access: Access;
+  poolIndexes: number[];
+  activeAccounts: number;
+  unfinishedPayments: number;
+  frozen: boolean;
+  recoveryPending: boolean;
+  resetPending: boolean;
+  termsAccepted: boolean;
+  /** Every page and index passes SQLite's own check. */
+  intact: boolean;
+};
+
+/** What doctor needs from the disk and the key store. It crosses the door, so it holds no secret. */
+export type Inspection =
+  & { directory: string; executable: string; nodeVersion: string }
+  & ({ failure: Failure } | Findings);
+
+export type Findings = {
+  /** Null if there is none yet. */
+  profile: ProfileFacts | null;
+  /** Absent on Windows, and if there is no directory. */
+  modes?: { directory: number; database?: number };
+  key: KeyFacts;
+  original: OriginalFacts;
+};
+
+const underWay = new Map<string, Promise<Inspection>>();
+
+/** Looks at a profile in any state, and creates and changes nothing. Callers share a look: it can take 128 MiB. */
+export function inspectProfile(directory: string): Promise<Inspection> {
+  if (!underWay.has(directory)) underWay.set(directory, inspect(directory).finally(() => underWay.delete(directory)));
+  return underWay.get(directory)!;
+}
+
+async function inspect(directory: string): Promise<Inspection> {
+  const basics = { directory, executable: Deno.execPath(), nodeVersion: process.version };
+  let stored;
+  try {
+    stored = await readStoredProfile(
+      directory,
+      async (profile, sql) => ({ ...profile, facts: await factsOf(profile, sql) }),
+    );
+  } catch (error) {
+    return { ...basics, failure: explainProfile(error) };
+  }
+  using limit = deadline(systemClock, KEYCHAIN_LIMIT_MS);
+  const wallet = stored?.wallet ?? null;
+  const [key, original] = await Promise.all([
+    inspectKey(directory, wallet, limit.signal),
+    findOriginal(directory, wallet, limit.signal),
+  ]);
+  return { ...basics, profile: stored?.facts ?? null, modes: modesOf(directory), key, original };
+}
+
+async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
+  const { wallet, settings, grant, flags } = profile;
+  const counts = await sql.get<{ active: number; unfinished: number; restored: number }>(
+    `SELECT (SELECT count(*) FROM addresses WHERE active) AS active,
+     (SELECT count(*) FROM payments WHERE ${UNFINISHED} AND network = ?1) AS unfinished,
+     EXISTS (SELECT 1 FROM catch_up WHERE network = ?1) AS restored`,
+    settings.network,
+  );
+  const verdict = await sql.get<{ integrity_check: string }>("PRAGMA peeked.integrity_check(1)").catch(() => {});
+  return {
+    publicKey: wallet?.publicKey ?? null,
+    playground: wallet?.store === "play",
+    settings,
+    access: hasExpired(grant, systemClock.now()) ? "read-only" : grant.access,
+    poolIndexes: grant.pool.indexes,
+    activeAccounts: counts!.active,
+    unfinishedPayments: counts!.unfinished,
+    frozen: flags.frozen,
+    recoveryPending: counts!.restored === 1,
+    resetPending: flags.resetPending,
+    termsAccepted: termsAccepted(profile),
+    intact: verdict?.integrity_check === "ok",
+  };
+}
+
+async function findOriginal(directory: string, wallet: Wallet | null, signal: AbortSignal): Promise<OriginalFacts> {
+  if (!hasOriginal(directory)) return { state: "absent" };
+  if (isMarkedNeverImport(directory)) return { state: "ignored" };
+  return await (await import("./original_facts.ts")).inspectOriginal(directory, wallet, signal);
+}
+
+function modesOf(directory: string): Findings["modes"] {
+  if (Deno.build.os === "windows" || !existsSync(directory)) return undefined;
+  const path = join(directory, DATABASE_FILE);
+  const modeOf = (file: string) => Deno.statSync(file).mode! & 0o777;
+  return { directory: modeOf(directory), ...(existsSync(path) && { database: modeOf(path) }) };
+}

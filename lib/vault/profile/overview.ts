@@ -1,0 +1,101 @@
+import { toAddress } from "../../protocol/address.ts";
+import { type Amount, toAmount } from "../../protocol/amount.ts";
+import { listAddresses } from "../accounts/addresses.ts";
+import { capRaw, hasExpired } from "../db/grant_terms.ts";
+import { spentUntil } from "../grant/spending.ts";
+import { readUsage } from "./usage.ts";
+import { describeInvoice, dueRaw, selectInvoices } from "../invoices/queries.ts";
+import { UNLOCK_LIMIT_MS } from "../keys/key_holder.ts";
+import { requireWallet } from "../db/profile_row.ts";
+import { opensByItself } from "../grant/stops.ts";
+import type { Tx } from "../context.ts";
+
+export const CHART_DAYS = 30;
+export const SHOWN_INVOICES = 5;
+
+export type DaySpent = { startsAt: number; spent: Amount };
+
+/** Each server keeps its own lock, so "unlocked" means that some may still be: they also lock when idle or restarted. */
+export type LockState = { state: "none" } | { state: "locked" } | { state: "unlocked"; at: number };
+
+/** Differs whenever any process has changed something that the owner is shown. It costs one small query. */
+export async function readChangeMark({ sql }: Tx): Promise<{ commits: number; receipts: number }> {
+  // The first counts other processes' commits. Each change made by this one writes a receipt.
+  const row = await sql.get<{ commits: number; receipts: number }>(
+    `SELECT data_version AS commits, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'receipts'), 0) AS receipts
+     FROM pragma_data_version`,
+  );
+  return { commits: row!.commits, receipts: row!.receipts };
+}
+
+/** How the wallet stands, from the profile alone. Its cost does not grow with the journal. */
+export async function readOverview(tx: Tx) {
+  const { settings, grant } = tx.profile;
+  const { publicKey, store } = requireWallet(tx.profile);
+  const { mcpAccess, frozen, perRequest, rolling, budgets } = await readUsage(tx);
+  const [active] = await listAddresses(tx, "active");
+  return {
+    network: settings.network,
+    playground: store === "play",
+    address: active?.address ?? toAddress(publicKey),
+    access: mcpAccess,
+    accessExpiresAt: grant.accessExpiresAt,
+    hasExpired: hasExpired(grant, tx.now),
+    frozen,
+    lock: await readLock(tx),
+    perPayment: perRequest && toAmount(BigInt(perRequest.limitRaw)),
+    askAbove: grant.askAbove && toAmount(capRaw(grant.askAbove)),
+    recipients: grant.recipientAllowlist?.length ?? null,
+    paymentsPerMinute: grant.paymentsPerMinute,
+    caps: rolling.map(({ days, limitRaw, usedRaw, remainingRaw }) => ({
+      days,
+      limit: toAmount(BigInt(limitRaw)),
+      used: toAmount(BigInt(usedRaw)),
+      remaining: toAmount(BigInt(remainingRaw)),
+    })),
+    budgets,
+    days: await spendingByDay(tx),
+    invoices: await openInvoices(tx),
+  };
+}
+
+/** Days as this machine's calendar has them, oldest first. */
+async function spendingByDay(tx: Tx): Promise<DaySpent[]> {
+  const today = new Date(tx.now);
+  const startOf = (daysAgo: number) =>
+    new Date(today.getFullYear(), today.getMonth(), today.getDate() - daysAgo).getTime();
+  const days: DaySpent[] = [];
+  let beforeRaw = await spentUntil(tx, startOf(CHART_DAYS - 1) - 1);
+  for (let daysAgo = CHART_DAYS - 1; daysAgo >= 0; daysAgo--) {
+    // A payment may be dated ahead of our clock, and then counts as today's.
+    const untilRaw = await spentUntil(tx, daysAgo === 0 ? Number.MAX_SAFE_INTEGER : startOf(daysAgo - 1) - 1);
+    days.push({ startsAt: startOf(daysAgo), spent: toAmount(untilRaw - beforeRaw) });
+    beforeRaw = untilRaw;
+  }
+  return days;
+}
+
+async function openInvoices(tx: Tx) {
+  // Listing by status would add up the claims of every invoice ever made.
+  const unsettled = "phase <> 'paid' AND (expires_at IS NULL OR expires_at > ?) ORDER BY seq DESC LIMIT ?";
+  const open = (await selectInvoices(tx, unsettled, tx.now, 10 * SHOWN_INVOICES)).filter((row) => dueRaw(row) > 0n);
+  const items = [];
+  for (const row of open.slice(0, SHOWN_INVOICES)) {
+    const { id, memo, amount, received, createdAt, expiresAt } = await describeInvoice(tx, row);
+    items.push({ id, memo, amount, received, createdAt, expiresAt });
+  }
+  return { items, hasMore: open.length > SHOWN_INVOICES };
+}
+
+async function readLock({ sql, now, profile, vault }: Tx): Promise<LockState> {
+  if (profile.wallet?.store !== "file") return { state: "none" };
+  // The scan stops at the first receipt too old to matter.
+  const last = await sql.get<{ at: number; kind: string }>(
+    `SELECT at, kind FROM receipts
+     WHERE at <= ? OR kind LIKE 'wallet.locked%' OR (kind = 'wallet.unlocked' AND data NOT LIKE '%"servers":0%')
+     ORDER BY seq DESC LIMIT 1`,
+    now - UNLOCK_LIMIT_MS,
+  );
+  if (last?.kind === "wallet.unlocked" && now - last.at < UNLOCK_LIMIT_MS) return { state: "unlocked", at: last.at };
+  return { state: opensByItself(vault) ? "none" : "locked" };
+}

@@ -1,0 +1,47 @@
+import { toAddress } from "../../protocol/address.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import { invoiceAddresses } from "../invoices/queries.ts";
+import type { Tx } from "../context.ts";
+import { type PaymentRow, toPayment } from "../journal/payments.ts";
+
+// What the wallet knows of its blocks that the chain does not.
+
+const PAYMENTS_AT_ONCE = 500;
+
+export type DerivedAccount = { address: string; index: number; invoiceId?: string; memo?: string };
+export type BlockNote = { hash: Hex; requestId: string; reason?: string; budget?: string; paidAs?: string };
+
+/** Every account whose key has been derived, saved or not. */
+export async function ownAccounts(tx: Tx): Promise<DerivedAccount[]> {
+  const invoices = new Map((await invoiceAddresses(tx)).map((invoice) => [invoice.index, invoice]));
+  const rows = await tx.sql.all<{ idx: number; public_key: Hex }>(
+    "SELECT idx, public_key FROM addresses ORDER BY idx",
+  );
+  return rows.map(({ idx, public_key }) => {
+    const invoice = invoices.get(idx);
+    return { address: toAddress(public_key), index: idx, invoiceId: invoice?.id, memo: invoice?.memo };
+  });
+}
+
+/** One page of payments, as a note for each of their blocks. `lastSeq` is absent after the last page. */
+export async function blockNotes({ sql, profile }: Tx, afterSeq: number) {
+  const rows = await sql.all<PaymentRow & { hashes: string | null }>(
+    `SELECT *, (SELECT group_concat(hash) FROM blocks WHERE request_id = payments.request_id) AS hashes
+     FROM payments WHERE seq > ? AND +network = ? ORDER BY seq LIMIT ${PAYMENTS_AT_ONCE}`,
+    afterSeq,
+    profile.settings.network,
+  );
+  const notes = rows.flatMap((row): BlockNote[] => {
+    const { requestId, reason, budget, label, hash: paying } = toPayment(row);
+    // An imported payment may have a hash but no block.
+    const hashes = new Set([paying ?? [], row.hashes?.split(",") ?? []].flat());
+    return [...hashes].map((hash) => ({
+      hash,
+      requestId,
+      reason,
+      budget,
+      paidAs: hash === paying ? label : undefined,
+    }));
+  });
+  return { notes, lastSeq: rows.at(-1)?.seq };
+}

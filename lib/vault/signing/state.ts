@@ -1,0 +1,65 @@
+import { DAY_MS } from "../../core/clock.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import type { OwnAccount } from "../accounts/accounts.ts";
+import { type OwnBlock, signedBlocks } from "../journal/blocks.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
+import type { Tx } from "../context.ts";
+import type { AccountQuery, Effect, Observations, SigningState } from "./effects.ts";
+
+/** How long a block is left to the call that is publishing it. After that anyone may offer the same bytes. */
+export const PUBLISH_LEASE_MS = 2000;
+const DOUBT_MS = 30 * DAY_MS;
+const MAX_DOUBTED = 20;
+
+export async function loadSigningState(
+  tx: Tx,
+  observations: Observations = { read: [], offered: [], gaveUp: [] },
+): Promise<SigningState> {
+  return { ...tx, observations, signed: await signedBlocks(tx), unfinished: await unfinishedPayments(tx) };
+}
+
+export function hasPublishLease({ now, observations }: SigningState, { publishLeaseUntil, hash }: OwnBlock): boolean {
+  // The upper bound keeps a clock that was put back from making the wait longer.
+  return now < publishLeaseUntil && publishLeaseUntil <= now + 2 * PUBLISH_LEASE_MS &&
+    !observations.gaveUp.includes(hash);
+}
+
+export function wasRead({ observations }: SigningState, { index }: OwnAccount): boolean {
+  return observations.read.includes(index);
+}
+
+/** The stored head will do if this process has checked it and nothing that could have moved it was left undecided. */
+export function needsRead(state: SigningState, account: OwnAccount): boolean {
+  if (wasRead(state, account)) return false;
+  const abandoned = state.signed.some((own) => own.index === account.index && !hasPublishLease(state, own));
+  return abandoned || !state.vault.checked.has(account.index);
+}
+
+export function doubtedPayments({ sql, now, profile }: Tx, withinMs = DOUBT_MS) {
+  return sql.all<{ hash: Hex; idx: number }>(
+    `SELECT hash, idx FROM blocks INDEXED BY blocks_doubted
+     WHERE state = 'displaced' AND purpose = 'payment' AND decided_at > ? AND network = ?
+     ORDER BY decided_at DESC LIMIT ?`,
+    now - withinMs,
+    profile.settings.network,
+    MAX_DOUBTED,
+  );
+}
+
+export async function queriesFor(state: SigningState, accounts: OwnAccount[]): Promise<AccountQuery[]> {
+  const doubted = await doubtedPayments(state);
+  return accounts.map(({ index, publicKey, head }) => {
+    const heights = state.signed.filter((own) => own.index === index).map((own) => own.block.height);
+    return {
+      index,
+      publicKey,
+      head,
+      undecidedFrom: heights.sort((a, b) => Number(a - b))[0],
+      doubted: doubted.filter(({ idx }) => idx === index).map(({ hash }) => hash),
+    };
+  });
+}
+
+export async function readEffect(state: SigningState, accounts: OwnAccount[]): Promise<Effect & { next: "read" }> {
+  return { next: "read", queueOn: accounts[0]!.index, accounts: await queriesFor(state, accounts) };
+}

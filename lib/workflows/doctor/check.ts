@@ -1,0 +1,84 @@
+import { type Failure, toFailure } from "../../core/errors.ts";
+
+export type Remediation = { steps: string[]; command?: string[]; restartRequired?: boolean };
+export type Evidence = Record<string, unknown>;
+/** What one check found. */
+export type Finding = {
+  status: "pass" | "warn" | "fail" | "skipped";
+  code: string;
+  message: string;
+  evidence?: Evidence;
+  remediation?: Remediation;
+};
+export type Check = { id: string } & Finding;
+
+/** One step, or a step with the words of the command that takes it. */
+type Remedy = string | Remediation;
+
+export function pass(code: string, message: string, evidence?: Evidence): Finding {
+  return { status: "pass", code, message, ...(evidence && { evidence }) };
+}
+
+export function skip(message: string, code = "CHECK_PREREQUISITE_UNAVAILABLE"): Finding {
+  return { status: "skipped", code, message };
+}
+
+/** Whatever is not well says what to do. */
+function trouble(status: "warn" | "fail") {
+  return (code: string, message: string, remedy: Remedy, evidence?: Evidence): Finding => ({
+    ...pass(code, message, evidence),
+    status,
+    remediation: typeof remedy === "string" ? { steps: [remedy] } : remedy,
+  });
+}
+
+export const warn = trouble("warn");
+export const fail = trouble("fail");
+
+/** `words` follow `atto-mcp`. The report puts the program and the profile before them. */
+export function byRunning(words: string[], ...steps: string[]): Remediation {
+  return { steps, command: words };
+}
+
+/** An error's first sentence says what failed. The rest is advice, which is too often to run doctor. */
+export function causeOf({ message }: Failure): string {
+  return message.split(/(?<=\.) /)[0]!;
+}
+
+export function fromError(level: typeof fail, error: unknown, remedy: Remedy): Finding {
+  const failure = toFailure(error);
+  const httpStatus = failure.details?.httpStatus;
+  const code = failure.code === "OPERATION_FAILED" ? "CHECK_FAILED" : failure.code;
+  return level(code, causeOf(failure), remedy, httpStatus === undefined ? undefined : { httpStatus });
+}
+
+/** The findings that apply, in order, each under its ID. */
+export function named(findings: Record<string, Finding | false | null | undefined>): Check[] {
+  return Object.entries(findings).flatMap(([id, finding]) => finding ? [{ id, ...finding }] : []);
+}
+
+export const TIMED_OUT = Symbol("timed out");
+
+/** Stops waiting when the signal aborts, whether or not the work does. */
+export function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | typeof TIMED_OUT> {
+  return new Promise((resolve, reject) => {
+    work.then(resolve, reject);
+    if (signal.aborted) resolve(TIMED_OUT);
+    signal.addEventListener("abort", () => resolve(TIMED_OUT), { once: true });
+  });
+}
+
+/** A check that asks something outside, and so can fail or hang. */
+export async function probe(
+  signal: AbortSignal,
+  level: typeof fail,
+  remedy: Remedy,
+  work: () => Promise<Finding>,
+): Promise<Finding> {
+  try {
+    const finding = await until(signal, work());
+    return finding === TIMED_OUT ? level("CHECK_TIMEOUT", "There was no answer in time.", remedy) : finding;
+  } catch (error) {
+    return fromError(level, error, remedy);
+  }
+}

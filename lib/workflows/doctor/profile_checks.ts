@@ -1,0 +1,157 @@
+import type { Failure } from "../../core/errors.ts";
+import type { Findings, ProfileFacts } from "../../vault/profile/inspect.ts";
+import type { OriginalFacts } from "../../vault/profile/original_facts.ts";
+import { byRunning, causeOf, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
+
+const RECOVER = {
+  steps: [
+    "Keep every file in the directory: they hold the key or its name, and the record of what was paid.",
+    "If wallet.sqlite was only moved, put it back. Never use an older copy: it has forgotten payments and revocations.",
+    "Otherwise start another profile with --profile NAME: `wallet restore` takes a backup, and `wallet import` the phrase.",
+  ],
+};
+
+const REMEDIES: Record<string, string> = {
+  STATE_VERSION: "Upgrade atto-mcp.",
+  WALLET_BUSY: "Resume or end the process that holds the database, then try again.",
+  PROFILE_ACCESS_DENIED: "Check the path. Run as the user who owns it, or give that user the directory and its files.",
+  CHECK_TIMEOUT: "Check that the disk or network share that holds the profile responds.",
+};
+
+export function unreadableProfile(failure: Failure): Finding {
+  return fail(failure.code, causeOf(failure), REMEDIES[failure.code] ?? RECOVER);
+}
+
+export function profileChecks({ profile, modes, original }: Findings): Check[] {
+  return named({
+    "profile": pass("PROFILE_READABLE", profile ? "The profile can be read." : "There is no profile here yet."),
+    "profile.permissions": modes && checkModes(modes),
+    "profile.integrity": profile &&
+      (profile.intact
+        ? pass("DATABASE_INTACT", "The database passes its integrity check.")
+        : fail("DATABASE_DAMAGED", "The database fails its integrity check.", RECOVER)),
+    "profile.original": checkOriginal(original, !!profile?.publicKey),
+  });
+}
+
+function checkModes({ directory, database }: NonNullable<Findings["modes"]>): Finding {
+  const isPrivate = ((directory | (database ?? 0)) & 0o077) === 0;
+  const evidence = {
+    private: isPrivate,
+    directoryMode: directory.toString(8),
+    ...(database !== undefined && { databaseMode: database.toString(8) }),
+  };
+  if (isPrivate) return pass("PROFILE_PERMISSIONS_PRIVATE", "Only this user can open the profile.", evidence);
+  const remedy = "Give the directory mode 700 and its files mode 600: `chmod -R go-rwx` on the directory does both.";
+  return warn("PROFILE_PERMISSIONS_BROAD", "Other users have access to the profile's files.", remedy, evidence);
+}
+
+function checkOriginal(original: OriginalFacts, hasWallet: boolean): Finding | null {
+  const files = "The @attocash/mcp profile in this directory";
+  switch (original.state) {
+    case "absent":
+      return null;
+    case "ignored":
+      return pass("ORIGINAL_IGNORED", `${files} is ignored, because a file named never-import is beside it.`);
+    case "other":
+      return pass("ORIGINAL_UNRELATED", `${files} has no wallet or a different one, so it has no payments to count.`);
+    case "unimported":
+      return warn(
+        "ORIGINAL_NOT_IMPORTED",
+        `${files} is ready to be imported.`,
+        byRunning(["wallet", "status"], "Start the server, or run any command that opens the wallet."),
+      );
+    case "shared": {
+      const message = `${files} has been imported${original.running ? ", and that program is running on it" : ""}.`;
+      return warn("ORIGINAL_SHARES_WALLET", message, {
+        steps: [original.warning, "To stop following it, and end this warning, create a file never-import there."],
+      }, { running: original.running });
+    }
+    case "failing": {
+      const [, cause, ...advice] = original.failure.message.split(/(?<=\.) /);
+      const effect = hasWallet ? "cannot be read, so payments are refused" : "cannot be imported";
+      const remedy = advice.join(" ") || original.failure.message;
+      return fail(original.failure.code, `${files} ${effect}. ${advice.length > 0 ? cause : ""}`.trim(), remedy);
+    }
+  }
+}
+
+/** `locked` is known only to a server. */
+export function walletChecks(profile: ProfileFacts | null, isServer: boolean, locked?: boolean): Check[] {
+  const hasWallet = !!profile?.publicKey;
+  const initialization = hasWallet
+    ? pass("WALLET_INITIALIZED", "The profile has a wallet.")
+    : warn("WALLET_NOT_INITIALIZED", "There is no wallet yet.", byRunning(["setup"], "The owner makes one."));
+  if (!profile) {
+    const absent = skip("There is no profile yet.");
+    return named({
+      "wallet.initialization": initialization,
+      "wallet.receiving": absent,
+      "wallet.pendingPayments": absent,
+    });
+  }
+  return named({
+    "wallet.initialization": initialization,
+    "wallet.reset": profile.resetPending &&
+      fail("WALLET_RESET_REQUIRED", "A reset was cut short.", byRunning(["wallet", "reset"], "The owner finishes it.")),
+    "wallet.recovery": profile.recoveryPending && fail(
+      "RECOVERY_REQUIRED",
+      "The wallet was restored, and signs nothing until it has found what was paid since the backup.",
+      byRunning(["wallet", "recover"], "The owner finishes that."),
+    ),
+    "wallet.frozen": profile.frozen
+      ? warn(
+        "WALLET_FROZEN",
+        "The wallet is frozen, so it signs nothing.",
+        byRunning(["unfreeze"], "The owner can unfreeze it."),
+      )
+      : pass("WALLET_NOT_FROZEN", "The wallet is not frozen."),
+    "wallet.locked": locked !== undefined &&
+      (locked
+        ? warn(
+          "WALLET_LOCKED",
+          "This server is locked, so it signs nothing.",
+          byRunning(["unlock"], "The owner can unlock it."),
+        )
+        : pass("WALLET_NOT_LOCKED", "This server is not locked.")),
+    "wallet.receiving": checkReceiving(profile, isServer),
+    "wallet.activeAccounts": hasWallet && profile.activeAccounts === 0 &&
+      warn("NO_ACTIVE_ACCOUNTS", "No address is active.", byRunning(["address", "activate", "0"], "Activate one.")),
+    "wallet.mcpAccess": isServer && checkAccess(profile),
+    "wallet.pendingPayments": checkPending(profile.unfinishedPayments),
+    "usd.terms": profile.settings.network === "LIVE" && checkTerms(profile),
+  });
+}
+
+function checkReceiving({ settings, activeAccounts, access, poolIndexes }: ProfileFacts, isServer: boolean): Finding {
+  const enabled = settings.autoReceive;
+  const state = !enabled ? "off" : access === "read-only" ? "on, but waits for receive or spend access" : "on";
+  return pass("RECEIVING_CONFIGURATION", `Automatic receiving is ${state}. Active addresses: ${activeAccounts}.`, {
+    enabled,
+    activeAccounts,
+    ...(isServer && { approvedMcpAccess: access, poolIndexes }),
+  });
+}
+
+function checkAccess({ access }: ProfileFacts): Finding {
+  if (access === "spend") return pass("MCP_SPENDING_APPROVED", "Agents may spend, within the limits.");
+  if (access === "receive") return pass("MCP_RECEIVING_APPROVED", "Agents may receive, but not spend.");
+  return pass("MCP_READ_ONLY", "Agents may only read. They can ask for more with limits_propose.");
+}
+
+function checkPending(count: number): Finding {
+  if (count === 0) return pass("NO_PENDING_PAYMENTS", "No payment is unfinished.", { count });
+  const step = "Send each again with the same request ID, or have the owner run `journal cancel ID`. This lists them:";
+  return warn("PAYMENTS_UNFINISHED", `Unfinished payments: ${count}.`, byRunning(["wallet", "status"], step), {
+    count,
+  });
+}
+
+function checkTerms({ termsAccepted }: ProfileFacts): Finding {
+  if (termsAccepted) return pass("USD_TERMS_ACCEPTED", "The terms for paying in USD are accepted.");
+  const remedy = byRunning(
+    ["terms", "show"],
+    "Read and accept the terms, if you want that. Paying in ATTO needs none.",
+  );
+  return warn("USD_TERMS_REQUIRED", "Amounts cannot be stated in USD yet.", remedy);
+}

@@ -1,0 +1,68 @@
+import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
+import { MINUTE_MS } from "../../core/clock.ts";
+import { hasCode } from "../../core/errors.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import type { Forward, InvoiceBlock } from "../../vault/invoices/reconcile.ts";
+import { readAccounts, type Reader } from "../read_accounts.ts";
+import { readRun } from "../read_run.ts";
+import { scanReceivables } from "../receiving/receivables.ts";
+import type { Signer } from "../payments/signer.ts";
+import type { Task } from "../payments/signing_run.ts";
+
+const FRESH_MS = 10 * MINUTE_MS;
+const LISTING_MS = 4000;
+
+/** Counts an invoice's payments and moves its funds to the pool. Every step can be repeated, by any process. */
+export async function forwardFunds(signer: Signer, index: number, task: Task): Promise<void> {
+  const { reader } = signer;
+  const { vault } = reader;
+  await readAccounts(reader, [await vault.accountQuery(index)], task.signal);
+  await countStrayBlocks(reader, index, task.signal);
+  await signer.run("sweep", { index }, task);
+  const gone: Hex[] = [];
+  for (const forward of await vault.pendingForwards(index)) {
+    if (!await collect(signer, forward, task)) gone.push(forward.receivable.hash);
+  }
+  await vault.finishReconciling(index, gone);
+}
+
+async function countStrayBlocks(reader: Reader, index: number, signal: AbortSignal): Promise<void> {
+  for (let run; (run = await reader.vault.uncountedRun(index));) {
+    const items: InvoiceBlock[] = [];
+    for (const transaction of await readRun(reader, run, signal)) {
+      const { block } = transaction;
+      const send = "sendHash" in block ? await reader.node.transaction(block.sendHash, signal) : undefined;
+      if (send === null) throw NODE_FAULTS.invalid();
+      items.push({ transaction, send });
+    }
+    await reader.vault.countRun(index, items);
+  }
+}
+
+/** False if another copy of the wallet has received it. */
+async function collect(signer: Signer, forward: Forward, task: Task): Promise<boolean> {
+  const { reader } = signer;
+  // A claim that cannot succeed costs work and holds up the pool's account, and an old forward is probably received.
+  const isOld = reader.clock.now() - forward.receivable.timestamp > FRESH_MS;
+  if (isOld && !await isPending(reader, forward, task.signal)) return false;
+  try {
+    await signer.run("receive", forward, task);
+    return true;
+  } catch (error) {
+    // An old node refuses by keeping silent.
+    const isRefused = hasCode(error, "NODE_TIMEOUT") ||
+      isRefusal(error);
+    if (!isRefused || await isPending(reader, forward, task.signal)) throw error;
+    // A node that has stalled is silent too.
+    await reader.node.accounts([forward.receivable.receiverPublicKey], task.signal);
+    return false;
+  }
+}
+
+async function isPending(reader: Reader, { receivable }: Forward, signal: AbortSignal): Promise<boolean> {
+  const { hash, receiverPublicKey, amount } = receivable;
+  const scan = { publicKeys: [receiverPublicKey], minAmountRaw: amount, hash, limit: 1, untilQuiet: false };
+  const { items } = await scanReceivables(reader.node, reader.clock, { ...scan, timeoutMs: LISTING_MS }, signal);
+  if (signal.aborted) throw NODE_FAULTS.timeout();
+  return items.length > 0;
+}

@@ -1,0 +1,62 @@
+import { LOOKUP_LIMITS, type Node } from "../network/node.ts";
+import { hashBlock } from "../protocol/block.ts";
+import { type Clock, deadline } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
+import type { Account } from "../protocol/records.ts";
+import type { Transaction } from "../protocol/transaction.ts";
+import type { AgentApi } from "../vault/agent_api.ts";
+import type { AccountReport } from "../vault/signing/observe.ts";
+import type { AccountQuery } from "../vault/signing/effects.ts";
+
+/** How many blocks past an undecided one are fetched, to link its rival to the head. */
+const MAX_LINKED_BLOCKS = 200n;
+const CONCURRENT_ACCOUNTS = 8;
+
+export type Reader = { vault: AgentApi; node: Node; clock: Clock };
+
+/** Fetches the signed blocks that the vault needs to know how these accounts stand, and hands them over. */
+export async function readAccounts(reader: Reader, queries: AccountQuery[], signal: AbortSignal): Promise<void> {
+  if (queries.length === 0) return;
+  const accounts = await reader.node.accounts(queries.map(({ publicKey }) => publicKey), signal);
+  const reports: AccountReport[] = [];
+  const waiting = queries.values();
+  const drain = async () => {
+    for (const query of waiting) reports.push(await report(reader, query, accounts.get(query.publicKey), signal));
+  };
+  const outcomes = await Promise.allSettled(Array.from({ length: CONCURRENT_ACCOUNTS }, drain));
+  await reader.vault.observe(reports);
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+async function report(
+  reader: Reader,
+  query: AccountQuery,
+  account: Account | undefined,
+  signal: AbortSignal,
+): Promise<AccountReport> {
+  const about = { index: query.index, basedOn: query.head?.hash ?? null };
+  if (!account) return { ...about, account: null, transactions: [] };
+  const { lastTransactionHash: headHash, representativePublicKey: representative } = account;
+  const transactions = await undecidedHeights(reader, query, account, signal);
+  const wanted = headHash !== about.basedOn ? [headHash, ...query.doubted] : query.recheck ? query.doubted : [];
+  const fetched = new Set(transactions.map(({ block }) => hashBlock(block)));
+  for (const hash of new Set(wanted).difference(fetched)) {
+    const transaction = await reader.node.transaction(hash, signal);
+    if (transaction) transactions.push(transaction);
+  }
+  return { ...about, account: { headHash, representative }, transactions };
+}
+
+async function undecidedHeights({ node, clock }: Reader, query: AccountQuery, account: Account, signal: AbortSignal) {
+  const { publicKey, undecidedFrom: fromHeight } = query;
+  if (fromHeight === undefined || fromHeight > account.height) return [];
+  if (fromHeight === account.height) return [await node.transaction(account.lastTransactionHash, signal) ?? []].flat();
+  const toHeight = account.height - fromHeight > MAX_LINKED_BLOCKS ? fromHeight + MAX_LINKED_BLOCKS : account.height;
+  using limit = deadline(clock, LOOKUP_LIMITS.timeoutMs, signal);
+  const transactions: Transaction[] = [];
+  for await (const transaction of node.transactions({ ranges: [{ publicKey, fromHeight, toHeight }] }, limit.signal)) {
+    if (transaction.block.height !== fromHeight + BigInt(transactions.length)) break;
+    if (transactions.push(transaction) > toHeight - fromHeight) return transactions;
+  }
+  throw new AttoError("NODE_STREAM_ERROR", "The node left out some of the account's blocks. Try again shortly.");
+}
