@@ -68,14 +68,15 @@ export async function* chunksOf({ body }: Body, signal: AbortSignal): AsyncGener
 
 /** The whole body, or null as soon as it proves too large. */
 export async function readText(message: Body, maxBytes: number, signal: AbortSignal): Promise<string | null> {
-  const chunks: Uint8Array[] = [];
+  const decoder = new TextDecoder();
+  let text = "";
   let sizeBytes = 0;
   for await (const chunk of chunksOf(message, signal)) {
     sizeBytes += chunk.length;
     if (sizeBytes > maxBytes) return null;
-    chunks.push(chunk);
+    text += decoder.decode(chunk, { stream: true });
   }
-  return decodeChunks(chunks, sizeBytes);
+  return text + decoder.decode();
 }
 
 /** One request and its whole reply, within the limits and without retries. */
@@ -96,19 +97,6 @@ export async function exchange(
     if (error instanceof AttoError) throw error;
     throw limit.signal.aborted ? faults.timeout() : faults.unreachable(error);
   }
-}
-
-const decoder = new TextDecoder();
-
-export function decodeChunks(chunks: Uint8Array[], sizeBytes: number): string {
-  if (chunks.length === 1) return decoder.decode(chunks[0]);
-  const whole = new Uint8Array(sizeBytes);
-  let offset = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return decoder.decode(whole);
 }
 
 export function parseReply(text: string, faults: Pick<Faults, "invalid">): unknown {

@@ -14,8 +14,8 @@ import {
 } from "../protocol/records.ts";
 import { readTransaction, type Transaction } from "../protocol/transaction.ts";
 import { addressesBody, inBatches, keyBatches } from "./batches.ts";
-import { type Call, chunksOf, type Endpoint, NDJSON_TYPE, open, parseReply } from "./http.ts";
-import { splitLines } from "./lines.ts";
+import { type Call, chunksOf, type Endpoint, KIB, NDJSON_TYPE, open, parseReply } from "./http.ts";
+import { splitLines } from "../core/lines.ts";
 import { merge } from "../core/merge.ts";
 import { checkNetwork, NODE_FAULTS, offTopic, STREAM_FAULTS } from "./node_faults.ts";
 
@@ -39,6 +39,8 @@ export type NodeStreams = {
 };
 
 export const MAX_CONNECTIONS_PER_STREAM = 256;
+/** The longest real line, a SEND, is under 1 KiB. */
+const MAX_LINE_BYTES = 16 * KIB;
 
 /** One connection, and the accounts or the hash that its items must be about. */
 type Feed = Call & { publicKeys?: Set<Hex>; hash?: Hex };
@@ -108,8 +110,12 @@ function follow<T>(node: NodeOptions, kind: Kind<T>, feeds: Feed[], signal: Abor
 async function* connect<T>(node: NodeOptions, kind: Kind<T>, feed: Feed, signal: AbortSignal): AsyncGenerator<T> {
   try {
     const response = await open(node, feed, NDJSON_TYPE, STREAM_FAULTS, signal);
-    for await (const line of splitLines(chunksOf(response, signal))) {
-      const item = kind.read(parseReply(line, NODE_FAULTS));
+    for await (const line of splitLines(chunksOf(response, signal), MAX_LINE_BYTES, refuseLongLine)) {
+      if (!("text" in line) || !line.text.trim()) continue;
+      if (line.unterminated) {
+        throw new AttoError("NODE_STREAM_ERROR", "The node's stream ended in the middle of an item. Try again.");
+      }
+      const item = kind.read(parseReply(line.text, NODE_FAULTS));
       const { publicKey, network = node.network } = kind.about(item);
       checkNetwork(network, node.network);
       if (feed.publicKeys?.has(publicKey) === false || (feed.hash && kind.hash?.(item) !== feed.hash)) throw offTopic();
@@ -119,4 +125,8 @@ async function* connect<T>(node: NodeOptions, kind: Kind<T>, feed: Feed, signal:
   } catch (error) {
     if (!signal.aborted) throw error instanceof AttoError ? error : STREAM_FAULTS.unreachable(error);
   }
+}
+
+function refuseLongLine(): never {
+  throw NODE_FAULTS.invalid();
 }

@@ -5,7 +5,8 @@ import { toFailure } from "../../lib/core/errors.ts";
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import { LIVE_GATEWAY } from "../../lib/protocol/network.ts";
 import { readTransaction } from "../../lib/protocol/transaction.ts";
-import { alice, BASE, bob, isPending, openWorld, settle, steppedClock, take } from "../playground/fixtures.ts";
+import { alice, BASE, bob, openWorld, take } from "../playground/fixtures.ts";
+import { fakeClock, isPending, settle } from "../support/clock.ts";
 import vectors from "../vectors/blocks.json" with { type: "json" };
 import { answering, body, silence, UPSTREAM_TEXT } from "./replies.ts";
 
@@ -102,7 +103,7 @@ Deno.test("a reply about another account, block or network is refused", async ()
 
 Deno.test("the clock offset leaves out the request's journey", async () => {
   await using world = await openWorld();
-  const clock = steppedClock();
+  const clock = fakeClock();
   await world.clock.advance(5000);
   await clock.advance(8000);
   const travel = () => Promise.all([clock.advance(200), world.clock.advance(200)]);

@@ -3,7 +3,8 @@ import { fetchDirectory } from "../../lib/network/directory.ts";
 import { fetchMetrics } from "../../lib/network/market.ts";
 import { requestWork } from "../../lib/network/work_server.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
-import { alice, BASE, START } from "../playground/fixtures.ts";
+import { alice, BASE } from "../playground/fixtures.ts";
+import { START } from "../support/clock.ts";
 import vectors from "../vectors/blocks.json" with { type: "json" };
 import { answering, body, silence } from "./replies.ts";
 

@@ -1,43 +1,13 @@
 import { createNode } from "../../lib/network/node.ts";
 import { IN_MEMORY, type Ledger, type LedgerOptions, openLedger } from "../../lib/playground/ledger.ts";
 import { type Block, workOrderOf } from "../../lib/protocol/block.ts";
-import type { Clock } from "../../lib/core/clock.ts";
 import { publicKeyOf } from "../../lib/protocol/keys.ts";
 import { claimBlock, headOf } from "../../lib/protocol/next_block.ts";
 import { signBlock, type Transaction, transactionJson } from "../../lib/protocol/transaction.ts";
 import { findWork } from "../../lib/work/kernel.ts";
+import { fakeClock } from "../support/clock.ts";
 
-export const START = Date.UTC(2027, 0, 15);
 export const BASE = "http://ledger.invalid";
-
-/** Lets everything run that waits for neither time nor a socket. */
-export const settle = () => new Promise((resolve) => setTimeout(resolve));
-
-/** A clock that moves only when told to. */
-export function steppedClock(now = START) {
-  const timers = new Set<{ at: number; callback(): void }>();
-  const clock: Clock = {
-    now: () => now,
-    after(delayMs, callback) {
-      const timer = { at: now + delayMs, callback };
-      timers.add(timer);
-      return () => void timers.delete(timer);
-    },
-  };
-  const advance = async (ms: number) => {
-    await settle();
-    now += ms;
-    for (const timer of [...timers].sort((a, b) => a.at - b.at)) {
-      if (timer.at <= now && timers.delete(timer)) timer.callback();
-    }
-    await settle();
-  };
-  return { ...clock, advance, timers };
-}
-
-export async function isPending(promise: Promise<unknown>): Promise<boolean> {
-  return await Promise.race([promise.then(() => false, () => false), settle().then(() => true)]);
-}
 
 export function holder(seed: number) {
   const privateKey = new Uint8Array(32).fill(seed);
@@ -70,9 +40,9 @@ export function post(path: string, body: string, base = BASE, signal?: AbortSign
   return new Request(base + path, { method: "POST", body, headers: { "content-type": "application/json" }, signal });
 }
 
-/** A ledger in memory that explains its refusals, on a stepped clock, with a client. */
+/** A ledger in memory that explains its refusals, on a fake clock, with a client. */
 export async function openWorld(options: Partial<LedgerOptions> = {}, batchSize = 1000) {
-  const clock = steppedClock();
+  const clock = fakeClock();
   const ledger = await openLedger({ path: IN_MEMORY, clock, errorMessages: true, faucetWork: false, ...options });
   const node = createNode({ url: BASE, network: "LOCAL", batchSize, clock, fetch: ledger.handle });
   const get = (path: string) => ledger.handle(new Request(BASE + path));
@@ -85,3 +55,4 @@ export async function openWorld(options: Partial<LedgerOptions> = {}, batchSize 
   };
   return { clock, ledger, node, get, offer, [Symbol.asyncDispose]: ledger.close };
 }
+export { fakeClock as steppedClock, isPending } from "../support/clock.ts";

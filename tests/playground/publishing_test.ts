@@ -5,7 +5,8 @@ import { changeBlock, claimBlock, sendBlock } from "../../lib/protocol/next_bloc
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import { brokenRule, readTransaction, transactionJson } from "../../lib/protocol/transaction.ts";
 import vectors from "../vectors/blocks.json" with { type: "json" };
-import { alice, BASE, bob, carol, fund, isPending, openWorld, post, settle, START } from "./fixtures.ts";
+import { alice, BASE, bob, carol, fund, openWorld, post } from "./fixtures.ts";
+import { isPending, settle, START } from "../support/clock.ts";
 
 const TIMED_OUT = "500 Timed out waiting for confirmation";
 const pay = (from, amount, now = START) => alice.sign(sendBlock(alice.after(from), bob.publicKey, amount, now));

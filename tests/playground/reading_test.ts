@@ -5,7 +5,8 @@ import { toAddress } from "../../lib/protocol/address.ts";
 import { hashBlock } from "../../lib/protocol/block.ts";
 import { sendBlock } from "../../lib/protocol/next_block.ts";
 import { FAUCET_PUBLIC_KEY } from "../../lib/playground/ledger.ts";
-import { alice, BASE, bob, carol, fund, isPending, openWorld, post, settle, START, take } from "./fixtures.ts";
+import { alice, BASE, bob, carol, fund, openWorld, post, take } from "./fixtures.ts";
+import { isPending, settle, START } from "../support/clock.ts";
 
 const never = new AbortController().signal;
 const pay = (from, amount, now = START) => alice.sign(sendBlock(alice.after(from), bob.publicKey, amount, now));

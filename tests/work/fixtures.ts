@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { toHex } from "../../lib/protocol/hex.ts";
 
@@ -18,25 +17,3 @@ export const LIVE_SOLUTION = {
 };
 
 export const nonceOf = (work) => new DataView(Uint8Array.fromHex(work).buffer).getBigUint64(0, true);
-
-export const settle = () => setImmediate();
-
-export function fakeClock() {
-  const timers = new Set();
-  let now = TIMESTAMP;
-  return {
-    timers,
-    now: () => now,
-    after(delayMs, callback) {
-      const timer = { at: now + delayMs, callback };
-      timers.add(timer);
-      return () => timers.delete(timer);
-    },
-    async advance(delayMs) {
-      await settle();
-      now += delayMs;
-      for (const timer of timers) if (timer.at <= now && timers.delete(timer)) timer.callback();
-      await settle();
-    },
-  };
-}

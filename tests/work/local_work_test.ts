@@ -4,7 +4,8 @@ import { createLocalWork } from "../../lib/work/local_work.ts";
 import { toPuzzle } from "../../lib/work/puzzle.ts";
 import { MAX_SEARCHES } from "../../lib/work/search_queue.ts";
 import { IDLE_MS } from "../../lib/work/thread_pool.ts";
-import { fakeClock, LIVE_SOLUTION, nonceOf, orderOf } from "./fixtures.ts";
+import { LIVE_SOLUTION, nonceOf, orderOf } from "./fixtures.ts";
+import { fakeClock } from "../support/clock.ts";
 
 const AWAITED = { background: false };
 const BACKGROUND = { background: true };

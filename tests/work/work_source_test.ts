@@ -3,7 +3,8 @@ import { AttoError } from "../../lib/core/errors.ts";
 import { findWork } from "../../lib/work/kernel.ts";
 import { BACKGROUND_STALL_MS, STALL_MS } from "../../lib/work/work_race.ts";
 import { createWorkSource, MAX_RUNNING_PREPARATIONS } from "../../lib/work/work_source.ts";
-import { fakeClock, orderOf, settle, targetOf } from "./fixtures.ts";
+import { orderOf, targetOf } from "./fixtures.ts";
+import { fakeClock, settle } from "../support/clock.ts";
 
 const ACCOUNT = targetOf("account");
 const ORDER = orderOf(1);

@@ -5,7 +5,7 @@ import { derivePrivateKey } from "../../lib/protocol/keys.ts";
 import { claimBlock } from "../../lib/protocol/next_block.ts";
 import { signBlock } from "../../lib/protocol/transaction.ts";
 import { decidePayment } from "../../lib/vault/profile/decisions.ts";
-import { steppedClock } from "../playground/fixtures.ts";
+import { fakeClock } from "../support/clock.ts";
 import { agentOnClock } from "../support/in_process.ts";
 import { pathOf } from "../support/long_chains.ts";
 import { paidTo } from "../support/owner.ts";
@@ -132,7 +132,7 @@ Deno.test("a payment in USD needs the terms, meets the limits in ATTO, and keeps
 
 // Work gets harder over the years, so the wallet and the ledger both keep to a day on which NEXT_WORK is valid.
 Deno.test("a payment in USD is confirmed at its quote, and a repeat pays nothing more at a new price", async () => {
-  const clock = steppedClock(Date.UTC(2025, 5, 2));
+  const clock = fakeClock(Date.UTC(2025, 5, 2));
   await using wallet = await startWallet({
     node: { network: "LIVE", genesis: GENESIS, clock },
     settings: { work: "remote" },
