@@ -5,7 +5,7 @@ import { openVault } from "../../lib/vault/profile/open_vault.ts";
 import { AttoError, openWallet } from "../../mod.ts";
 import { stranger, temporaryHome } from "../support/wallet.ts";
 
-Deno.test("the library calls tools in-process, with an agent's rights and limits", async () => {
+Deno.test("the library calls tools, with an agent's rights and limits", async () => {
   using home = temporaryHome();
   const dataDir = join(home.home, "play");
   {
