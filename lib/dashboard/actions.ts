@@ -1,11 +1,14 @@
 import { AttoError } from "../core/errors.ts";
-import { readKeyFile } from "../vault/keys/key_file.ts";
-import { decideProposal } from "../vault/profile/change_grant.ts";
-import { unfreeze, unlockServers } from "../vault/profile/controls.ts";
-import { decidePayment } from "../vault/profile/decisions.ts";
-import { currentProfile, type Owner, writing } from "../vault/context.ts";
-import { keyPath } from "../vault/keys/phrase_store.ts";
-import { freeze, lock } from "../vault/grant/stops.ts";
+import {
+  decidePayment,
+  decideProposal,
+  freeze,
+  lock,
+  type Owner,
+  unfreeze,
+  unlockServers,
+  withKeyFileOpen,
+} from "../vault/owner_api.ts";
 import type { AuditWatch } from "./audit.ts";
 import type { Action } from "./requests.ts";
 import { listWaitingItems, type WaitingItem } from "./waiting.ts";
@@ -18,13 +21,13 @@ export async function act(owner: Owner, audit: AuditWatch, request: Action): Pro
     case "reject":
       return await reject(owner, await findShown(owner, request.digest));
     case "freeze":
-      await writing(owner, freeze);
+      await freeze(owner);
       return "Frozen. Nothing is signed until you unfreeze.";
     case "unfreeze":
       await unfreeze(owner);
       return "Unfrozen.";
     case "lock": {
-      const { locked, message } = await writing(owner, lock);
+      const { locked, message } = await lock(owner);
       return locked ? "Locked in every running server." : message;
     }
     case "unlock":
@@ -54,13 +57,8 @@ async function approve(
   if (item.confirmWord !== "yes" && word?.trim().toLowerCase() !== item.confirmWord) {
     throw new AttoError("INVALID_INPUT", `Type ${item.confirmWord} to approve this. Nothing was changed.`);
   }
-  const { vault } = owner;
-  try {
-    if (item.needsPassphrase) await vault.keys.unlock(await currentProfile(vault), await readPhrase(owner, passphrase));
-    await decideProposal(owner, item.id, "approved");
-  } finally {
-    vault.keys.forget();
-  }
+  const apply = () => decideProposal(owner, item.id, "approved");
+  await (item.needsPassphrase ? withKeyFileOpen(owner, passphrase, apply) : apply());
   return "Proposal approved. The new limits are in force.";
 }
 
@@ -71,14 +69,8 @@ async function reject(owner: Owner, item: WaitingItem): Promise<string> {
 }
 
 async function unlock(owner: Owner, passphrase: string): Promise<string> {
-  const servers = await unlockServers(owner, await readPhrase(owner, passphrase));
+  const servers = await unlockServers(owner, passphrase);
   if (servers > 0) return `Unlocked ${servers} running ${servers === 1 ? "server" : "servers"}.`;
   const message = "No server is waiting to be unlocked. Let your agent use the wallet once, then unlock again.";
   throw new AttoError("INVALID_STATE", message);
-}
-
-async function readPhrase({ vault }: Owner, passphrase: string): Promise<string> {
-  const { wallet } = await currentProfile(vault);
-  if (wallet?.store !== "file") throw new AttoError("INVALID_STATE", "This wallet's key needs no unlocking.");
-  return await readKeyFile(keyPath(vault.directory, wallet), passphrase);
 }

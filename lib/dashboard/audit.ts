@@ -1,6 +1,5 @@
 import { toFailure } from "../core/errors.ts";
-import { verifyAudit } from "../vault/audit/verify.ts";
-import type { Vault } from "../vault/context.ts";
+import { type Vault, verifyAudit } from "../vault/owner_api.ts";
 
 /** New receipts are verified after a rest this many times as long as the last check, so a long audit rests long. */
 const REST_FACTOR = 200;

@@ -1,4 +1,4 @@
-import type { Owner } from "../vault/context.ts";
+import type { Owner } from "../vault/owner_api.ts";
 import { act } from "./actions.ts";
 import { AuditWatch } from "./audit.ts";
 import { type CallTool, ChainWatch } from "./chain.ts";

@@ -1,9 +1,5 @@
-import { toAmount } from "../protocol/amount.ts";
 import { qrMatrix } from "../qr/matrix.ts";
-import { readActivity } from "../vault/profile/activity.ts";
-import { followBudgetGrants } from "../vault/profile/budget_grants.ts";
-import { readChangeMark, readOverview } from "../vault/profile/overview.ts";
-import { type Owner, reading } from "../vault/context.ts";
+import { type Owner, readActivity, readChangeMark, readOverview } from "../vault/owner_api.ts";
 import type { AuditState, AuditWatch } from "./audit.ts";
 import type { ChainState, ChainWatch } from "./chain.ts";
 import { listWaitingItems } from "./waiting.ts";
@@ -18,7 +14,6 @@ export type View = Local & { version: string; chain: ChainState; audit: AuditSta
 
 /** Builds the view for each poll, at the cost of one small query while nothing changes. */
 export class Viewer {
-  readonly #budgetGrants = followBudgetGrants();
   #local?: { key: string; value: Local };
   #sent = { key: "", count: 0 };
 
@@ -26,14 +21,14 @@ export class Viewer {
 
   /** Null if the page already has this version. The first answer starts nothing slow, which would delay its paint. */
   async view(shownVersion?: string): Promise<View | null> {
-    const mark = await reading(this.owner, readChangeMark);
+    const mark = await readChangeMark(this.owner);
     if (shownVersion) {
       this.chain.nudge(mark.receipts);
       this.audit.nudge(mark.receipts);
     }
     const period = Math.floor(this.owner.vault.clock.now() / REREAD_MS);
     const key = JSON.stringify([mark, period, this.chain.movements.map(({ key }) => key)]);
-    if (this.#local?.key !== key) this.#local = { key, value: await this.readLocal(mark.receipts) };
+    if (this.#local?.key !== key) this.#local = { key, value: await this.readLocal() };
     const [chain, audit] = [this.chain.state, this.audit.state];
     const whole = JSON.stringify([key, chain, audit]);
     if (whole !== this.#sent.key) this.#sent = { key: whole, count: this.#sent.count + 1 };
@@ -41,18 +36,10 @@ export class Viewer {
     return version === shownVersion ? null : { ...this.#local.value, version, chain, audit };
   }
 
-  async readLocal(receipts: number) {
+  async readLocal() {
     const waiting = await listWaitingItems(this.owner);
-    return await reading(this.owner, async (tx) => {
-      const overview = await readOverview(tx);
-      const grants = overview.budgets.length > 0 ? await this.#budgetGrants(tx, receipts) : undefined;
-      const budgets = overview.budgets.map(({ name, remaining }) => {
-        const [grantedRaw, remainingRaw] = [grants?.get(name) ?? 0n, BigInt(remaining.raw)];
-        const limitRaw = grantedRaw > remainingRaw ? grantedRaw : remainingRaw;
-        return { name, remaining, limit: toAmount(limitRaw), used: toAmount(limitRaw - remainingRaw) };
-      });
-      const activity = await readActivity(tx, this.chain.movements);
-      return { ...overview, budgets, activity, waiting, qr: qrMatrix(overview.address), now: tx.now };
-    });
+    const overview = await readOverview(this.owner);
+    const activity = await readActivity(this.owner, this.chain.movements);
+    return { ...overview, activity, waiting, qr: qrMatrix(overview.address) };
   }
 }

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
-import { listAddresses } from "../vault/accounts/addresses.ts";
-import type { Waiting } from "../vault/grant/approvals.ts";
-import { indexesOf } from "../vault/grant/review.ts";
-import { listDecisions, type ProposalDecision } from "../vault/profile/decisions.ts";
+import {
+  currentProfile,
+  hasPassphraseFile,
+  listDecisions,
+  type Owner,
+  type ProposalDecision,
+  type Waiting,
+} from "../vault/owner_api.ts";
 import { describeGrantReview, describeWaiting } from "../presenters/reviews.ts";
-import { type Owner, reading, type Tx } from "../vault/context.ts";
 
 /** `digest` stands for all that the owner is agreeing to. A decision names it, so it can apply to nothing else. */
 export type WaitingPayment = ReturnType<typeof showPayment>;
@@ -14,7 +17,7 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 /** Oldest first, so that a new arrival moves nothing. */
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
   const { payments, proposal } = await listDecisions(owner);
-  const proposals = proposal ? [await reading(owner, (tx) => showProposal(tx, proposal))] : [];
+  const proposals = proposal ? [await showProposal(owner, proposal)] : [];
   return [...payments.map(showPayment), ...proposals].sort((a, b) => a.askedAt - b.askedAt);
 }
 
@@ -22,10 +25,8 @@ function showPayment(waiting: Waiting) {
   return { kind: "payment" as const, ...waiting, digest: digestOf(waiting), facts: describeWaiting(waiting) };
 }
 
-async function showProposal(tx: Tx, { proposal, review }: ProposalDecision) {
-  const { profile, vault } = tx;
-  const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
-  const addsAddresses = indexesOf(review.after).some((index) => !saved.has(index));
+async function showProposal(owner: Owner, { proposal, review, addsAddresses }: ProposalDecision) {
+  const profile = await currentProfile(owner.vault);
   return {
     kind: "proposal" as const,
     id: proposal.id,
@@ -33,7 +34,7 @@ async function showProposal(tx: Tx, { proposal, review }: ProposalDecision) {
     // Not the budgets' balances, which a busy agent could keep changing so that nothing can be rejected.
     digest: digestOf([proposal, review.revision]),
     /** New addresses are derived from the key, so the key file must be opened. */
-    needsPassphrase: addsAddresses && profile.wallet?.store === "file" && !vault.keys.source.hasPassphraseFile,
+    needsPassphrase: addsAddresses && profile.wallet?.store === "file" && !hasPassphraseFile(owner),
     ...describeGrantReview(review, profile.settings),
   };
 }

@@ -7,8 +7,7 @@ import { type Failure, fromFailure } from "../core/errors.ts";
 import { LEDGER_FILE } from "../runtime/endpoints.ts";
 import { discard } from "../storage/private_file.ts";
 import type { Input, Result, ToolName } from "../tools/types.ts";
-import { openVault } from "../vault/profile/open_vault.ts";
-import { ensurePlayWallet } from "../vault/profile/playground.ts";
+import { createPlayWallet } from "../vault/owner_api.ts";
 import { VERSION } from "../core/version.ts";
 
 /** A real server on a throwaway playground, the client that is connected to it, and the ledger as outsiders see it. */
@@ -25,10 +24,7 @@ export async function openStage(signal: AbortSignal): Promise<Stage> {
   const directory = opening.adopt(Deno.makeTempDirSync({ prefix: "atto-demo-" }), discard);
   // An interrupted command is not waited for long.
   addEventListener("unload", () => discard(directory));
-  {
-    await using vault = await openVault(directory);
-    await ensurePlayWallet(vault);
-  }
+  await createPlayWallet(directory);
   const ledger = opening.use(await openLedger({ path: join(directory, LEDGER_FILE) }));
   const client = opening.adopt(new Client({ name: "demo", version: VERSION }), (opened) => opened.close());
   await client.connect(new StdioClientTransport({ ...serverLaunch(directory), env: Deno.env.toObject() }), { signal });

@@ -1,30 +1,27 @@
 import { HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
-import { AttoError } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
-import { IDLE_LOCK_MS, seedOf, UNLOCK_LIMIT_MS } from "../../vault/keys/key_holder.ts";
-import { requireWallet } from "../../vault/db/profile_row.ts";
-import { freeze, lock } from "../../vault/grant/stops.ts";
-import { currentProfile, type Tx, writing } from "../../vault/context.ts";
+import {
+  anchorAudit,
+  type CallContext,
+  currentProfile,
+  freeze,
+  IDLE_LOCK_MS,
+  lock,
+  requireWallet,
+  unfreeze,
+  UNLOCK_LIMIT_MS,
+  unlockServers,
+} from "../../vault/owner_api.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { remark } from "../print.ts";
 
-// The brakes must be quick, so everything else is loaded when it is needed.
-const ownerControls = () => import("../../vault/profile/controls.ts");
+// `freeze` must start quickly, so prompts and layout are loaded only when they are needed.
 
-/** An empty profile is refused: success after a mistyped directory would pass for the real wallet's being stopped. */
-async function stop<T>(context: Context, action: (tx: Tx) => Promise<T>): Promise<T> {
-  const vault = await context.vault();
-  const ctx = context.isTerminal ? await context.owner() : { vault, principal: context.principal };
-  return await writing(ctx, (tx) => {
-    if (tx.profile.wallet) return action(tx);
-    const message = `There is no wallet in ${plainText(vault.directory)}, so nothing was stopped. ` +
-      "Give the --data-dir or --profile that the server uses.";
-    throw new AttoError("WALLET_NOT_INITIALIZED", message);
-  });
+async function callerOf(context: Context): Promise<CallContext> {
+  return context.isTerminal ? await context.owner() : { vault: await context.vault(), principal: context.principal };
 }
 
-async function unfreeze(context: Context): Promise<Output> {
+async function confirmUnfreeze(context: Context): Promise<Output> {
   const owner = await context.owner();
   const profile = await currentProfile(owner.vault);
   const result = { frozen: false };
@@ -37,7 +34,7 @@ async function unfreeze(context: Context): Promise<Output> {
   say(`\n${facts({ ...walletFacts(owner.vault.directory, profile), "Agents' access": profile.grant.access })}`);
   say("\nSigning starts again, and payments that the freeze held back can then be finished.");
   await confirmTyped("Unfreeze the wallet?");
-  await (await ownerControls()).unfreeze(owner);
+  await unfreeze(owner);
   return { result, text: "Unfrozen." };
 }
 
@@ -45,9 +42,7 @@ async function unlock(context: Context): Promise<Output> {
   const owner = await context.owner();
   const wallet = requireWallet(await currentProfile(owner.vault));
   if (wallet.store !== "file") return { result: { servers: 0 }, text: "This wallet's key needs no unlocking." };
-  const phrase = await owner.vault.keys.source.read(wallet);
-  await seedOf(wallet, phrase);
-  const servers = await (await ownerControls()).unlockServers(owner, phrase);
+  const servers = await unlockServers(owner);
   const text = servers === 0
     ? "No locked server is running for this profile. Start your MCP client, then run `atto-mcp unlock` again."
     : `Unlocked ${servers} running ${servers === 1 ? "server" : "servers"}, until ${IDLE_LOCK_MS / MINUTE_MS} idle ` +
@@ -56,7 +51,7 @@ async function unlock(context: Context): Promise<Output> {
 }
 
 async function anchor(context: Context): Promise<Output> {
-  const result = await (await ownerControls()).anchorAudit(await context.owner());
+  const result = await anchorAudit(await context.owner());
   remark(`This covers ${result.count} receipts. Keep it elsewhere, for \`atto-mcp audit verify --anchor\`.`);
   return { result, text: result.anchor };
 }
@@ -66,20 +61,20 @@ export const commands: Command[] = [{
   summary: "Stop all signing at once, in every process",
   examples: ["freeze"],
   run: async (context) => ({
-    result: await stop(context, freeze),
+    result: await freeze(await callerOf(context)),
     text: "Frozen. Nothing is signed until the owner runs `atto-mcp unfreeze`.",
   }),
 }, {
   words: "unfreeze",
   summary: "Allow signing again",
   examples: ["unfreeze"],
-  run: unfreeze,
+  run: confirmUnfreeze,
 }, {
   words: "lock",
   summary: "Make running servers forget the key file's key",
   examples: ["lock"],
   async run(context) {
-    const result = await stop(context, lock);
+    const result = await lock(await callerOf(context));
     return { result, text: result.message };
   },
 }, {

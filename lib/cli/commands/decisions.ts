@@ -1,10 +1,17 @@
 import { MINUTE_MS } from "../../core/clock.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { APPROVAL_LIFE_MS, type Waiting } from "../../vault/grant/approvals.ts";
-import { decideProposal } from "../../vault/profile/change_grant.ts";
-import { decidePayment, findDecision, listDecisions, type ProposalDecision } from "../../vault/profile/decisions.ts";
+import {
+  APPROVAL_LIFE_MS,
+  currentProfile,
+  decidePayment,
+  decideProposal,
+  findDecision,
+  listDecisions,
+  type Owner,
+  type ProposalDecision,
+  type Waiting,
+} from "../../vault/owner_api.ts";
 import { describeGrantReview, describeTime, describeWaiting } from "../../presenters/reviews.ts";
-import { currentProfile, type Owner } from "../../vault/context.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";

@@ -1,5 +1,4 @@
-import { type Grant, type GrantChange, hasExpired, STARTING_GRANT } from "../../vault/db/grant_terms.ts";
-import { currentProfile } from "../../vault/context.ts";
+import { currentProfile, type Grant, type GrantChange, hasExpired, STARTING_GRANT } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";

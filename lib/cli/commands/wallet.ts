@@ -1,4 +1,5 @@
 import { plainText } from "../../core/plain_text.ts";
+import { hasPassphraseFile } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -15,7 +16,7 @@ async function add(context: Context, origin: "create" | "import"): Promise<Outpu
   const lines = [
     facts({ Address: identity.address, Directory: plainText(owner.vault.directory) }),
     "",
-    storeAdvice(wallet, owner.vault.keys.source.hasPassphraseFile),
+    storeAdvice(wallet, hasPassphraseFile(owner)),
     ...origin === "import" ? ["`atto-mcp wallet recover` looks for funds at the wallet's other addresses."] : [],
     "Agents can only read. To let them pay: `atto-mcp limits set --access spend --per-payment 1 --daily 5`.",
   ];

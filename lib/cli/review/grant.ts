@@ -1,11 +1,15 @@
 import { toAddress } from "../../protocol/address.ts";
 import { plainText } from "../../core/plain_text.ts";
-import type { GrantChange } from "../../vault/db/grant_terms.ts";
-import type { GrantReview } from "../../vault/grant/review.ts";
-import { applyChange, reviewChange } from "../../vault/profile/change_grant.ts";
+import {
+  applyChange,
+  currentProfile,
+  type GrantChange,
+  type GrantReview,
+  type Owner,
+  type Profile,
+  reviewChange,
+} from "../../vault/owner_api.ts";
 import { describeGrantReview, type ReviewRow } from "../../presenters/reviews.ts";
-import { currentProfile, type Owner } from "../../vault/context.ts";
-import type { Profile } from "../../vault/db/profile_row.ts";
 import { bold, dim, facts, table, yellow } from "../layout.ts";
 import { confirmTyped, say } from "../prompts.ts";
 import { prose } from "./prose.ts";

@@ -1,6 +1,6 @@
 import { formatAtto, type Unit } from "../../protocol/amount.ts";
 import { validateInput } from "../../tools/validate.ts";
-import { capRaw, type Grant, type GrantChange } from "../../vault/db/grant_terms.ts";
+import { capRaw, type Grant, type GrantChange } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";

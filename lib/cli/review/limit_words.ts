@@ -3,7 +3,7 @@ import type { Unit } from "../../protocol/amount.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
 import { hasCode } from "../../core/errors.ts";
 import { parsePeriod } from "../../core/period.ts";
-import { type Cap, checkedCap, type Policy } from "../../vault/db/grant_terms.ts";
+import { type Cap, checkedCap, type Policy } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 
 // Limits as a person types them, in a flag or at a prompt.

@@ -1,12 +1,15 @@
 import { toAddress } from "../../protocol/address.ts";
 import { generatePhrase } from "../../protocol/phrase.ts";
-import { markImported } from "../../vault/invoices/numbering.ts";
-import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
-import { readKeychain } from "../../vault/keys/keychain.ts";
-import type { StoreChoice } from "../../vault/profile/change_store.ts";
-import { createWallet, requireNoWallet } from "../../vault/accounts/create_wallet.ts";
-import { currentProfile, type Owner } from "../../vault/context.ts";
-import type { Wallet } from "../../vault/db/profile_row.ts";
+import {
+  addWallet as storeWallet,
+  currentProfile,
+  type Owner,
+  passphraseFromEnvironment,
+  requireKeychain,
+  requireNoWallet,
+  type StoreChoice,
+  type Wallet,
+} from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -30,10 +33,7 @@ export function storeFromFlag(context: Context): Store | undefined {
   throw usageError("--store is keychain or file.");
 }
 
-/** Fails now, not after 24 words have been typed. */
-export async function requireKeychain(): Promise<void> {
-  await readKeychain({ service: "atto-mcp", account: "probe" });
-}
+export { requireKeychain };
 
 export function askKeyFilePassphrase(): Promise<string> {
   return askNewPassphrase("New passphrase for the key file");
@@ -41,18 +41,14 @@ export function askKeyFilePassphrase(): Promise<string> {
 
 /** Makes or takes a phrase, and stores it. No request is made. */
 export async function addWallet(owner: Owner, origin: "create" | "import", store: Store): Promise<Wallet> {
-  const { vault } = owner;
-  requireNoWallet(await currentProfile(vault));
+  await requireNoWallet(await currentProfile(owner.vault));
   await owner.prove();
   if (store === "keychain") await requireKeychain();
   const fromFile = store === "file" ? passphraseFromEnvironment() : null;
   const phrase = origin === "create" ? generatePhrase() : await askPhrase();
   const passphrase = store === "file" ? fromFile ?? await askKeyFilePassphrase() : undefined;
-  const also = origin === "import" ? markImported : undefined;
-  const wallet = await createWallet(owner, { phrase, store, passphrase }, also);
+  const wallet = await storeWallet(owner, { phrase, store, passphrase }, origin);
   if (origin === "create") showPhrase(phrase);
-  // What follows in this run need not ask for the passphrase again.
-  await vault.keys.unlock(await currentProfile(vault), phrase);
   return wallet;
 }
 

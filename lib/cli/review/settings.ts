@@ -1,9 +1,7 @@
 import { LIVE_GATEWAY } from "../../protocol/network.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { validateInput } from "../../tools/validate.ts";
-import { applySettings, reviewSettings } from "../../vault/profile/change_settings.ts";
-import { currentProfile, type Owner } from "../../vault/context.ts";
-import type { Settings } from "../../vault/db/profile_row.ts";
+import { applySettings, currentProfile, type Owner, reviewSettings, type Settings } from "../../vault/owner_api.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
 import { confirmTyped } from "../prompts.ts";

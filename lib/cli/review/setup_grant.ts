@@ -1,13 +1,6 @@
 import { formatAtto, parsePositiveAmount } from "../../protocol/amount.ts";
 import { AttoError } from "../../core/errors.ts";
-import {
-  type Cap,
-  capRaw,
-  changedGrant,
-  type Grant,
-  type GrantChange,
-  hasExpired,
-} from "../../vault/db/grant_terms.ts";
+import { type Cap, capRaw, changedGrant, type Grant, type GrantChange, hasExpired } from "../../vault/owner_api.ts";
 import { askChoice, askText, say } from "../prompts.ts";
 import { parseCap, parseExpiry, parseIndexes, parseRecipients, withDaily } from "./limit_words.ts";
 

@@ -3,9 +3,7 @@ import { toAmount } from "../../protocol/amount.ts";
 import { AttoError } from "../../core/errors.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Entry } from "../../tools/generated/shapes.ts";
-import { blockNotes, type DerivedAccount, ownAccounts } from "../../vault/profile/statement.ts";
-import { listLabels } from "../../vault/accounts/labels.ts";
-import { reading } from "../../vault/context.ts";
+import { blockNotes, currentProfile, type DerivedAccount, listLabels, ownAccounts } from "../../vault/owner_api.ts";
 import type { Context } from "../context.ts";
 import type { Spool, Spooled } from "./spool.ts";
 import { type Period, Tally } from "./tally.ts";
@@ -32,11 +30,9 @@ type Job = { context: Context; spool: Spool; own: Map<string, DerivedAccount>; g
 /** Reads every account from its head back to the start of the period. It throws unless all of them add up. */
 export async function gather(context: Context, period: Period, spool: Spool, onProgress: (movements: number) => void) {
   const ctx = { vault: await context.vault(), principal: context.principal };
-  const { accounts, labels, network } = await reading(ctx, async (tx) => ({
-    accounts: await ownAccounts(tx),
-    labels: new Map((await listLabels(tx)).map(({ address, label }) => [address, label])),
-    network: tx.profile.settings.network,
-  }));
+  const accounts = await ownAccounts(ctx);
+  const labels = new Map((await listLabels(ctx)).map(({ address, label }) => [address, label]));
+  const { network } = (await currentProfile(ctx.vault)).settings;
   if (accounts.length === 0) throw new AttoError("WALLET_NOT_INITIALIZED", "There is no wallet. Run `atto-mcp setup`.");
   const gathered: Gathered = { network, period, labels, tallies: [], movements: 0, ownInRaw: 0n, ownOutRaw: 0n };
   const own = new Map(accounts.map((account) => [account.address, account]));
@@ -52,7 +48,7 @@ export async function gather(context: Context, period: Period, spool: Spool, onP
   // Last, so that a payment made while the chains were read has its note too.
   for (let afterSeq: number | undefined = 0; afterSeq !== undefined;) {
     const seq: number = afterSeq;
-    const { notes, lastSeq } = await reading(ctx, (tx) => blockNotes(tx, seq));
+    const { notes, lastSeq } = await blockNotes(ctx, seq);
     await spool.addNotes(notes);
     afterSeq = lastSeq;
   }

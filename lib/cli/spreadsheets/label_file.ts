@@ -2,7 +2,7 @@ import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
-import { labelKey, parseLabel } from "../../vault/accounts/labels.ts";
+import { atLine, labelKey, type LabelLine, parseLabel } from "../../vault/owner_api.ts";
 import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
 
 export const MAX_LABELS = 5000;
@@ -13,16 +13,8 @@ const OPENING_LENGTH = 16_384;
 const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress"];
 const LABEL_HEADINGS = ["label", "name"];
 
-export type LabelLine = { line: number; address: string; label: string };
 /** Column numbers. `line` is the header's, or 0 if there is none. */
 type Layout = { line: number; address: number; label: number; width: number };
-
-/** The same failure, said of a line in the file. */
-export function atLine(line: number, error: unknown): unknown {
-  if (!(error instanceof AttoError)) return error;
-  const message = `Line ${line}: ${error.message} Nothing was imported.`;
-  return new AttoError(error.code, message, { details: { ...error.details, line } });
-}
 
 const invalid = (message: string) => new AttoError("INVALID_INPUT", message);
 

@@ -1,25 +1,23 @@
-import { AttoError, hasCode } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { recordUnlessFlooded } from "../../vault/audit/receipts.ts";
-import { requireAccess } from "../../vault/grant/access.ts";
-import { labelKey, listLabels, removeLabel, setLabel } from "../../vault/accounts/labels.ts";
-import { type CallContext, reading, type Tx, writing } from "../../vault/context.ts";
+import {
+  type CallContext,
+  importLabels as applyImport,
+  type LabelPlan,
+  listLabels,
+  planLabelImport,
+} from "../../vault/owner_api.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { table } from "../layout.ts";
 import { csvLines, textCell } from "./csv.ts";
 import { chosenFile, deliver } from "./destination.ts";
-import { atLine, type LabelLine, readLabelFile } from "./label_file.ts";
-
-type Change = LabelLine & { before?: string };
-/** Labels belong to one network, so that is part of what the owner agrees to. */
-type Plan = { network: string; changes: Change[] };
+import { readLabelFile } from "./label_file.ts";
 
 const counted = (count: number) => `${count} label${count === 1 ? "" : "s"}`;
 
 export async function exportLabels(context: Context): Promise<Output | null> {
   const path = chosenFile(context);
-  const saved = await reading({ vault: await context.vault(), principal: context.principal }, listLabels);
+  const saved = await listLabels({ vault: await context.vault(), principal: context.principal });
   const labels = saved.map(({ address, label }) => ({ address, label }));
   if (context.json && !path) return { result: { labels }, text: "" };
   const rows = labels.map(({ address, label }) => [address, textCell(label)]);
@@ -33,13 +31,9 @@ export async function importLabels(context: Context): Promise<Output> {
   const ctx: CallContext = context.isTerminal
     ? await context.owner()
     : { vault: await context.vault(), principal: context.principal };
-  const plan = await reading(ctx, (tx) => planImport(tx, lines));
+  const plan = await planLabelImport(ctx, lines);
   if (context.isTerminal && plan.changes.length > 0) await askOwner(context, plan);
-  await writing(ctx, (tx) => apply(tx, lines, plan)).catch(async (error) => {
-    if (!hasCode(error, "LABEL_PROTECTED")) throw error;
-    await writing(ctx, (tx) => recordUnlessFlooded(tx, "refused", { code: error.code, why: error.message }));
-    throw error;
-  });
+  await applyImport(ctx, lines, plan);
   const { network, changes } = plan;
   const [added, renamed] = [
     changes.filter(({ before }) => before === undefined).length,
@@ -52,27 +46,7 @@ export async function importLabels(context: Context): Promise<Output> {
   };
 }
 
-/** The owner's import also takes over an agent's label with the same text, which an agent then cannot change. */
-async function planImport(tx: Tx, lines: LabelLine[]): Promise<Plan> {
-  requireAccess(tx, "read-only");
-  const saved = await listLabels(tx);
-  const current = new Map(saved.map((label) => [label.address, label]));
-  const inFile = new Set(lines.map(({ address }) => address));
-  const staying = new Map(
-    saved.filter(({ address }) => !inFile.has(address)).map((kept) => [labelKey(kept.label), kept]),
-  );
-  const changes = lines.flatMap((wanted) => {
-    const [before, holder] = [current.get(wanted.address), staying.get(labelKey(wanted.label))];
-    const isSame = before?.label === wanted.label && (before.setBy === "owner" || tx.principal.actor === "agent");
-    if (isSame) return [];
-    if (!holder) return { ...wanted, before: before?.label };
-    const message = `${holder.address} already has that name. Choose another, or remove that label first.`;
-    throw atLine(wanted.line, new AttoError("LABEL_EXISTS", message));
-  });
-  return { network: tx.profile.settings.network, changes };
-}
-
-async function askOwner(context: Context, { network, changes }: Plan): Promise<void> {
+async function askOwner(context: Context, { network, changes }: LabelPlan): Promise<void> {
   const { confirmTyped, say } = await import("../prompts.ts");
   const rows = changes.map(({ address, before, label }) => [
     address,
@@ -83,17 +57,4 @@ async function askOwner(context: Context, { network, changes }: Plan): Promise<v
   say("Payments to these names will go to these addresses. Only you will be able to change them.");
   await confirmTyped(`Set ${counted(changes.length)} on ${network}?`);
   await (await context.owner()).prove();
-}
-
-async function apply(tx: Tx, lines: LabelLine[], plan: Plan): Promise<void> {
-  if (JSON.stringify(await planImport(tx, lines)) !== JSON.stringify(plan)) {
-    throw new AttoError("WALLET_CHANGED", "The labels changed meanwhile, so nothing was imported. Run it again.");
-  }
-  const each = async (changes: Change[], action: (change: Change) => Promise<unknown>) => {
-    for (const change of changes) await action(change).catch((error) => Promise.reject(atLine(change.line, error)));
-  };
-  // Old names go first, so that two addresses can swap theirs.
-  const renamed = plan.changes.filter(({ before, label }) => (before ?? label) !== label);
-  await each(renamed, ({ address }) => removeLabel(tx, address));
-  await each(plan.changes, ({ address, label }) => setLabel(tx, address, label));
 }

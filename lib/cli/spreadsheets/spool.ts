@@ -1,6 +1,6 @@
 import type { Amount } from "../../protocol/amount.ts";
 import { IN_MEMORY, openDatabase } from "../../storage/database.ts";
-import type { BlockNote } from "../../vault/profile/statement.ts";
+import type { BlockNote } from "../../vault/owner_api.ts";
 
 const ROWS_AT_ONCE = 1000;
 

@@ -1,6 +1,6 @@
 import { AttoError } from "../../core/errors.ts";
 import type { Account, Entry } from "../../tools/generated/shapes.ts";
-import type { DerivedAccount } from "../../vault/profile/statement.ts";
+import type { DerivedAccount } from "../../vault/owner_api.ts";
 
 export type Period = { sinceMs?: number; beforeMs?: number };
 

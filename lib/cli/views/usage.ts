@@ -1,6 +1,6 @@
 import { plainText } from "../../core/plain_text.ts";
 import type { Proposal, Usage } from "../../tools/generated/shapes.ts";
-import { capRaw } from "../../vault/db/grant_terms.ts";
+import { capRaw } from "../../vault/owner_api.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
 import { atto, list, named, type Names, optionalText, paragraphs, time, yesNo } from "./values.ts";
 

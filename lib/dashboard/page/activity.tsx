@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
-import type { Movement } from "../../vault/profile/activity.ts";
+import type { Movement } from "../../vault/owner_api.ts";
 import type { View } from "../view.ts";
 import { Badge, Card, Empty, Tag, Theirs, When } from "./parts.tsx";
 import { figure, shortAddress } from "./words.ts";

@@ -28,6 +28,13 @@ export function parseLabel(text: string): string {
   return label;
 }
 
+/** The same failure, said of a line in a file of labels. */
+export function atLine(line: number, error: unknown): unknown {
+  if (!(error instanceof AttoError)) return error;
+  const message = `Line ${line}: ${error.message} Nothing was imported.`;
+  return new AttoError(error.code, message, { details: { ...error.details, line } });
+}
+
 async function selectLabels({ sql, profile }: Tx, clause: string, ...args: string[]): Promise<Label[]> {
   const rows = await sql.all<Label>(`${SELECT} ${clause}`, profile.settings.network, ...args);
   return rows.map(({ address, label, setBy }) => ({ address, label, setBy }));

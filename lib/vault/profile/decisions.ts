@@ -1,12 +1,14 @@
 import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
+import { listAddresses } from "../accounts/addresses.ts";
 import { answerApproval, findApproval, listWaiting, type Waiting } from "../grant/approvals.ts";
 import { type Proposal, readProposal } from "../grant/proposals.ts";
-import { type GrantReview, reviewGrant } from "../grant/review.ts";
+import { type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
 import { isStale, requireProposal } from "./change_grant.ts";
 import { type CallContext, type Owner, reading, type Tx, writing } from "../context.ts";
 
-export type ProposalDecision = { proposal: Proposal; review: GrantReview };
+/** `addsAddresses` is true when approving derives new addresses, which takes the key. */
+export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAddresses: boolean };
 export type Decision = { payment: Waiting } | ProposalDecision;
 
 /** Everything that the owner could approve now. */
@@ -16,9 +18,15 @@ export function listDecisions(ctx: CallContext): Promise<{ payments: Waiting[]; 
     const isOpen = proposal?.status === "pending" && !isStale(tx, proposal);
     return {
       payments: await listWaiting(tx),
-      proposal: isOpen ? { proposal, review: await reviewGrant(tx, proposal) } : null,
+      proposal: isOpen ? await reviewProposal(tx, proposal) : null,
     };
   });
+}
+
+async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecision> {
+  const review = await reviewGrant(tx, proposal);
+  const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
+  return { proposal, review, addsAddresses: indexesOf(review.after).some((index) => !saved.has(index)) };
 }
 
 /** An agent chooses request IDs, so it can give a payment a proposal's ID. `kind` then says which is meant. */
@@ -34,8 +42,7 @@ export function findDecision(ctx: CallContext, id: string, kind?: "payment" | "p
     }
     if (payment) return { payment };
     if (!isProposal) throw await notWaiting(tx, id);
-    const proposal = await requireProposal(tx, id);
-    return { proposal, review: await reviewGrant(tx, proposal) };
+    return await reviewProposal(tx, await requireProposal(tx, id));
   });
 }
 

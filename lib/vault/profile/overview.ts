@@ -3,6 +3,7 @@ import { type Amount, toAmount } from "../../protocol/amount.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { capRaw, hasExpired } from "../db/grant_terms.ts";
 import { spentUntil } from "../grant/spending.ts";
+import { readBudgetGrants } from "./budget_grants.ts";
 import { readUsage } from "./usage.ts";
 import { describeInvoice, dueRaw, selectInvoices } from "../invoices/queries.ts";
 import { UNLOCK_LIMIT_MS } from "../keys/key_holder.ts";
@@ -34,7 +35,9 @@ export async function readOverview(tx: Tx) {
   const { publicKey, store } = requireWallet(tx.profile);
   const { mcpAccess, frozen, perRequest, rolling, budgets } = await readUsage(tx);
   const [active] = await listAddresses(tx, "active");
+  const grants = budgets.length > 0 ? await readBudgetGrants(tx) : undefined;
   return {
+    now: tx.now,
     network: settings.network,
     playground: store === "play",
     address: active?.address ?? toAddress(publicKey),
@@ -53,7 +56,11 @@ export async function readOverview(tx: Tx) {
       used: toAmount(BigInt(usedRaw)),
       remaining: toAmount(BigInt(remainingRaw)),
     })),
-    budgets,
+    budgets: budgets.map(({ name, remaining }) => {
+      const [grantedRaw, remainingRaw] = [grants?.get(name) ?? 0n, BigInt(remaining.raw)];
+      const limitRaw = grantedRaw > remainingRaw ? grantedRaw : remainingRaw;
+      return { name, remaining, limit: toAmount(limitRaw), used: toAmount(limitRaw - remainingRaw) };
+    }),
     days: await spendingByDay(tx),
     invoices: await openInvoices(tx),
   };
