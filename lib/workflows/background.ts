@@ -4,7 +4,7 @@ import { type Failure, toFailure } from "../core/errors.ts";
 import type { Situation } from "../vault/profile/status.ts";
 import { AutoReceive, type ReceiveEvent } from "./receiving/auto_receive.ts";
 import { Notifier } from "../core/notifier.ts";
-import type { Invoices } from "./invoices/invoices.ts";
+import { Invoices } from "./invoices/invoices.ts";
 import type { Signer } from "./payments/signer.ts";
 
 const POLL_MS = 250;
@@ -51,10 +51,8 @@ export class Background {
     return this.#started;
   }
 
-  /** Loaded with the first invoice. */
   invoices(): Promise<Invoices> {
-    return this.#invoices ??= import("./invoices/invoices.ts")
-      .then(({ Invoices }) => new Invoices(this.signer, this.closed, (event) => this.#onEvent(event)));
+    return this.#invoices ??= Promise.resolve(new Invoices(this.signer, this.closed, (event) => this.#onEvent(event)));
   }
 
   /** Looks at the situation now instead of at the next poll. */
