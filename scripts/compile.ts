@@ -28,7 +28,7 @@ async function stage(target: Target, scratch: string): Promise<{ folder: string;
   Deno.mkdirSync(folder);
   const pack = async (name?: string) => name && packNative(await nativeModule(name, scratch), folder);
   const natives = { libsql: (await pack(target.libsql))!, keyring: await pack(target.keyring) };
-  const included = [...await bundle(folder, natives), natives.libsql, ...natives.keyring ? [natives.keyring] : []];
+  const included = await bundle(folder, natives);
   const { unstable, permissions } = config;
   Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify({ unstable, permissions }));
   return { folder, included };

@@ -21,15 +21,15 @@ export function homebrewFormula({ repository, hashOf }: Release): string {
     const file = archiveName(findTarget(`${system}-${processor}`));
     return `    ${block} do\n      url "${urlOf(repository, file)}"\n      sha256 "${hashOf(file)}"\n    end`;
   };
-  const system = (os: string) =>
-    `  on_${os} do\n${download(os, "arm64", "on_arm")}\n${download(os, "x64", "on_intel")}\n  end`;
+  const system = (os: string, minimum = "") =>
+    `  on_${os} do\n${minimum}${download(os, "arm64", "on_arm")}\n${download(os, "x64", "on_intel")}\n  end`;
   return `class AttoMcp < Formula
   desc "Atto wallet for AI agents over MCP, inside limits that only its owner can set"
   homepage "${homepageOf(repository)}"
   version "${version}"
   license "${license}"
 
-${system("macos")}
+${system("macos", "    depends_on macos: :sonoma\n")}
 
 ${system("linux")}
 
@@ -66,6 +66,11 @@ export function scoopManifest({ repository, hashOf }: Release) {
 /** The manifest.json of an .mcpb bundle. */
 export function bundleManifest(repository: string, target: Target) {
   const entry = `server/${executableName(target)}`;
+  const path = `\${__dirname}/${entry}`;
+  // Claude Desktop unpacks every file with mode 0600. The path is an argument, so the shell never parses it.
+  const start = target.platform === "win32"
+    ? { command: path, args: [] }
+    : { command: "/bin/sh", args: ["-c", 'test -x "$0" || /bin/chmod u+x "$0" && exec "$0" "$@"', path] };
   return {
     manifest_version: "0.3",
     name,
@@ -77,7 +82,7 @@ export function bundleManifest(repository: string, target: Target) {
     author: { name: repository.split("/")[0] },
     homepage: homepageOf(repository),
     license,
-    server: { type: "binary", entry_point: entry, mcp_config: { command: `\${__dirname}/${entry}`, args: [] } },
+    server: { type: "binary", entry_point: entry, mcp_config: start },
     tools_generated: true,
     compatibility: { platforms: [target.platform] },
   };

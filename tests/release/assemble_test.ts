@@ -55,7 +55,12 @@ Deno.test("a release names each file by its real hash, and refuses a wrong tag",
   await execute("tar", ["-xzf", `${stem}-macos-arm64.tar.gz`], { cwd: output });
   assert.equal(await execute(join(output, "atto-mcp"), []), "macos-arm64");
   assert.match(read("THIRD_PARTY_NOTICES"), /^libsql \d[^]*^zod \d/m);
-  await execute("unzip", ["-qo", `${stem}-linux-x64.mcpb`], { cwd: output });
-  const { command } = JSON.parse(read("manifest.json")).server.mcp_config;
-  assert.equal(await execute(command.replace("${__dirname}", output), []), "linux-x64");
+
+  // Claude Desktop unpacks a bundle under a path with spaces, and gives every file mode 0600.
+  const unpacked = join(scratch.path, `Zoë's "Claude" $Extensions`);
+  await execute("unzip", ["-q", `${stem}-macos-arm64.mcpb`, "-d", unpacked], { cwd: output });
+  await execute("find", [unpacked, "-type", "f", "-exec", "chmod", "600", "{}", "+"]);
+  const { command, args } = JSON.parse(Deno.readTextFileSync(join(unpacked, "manifest.json"))).server.mcp_config;
+  const [program, ...words] = [command, ...args].map((word) => word.replace("${__dirname}", () => unpacked));
+  assert.equal(await execute(program, words), "macos-arm64");
 });

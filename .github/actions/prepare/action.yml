@@ -1,5 +1,5 @@
 name: Prepare
-description: Installs Deno, the locked dependencies and what the tests need from the system.
+description: Installs Deno, the oldest supported Node, the locked dependencies and what the tests need from the system.
 
 runs:
   using: composite
@@ -8,6 +8,19 @@ runs:
       with:
         deno-version: 2.9.6
     - run: deno install --frozen
+      shell: bash
+    - uses: actions/setup-node@v6
+      with:
+        node-version: 20
+        package-manager-cache: false
+    - name: Supply a browser, which the Arm runner lacks and Ubuntu packages only as a snap
+      if: runner.os == 'Linux' && runner.arch == 'ARM64'
+      run: |
+        export PLAYWRIGHT_BROWSERS_PATH="$RUNNER_TEMP/browsers"
+        node node_modules/playwright-core/cli.js install --with-deps --no-shell chromium
+        mkdir "$RUNNER_TEMP/bin"
+        ln -s "$(node -p 'require("playwright-core").chromium.executablePath()')" "$RUNNER_TEMP/bin/chromium"
+        echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       shell: bash
     - if: runner.os == 'Linux'
       run: .ci/install_packages
