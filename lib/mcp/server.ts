@@ -12,8 +12,11 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
+import { convertArguments, isRecord } from "../tools/arguments.ts";
 import { isToolName } from "../tools/generated/catalogue.ts";
 import listing from "../tools/generated/listing.json" with { type: "json" };
+import { withPaging } from "../tools/paging.ts";
+import { isInToolSet, type ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
 import { runTool, toToolResult } from "./call.ts";
 import { heldDialogue, RoundTrips } from "./confirm.ts";
@@ -26,7 +29,9 @@ type Peer = { client: string; showsForms: boolean };
 type Envelope = { [CLIENT_INFO_META_KEY]?: Implementation; [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities };
 
 /** The SDK's low-level server, because the high-level one builds every tool's schema at start-up. */
-export function createServer(runtime: Runtime, version: string, era: ProtocolEra): Server {
+export function createServer(unpaged: Runtime, version: string, era: ProtocolEra, toolSet: ToolSet = "all"): Server {
+  const runtime = withPaging(unpaged);
+  const tools = listing.tools.filter(({ name }) => isInToolSet(name, toolSet)) as unknown as Tool[];
   const capabilities = { tools: {}, resources: {}, prompts: {} };
   const server = new Server({ name: "atto", version }, { capabilities, instructions: listing.instructions });
   const roundTrips = new RoundTrips();
@@ -37,9 +42,19 @@ export function createServer(runtime: Runtime, version: string, era: ProtocolEra
     return toPeer(envelope?.[CLIENT_INFO_META_KEY], envelope?.[CLIENT_CAPABILITIES_META_KEY]);
   };
 
-  server.setRequestHandler("tools/list", () => ({ tools: listing.tools as unknown as Tool[] }));
+  server.setRequestHandler("tools/list", () => ({ tools }));
+  // The SDK refuses `arguments` that are null or JSON text before any handler sees them.
+  server.use("tools/call", (request, context, next) => {
+    const { name, arguments: given } = request.params ?? {};
+    if (isRecord(given) || typeof name !== "string" || !isToolName(name)) return next(request, context);
+    return next({ ...request, params: { ...request.params, arguments: convertArguments(name, given) } }, context);
+  });
   server.setRequestHandler("tools/call", async ({ params: { name, arguments: input = {} } }, context) => {
     if (!isToolName(name)) throw new ProtocolError(INVALID_PARAMS, "There is no such tool. See tools/list.");
+    if (!isInToolSet(name, toolSet)) {
+      const message = `This server has only the ${toolSet} tools. The owner can start it with --tools all.`;
+      throw new ProtocolError(INVALID_PARAMS, message);
+    }
     const { client, showsForms } = peerOf(context);
     const dialogue = era === "legacy" ? heldDialogue(context) : roundTrips.dialogue(context, [name, input]);
     const confirm = showsForms ? dialogue.confirm : undefined;

@@ -1,5 +1,6 @@
 import type { z } from "zod/v4";
 import { AttoError } from "../core/errors.ts";
+import { convertArguments, withoutPlaceholders } from "./arguments.ts";
 import type { ToolName } from "./generated/catalogue.ts";
 import type { Inputs } from "./generated/shapes.ts";
 import { VALIDATORS } from "./generated/validators.ts";
@@ -21,11 +22,18 @@ const built = new Map<ToolName, z.ZodType>();
  * The input with its defaults filled in, or INVALID_INPUT. The error names fields and rules but never a value, which
  * could be a secret pasted in the wrong place.
  *
+ * Some values are both placeholders and meaningful: `recipientAllowlist: null` lifts the allowlist. A client that fills
+ * unused fields fills all of them, which makes its call invalid as it stands. So a valid call is taken at its word, and
+ * in any other, every placeholder is read as omitted, the meaningful ones included.
+ *
  * @example validateInput("journal_list", {}) // { limit: 50 }
  */
 export function validateInput<Name extends ToolName>(name: Name, input: unknown): Inputs[Name] {
   if (!built.has(name)) built.set(name, VALIDATORS[name]());
-  const parsed = built.get(name)!.safeParse(input ?? {}, { error: brokenRule });
+  const parse = (given: unknown) => built.get(name)!.safeParse(given, { error: brokenRule });
+  const converted = convertArguments(name, input);
+  const literal = parse(converted);
+  const parsed = literal.success ? literal : parse(withoutPlaceholders(name, converted));
   if (parsed.success) return parsed.data as Inputs[Name];
   const faults = parsed.error.issues.slice(0, MAX_REPORTED_FAULTS).map(toFault);
   throw new AttoError(

@@ -10,26 +10,35 @@ const PRICE_LIFE_MS = 72 * HOUR_MS;
 export type Market = {
   metrics(signal: AbortSignal): Promise<Metrics>;
   quote(usd: string, signal: AbortSignal): Promise<Quote>;
+  /** What an amount is worth in USD. */
+  worth(raw: bigint, signal: AbortSignal): Promise<Quote>;
 };
 
 export function createMarket(service: Endpoint): Market {
+  const price = async (signal: AbortSignal) => {
+    const { metrics, source, fetchedAt } = await fetchMetrics(service, signal);
+    const { value: priceUsd, date: priceDate } = currentPrice(metrics, service.clock.now());
+    return { priceUsd, priceDate, source, fetchedAt };
+  };
   return {
     metrics: (signal) => fetchMetrics(service, signal),
     async quote(usd, signal) {
       parseScaled(usd, "INVALID_USD_AMOUNT");
-      const { metrics, source, fetchedAt } = await fetchMetrics(service, signal);
-      const { value: priceUsd, date: priceDate } = currentPrice(metrics, service.clock.now());
-      return {
-        usd,
-        priceUsd,
-        priceDate,
-        source,
-        fetchedAt,
-        amount: toAmount(usdToRaw(usd, priceUsd)),
-        informational: true,
-      };
+      const found = await price(signal);
+      return { usd, ...found, amount: toAmount(usdToRaw(usd, found.priceUsd)), informational: true };
+    },
+    async worth(raw, signal) {
+      const found = await price(signal);
+      return { usd: rawToUsd(raw, found.priceUsd), ...found, amount: toAmount(raw), informational: true };
     },
   };
+}
+
+/** Exact, since a product of two decimals needs no rounding. The price is scaled by 10^40, and RAW by 10^9. */
+function rawToUsd(raw: bigint, priceUsd: string): string {
+  const decimals = 49;
+  const digits = `${raw * parseScaled(priceUsd, "INVALID_PRICE")}`.padStart(decimals + 1, "0");
+  return `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`.replace(/\.?0*$/, "");
 }
 
 function currentPrice(metrics: Metrics["metrics"], now: number): { value: string; date: string } {

@@ -18,6 +18,8 @@ function collectAddresses(value: unknown, found: Set<string>): Set<string> {
   return found;
 }
 
+export const mentionedAddresses = (result: unknown): string[] => [...collectAddresses(result, new Set())];
+
 /** Adds `addressLabels` and `globalDirectory` to a result that mentions an address, or to each element of a list. */
 export async function withNames(
   result: unknown,
@@ -26,7 +28,7 @@ export async function withNames(
   always = false,
 ): Promise<unknown> {
   if (Array.isArray(result)) return await Promise.all(result.map((item) => withNames(item, vault, directory)));
-  const addresses = [...collectAddresses(result, new Set())];
+  const addresses = mentionedAddresses(result);
   if (addresses.length === 0 && !always) return result;
   const labels = new Map((await vault.labelsOf(addresses)).map(({ address, label }) => [address, label]));
   const { source, stale, listings, payouts } = directory;

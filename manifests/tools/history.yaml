@@ -12,6 +12,8 @@ tools:
     capabilities: [vault, node]
     handler: history#historyList
     names: fetch
+    pageSize: 15
+    sets: [core]
     input:
       event: enum(entry, transaction) = entry
       index?: Index
@@ -20,6 +22,7 @@ tools:
       fromHeight?: Height
       toHeight?: Height
       limit: Limit = 100
+      last?: Limit -- The newest N
       timeoutMs: TimeoutMs = 3000
       cursor?: Cursor
     rules:

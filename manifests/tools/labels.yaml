@@ -7,7 +7,7 @@ tools:
   labels_set:
     title: Set a label
     description: Give an address a personal name, which send takes as destinationLabel.
-    hints: [idempotent]
+    hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]
     handler: labels#labelsSet
@@ -22,7 +22,7 @@ tools:
   labels_remove:
     title: Remove a label
     description: Remove an address's personal name.
-    hints: [idempotent]
+    hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]
     handler: labels#labelsRemove
@@ -57,6 +57,7 @@ tools:
     handler: labels#labelsList
     # The handler fetches the directory itself, and only for `all` or `refresh`.
     names: cached
+    sets: [core]
     input: { all?: bool, search?: string(0..4096), refresh?: bool }
     result:
       network: Network

@@ -81,6 +81,7 @@ tools:
     capabilities: [vault, signer]
     handler: limits#limitsGet
     names: cached
+    sets: [core]
     result: Usage
     command: { words: limits status }
 
@@ -95,6 +96,7 @@ tools:
     capabilities: [vault]
     handler: limits#limitsPropose
     names: cached
+    sets: [core]
     input:
       policy?: Policy
       access?: Access
@@ -119,6 +121,8 @@ tools:
     capabilities: [vault]
     handler: limits#walletFreeze
     names: none
+    ignoresInput: true
+    sets: [core]
     result: { frozen: true }
     command: { words: freeze }
 

@@ -1,6 +1,7 @@
 title: Prices and terms
 
 types:
+  Currency: enum(USD, ATTO, RAW)
   Metric: { name: string, date: string, value: string }
 
 tools:
@@ -20,14 +21,14 @@ tools:
     command: { words: metrics }
 
   price_quote:
-    title: Quote USD in ATTO
-    description: Convert a USD amount to ATTO at the daily reference price. Not an offer.
+    title: Convert between USD and ATTO
+    description: Convert USD to ATTO (the default) or back, at the daily reference price. Not an offer.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [market]
     handler: market#priceQuote
     names: none
-    input: { amount: Dec }
+    input: { amount: Dec, from?: Currency, to?: Currency }
     result: Quote
     errors: [price]
     command: { words: quote, arguments: [amount], flags: { amount: usd }, example: --usd 2.50 }

@@ -23,6 +23,8 @@ types:
     sourceAddress: Addr
     destination: Addr
     destinationBinding: Binding
+    amount: Amount
+    replayed?: true -- An earlier call paid it, and this one paid nothing
     budget?: BudgetName
     reason?: string
     quote?: Quote
@@ -46,6 +48,7 @@ types:
     index: Index
     destination: Addr
     raw: U64
+    amount: Amount
     createdAt: EpochMs
     status: PaymentStatus
     sourceAddress?: Addr
@@ -87,6 +90,7 @@ tools:
     capabilities: [signer]
     handler: payments#send
     names: cached
+    sets: [core]
     input:
       ...: PaymentOrder
       requestId: Id -- You choose it; unique per payment
@@ -128,6 +132,8 @@ tools:
     capabilities: [signer]
     handler: payments#sendPreview
     names: cached
+    paging: none
+    sets: [core]
     input:
       ...: PaymentOrder
       requestId?: Id
@@ -177,6 +183,7 @@ tools:
     capabilities: [vault]
     handler: payments#journalList
     names: cached
+    sets: [core]
     input:
       limit: PageSize = 50
       cursor?: Cursor
@@ -185,7 +192,7 @@ tools:
       budget?: BudgetName
       since?: string(1..40) -- ISO date or instant
       until?: string(1..40) -- ISO date or instant
-      brief?: bool -- Leave out blocks and plans
+      brief?: bool -- No blocks or plans; default unless limit is given
     result:
       items: JournalRecord[]
       spent: Amount
@@ -201,6 +208,7 @@ tools:
     capabilities: [vault]
     handler: payments#journalGet
     names: cached
+    sets: [core]
     input: { requestId: Id }
     result: { record: JournalRecord }
     errors: [JOURNAL_NOT_FOUND]

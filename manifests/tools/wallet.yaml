@@ -24,6 +24,7 @@ tools:
     capabilities: [vault, receiver]
     handler: wallet#walletStatus
     names: cached
+    sets: [core]
     duringReset: true
     result:
       directory: string

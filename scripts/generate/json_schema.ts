@@ -12,7 +12,8 @@ export function inputSchema(type: Type): Schema {
   if (type.kind === "struct") return { ...structure(type.fields, inputProperty), additionalProperties: false };
   if (type.kind === "array") return { ...schema, minItems: type.min || undefined, maxItems: type.max };
   if (type.kind !== "integer") return schema;
-  return { ...schema, minimum: type.min, maximum: type.max && type.max <= LARGEST_STATED_BOUND ? type.max : undefined };
+  const isBounded = type.max !== undefined && type.max <= LARGEST_STATED_BOUND;
+  return isBounded ? { ...schema, minimum: type.min, maximum: type.max } : { ...schema, minimum: type.min || undefined };
 }
 
 /** Objects stay open, so that a client's validation never hides the outcome of a payment over an added field. */
@@ -60,8 +61,13 @@ function structure(fields: Field[], property: (field: Field) => Schema): Schema 
   return { type: "object", properties, required: required.length ? required : undefined };
 }
 
-function inputProperty(field: Field): Schema {
-  return { ...inputSchema(field.type), default: field.default, description: field.description };
+/** Some clients strip `default` and `maximum` from a schema, so the description repeats them. */
+function inputProperty({ name, type, default: fallback, description }: Field): Schema {
+  const schema = inputSchema(type);
+  // Without a limit, a page is as long as fits in a result.
+  const stated = name === "limit" ? undefined : fallback;
+  const notes = [description, stated !== undefined && `Default ${stated}`, schema.maximum && `Max ${schema.maximum}`];
+  return { ...schema, default: stated, description: notes.filter(Boolean).join(". ") || undefined };
 }
 
 function withNames(type: Type): Type {

@@ -1,5 +1,6 @@
 import { inputSchema, outputSchema } from "./json_schema.ts";
 import { HINTS, type Manifests, type Tool } from "./manifests.ts";
+import { type Field, fieldsOf, type Type } from "./type_language.ts";
 
 /** All that an MCP client may list, ready to send. */
 export function listingJson({ instructions, tools, types, resources, prompts }: Manifests): string {
@@ -7,7 +8,7 @@ export function listingJson({ instructions, tools, types, resources, prompts }: 
     name: tool.name,
     title: tool.title,
     description: [tool.description, ...ruleSentences(tool)].join(" "),
-    inputSchema: inputSchema(tool.input),
+    inputSchema: inputSchema(listedInput(tool)),
     outputSchema: outputSchema(tool, types.get("Err")!),
     annotations: Object.fromEntries(HINTS.map((hint) => [`${hint}Hint`, tool.hints.includes(hint)])),
   }));
@@ -17,6 +18,15 @@ export function listingJson({ instructions, tools, types, resources, prompts }: 
     resources: named(resources),
     prompts: named(prompts).map((prompt) => ({ ...prompt, arguments: named(prompt.arguments) })),
   });
+}
+
+/** A tool's input with what the MCP server itself takes, for a result that it splits into pages. */
+export function listedInput({ input, paging }: Tool): Type {
+  if (paging.by !== "server") return input;
+  const cursor: Field = { name: "cursor", type: { kind: "string", name: "Cursor" }, optional: true };
+  const brief: Field = { name: "brief", type: { kind: "bool" }, optional: true };
+  const hasLimit = fieldsOf(input).some(({ name }) => name === "limit");
+  return { kind: "struct", fields: [...fieldsOf(input), cursor, ...(hasLimit ? [] : [brief])] };
 }
 
 /** A schema's root cannot hold a choice between fields, so the description states it. */

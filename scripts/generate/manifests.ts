@@ -1,6 +1,7 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { fieldsOf, type Lookup, parseType, type Source, type Type } from "./type_language.ts";
+import type { Paging } from "../../lib/tools/paging.ts";
+import { childrenOf, fieldsOf, type Lookup, parseType, type Source, type Type } from "./type_language.ts";
 
 export const HINTS = ["readOnly", "destructive", "idempotent", "openWorld"] as const;
 
@@ -21,6 +22,10 @@ const toolEntry = z.strictObject({
   names: z.enum(["none", "cached", "fetch"]),
   duringReset: flag,
   session: flag,
+  sets: z.array(z.enum(["core"])).default([]),
+  ignoresInput: flag,
+  paging: z.literal("none").optional(),
+  pageSize: z.int().default(25),
   input: sources.default({}),
   rules: z.array(z.union([
     z.strictObject({ exactlyOne: words }),
@@ -58,7 +63,13 @@ const serverFile = z.strictObject({
 });
 
 type ToolEntry = z.output<typeof toolEntry>;
-export type Tool = Omit<ToolEntry, "input" | "result"> & { name: string; group: string; input: Type; result: Type };
+export type Tool = Omit<ToolEntry, "input" | "result" | "paging" | "pageSize"> & {
+  name: string;
+  group: string;
+  input: Type;
+  result: Type;
+  paging: Paging;
+};
 export type Manifests = z.output<typeof serverFile> & {
   tools: Tool[];
   types: Map<string, Type>;
@@ -104,5 +115,17 @@ function toTool(name: string, group: string, entry: ToolEntry, lookup: Lookup): 
   for (const field of [...ruled, ...entry.command?.arguments ?? [], ...Object.keys(entry.command?.flags ?? {})]) {
     if (!fieldsOf(input).some((known) => known.name === field)) throw new Error(`${name} has no input "${field}".`);
   }
-  return { ...entry, name, group, input, result: parseType(entry.result, lookup) };
+  const result = parseType(entry.result, lookup);
+  return { ...entry, name, group, input, result, paging: pagingOf(entry, input, result) };
+}
+
+/** A destructive tool takes no cursor, so that reading on can never be mistaken for doing it again. */
+function pagingOf({ paging, pageSize, hints }: ToolEntry, input: Type, result: Type): Paging {
+  const takes = (name: string) => fieldsOf(input).some((field) => field.name === name);
+  if (takes("cursor")) {
+    const list = fieldsOf(result).find(({ type }) => type.kind === "array")!.name;
+    return { by: "tool", list, first: { limit: pageSize, ...(takes("brief") && { brief: true }) } };
+  }
+  const hasList = (type: Type): boolean => type.kind === "array" || childrenOf(type).some(hasList);
+  return { by: paging !== "none" && !hints.includes("destructive") && hasList(result) ? "server" : "none" };
 }

@@ -1,5 +1,5 @@
 import { commandOf } from "./commands.ts";
-import { ruleSentences } from "./listing.ts";
+import { listedInput, ruleSentences } from "./listing.ts";
 import type { Manifests, Tool } from "./manifests.ts";
 import { type Field, fieldsOf, type Type } from "./type_language.ts";
 
@@ -32,11 +32,12 @@ function toolSection(tool: Tool): string[] {
   const example = commandOf(tool)?.example;
   const facts = [
     `- Access: ${code(tool.access)}${tool.session ? "; needs a running server" : ""}`,
+    tool.sets.length && `- In the tool set ${tool.sets.map(code).join(", ")}`,
     tool.hints.length && `- Hints: ${tool.hints.join(", ")}`,
     tool.errors.length && `- Errors: ${errorList(tool.errors)}`,
     example && `- Terminal: ${code(example)}`,
   ];
-  const input = fieldsOf(tool.input).length ? expanded(tool.input) : "{}";
+  const input = fieldsOf(listedInput(tool)).length ? expanded(listedInput(tool)) : "{}";
   return [
     `### ${tool.name}`,
     [tool.description, ...ruleSentences(tool)].join(" "),

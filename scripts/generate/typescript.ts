@@ -23,8 +23,8 @@ export function shapesModule({ types, tools }: Manifests): string {
 }
 
 export function catalogueModule({ tools }: Manifests): string {
-  const entry = ({ access, capabilities, names, duringReset, session }: Tool) =>
-    literal({ access, capabilities, names, duringReset, session });
+  const entry = ({ access, capabilities, names, duringReset, session, sets, ignoresInput, paging }: Tool) =>
+    literal({ access, capabilities, names, duringReset, session, sets, ignoresInput, paging });
   return `/** What the runtime enforces for each tool. */
     export const TOOLS = {${perTool(tools, entry)}} as const;
 

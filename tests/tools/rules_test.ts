@@ -96,3 +96,25 @@ Deno.test("commands are unambiguous, and their examples use real flags", () => {
   }
   assert.deepEqual(namesWhere(({ session }) => !session).filter((name) => !COMMANDS.some((c) => c.tool === name)), []);
 });
+
+Deno.test("the core set can pay, get paid and stop, and serves every resource", () => {
+  const core = namesWhere(({ sets }) => sets.includes("core"));
+  assert.ok(core.length <= 20, `${core.length} tools`);
+  for (const name of ["send", "wallet_freeze", ...resources.map(({ tool }) => tool)]) assert.ok(core.includes(name), name);
+});
+
+Deno.test("a tool that can replace or remove a label says that it is destructive", () => {
+  for (const name of ["labels_set", "labels_remove"]) {
+    assert.ok(tools.find((tool) => tool.name === name).annotations.destructiveHint, name);
+  }
+});
+
+Deno.test("a default or a maximum is also in the description, for clients that strip it from the schema", () => {
+  for (const { name, inputSchema } of tools) {
+    for (const [field, schema] of Object.entries(inputSchema.properties)) {
+      for (const value of [schema.default, schema.maximum].filter((value) => value !== undefined)) {
+        assert.ok(schema.description.includes(`${value}`), `${name} ${field}`);
+      }
+    }
+  }
+});

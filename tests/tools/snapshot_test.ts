@@ -1,4 +1,4 @@
-/** After a deliberate change: deno task test tests/catalogue -- --update */
+/** After a deliberate change: deno task test tests/tools -- --update */
 import assert from "node:assert/strict";
 import { TOOLS } from "../../lib/tools/generated/catalogue.ts";
 import listing from "../../lib/tools/generated/listing.json" with { type: "json" };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
-import { isPending, steppedClock } from "../playground/fixtures.ts";
+import { fakeClock, isPending } from "../support/clock.ts";
 import { agentOnClock } from "../support/in_process.ts";
 import { pathOf } from "../support/long_chains.ts";
 import { paidTo, payment } from "../support/owner.ts";
@@ -13,7 +13,7 @@ Deno.test("work that is late ends the call after 42 s with nothing signed, and s
     if (pathOf(request) === "/works") await (asked.resolve(), released.promise);
     return await pass();
   };
-  const clock = steppedClock(Date.now());
+  const clock = fakeClock(Date.now());
   await using agent = await agentOnClock(wallet, clock);
   const order = payment("a");
   const sending = agent.outcome("send", order);
@@ -35,7 +35,7 @@ Deno.test("a call that nothing can interrupt is answered within 45 s, and its re
   await using wallet = await startWallet({ funds: { 0: 5 } });
   const [asked, typed] = [Promise.withResolvers(), Promise.withResolvers()];
   await using vault = await openVault(wallet.directory, { askKeyPassphrase: () => (asked.resolve(), typed.promise) });
-  const clock = steppedClock(Date.now());
+  const clock = fakeClock(Date.now());
   await using agent = await agentOnClock({ ...wallet, vault }, clock);
   const order = payment("a");
   const sending = agent.outcome("send", order);

@@ -35,7 +35,7 @@ Deno.test("an error names the field and the rule", () => {
   assertRefused("send", { ...payment, waitMs: 40_001 }, ["waitMs"], /at most 40000/);
   assertRefused("send", { ...payment, index: 0.5 }, ["index"], /whole number/);
   assertRefused("send", { ...payment, memo: "a" }, ["memo"], /not known.*reason/);
-  assertRefused("send", [], ["input"], /must be an object/);
+  assertRefused("send", [1], ["input"], /must be an object/);
   assertRefused("terms_accept", { version: "1", accepted: false }, ["accepted"], /must be true/);
   assertRefused("limits_propose", { pool: { indexes: [1, 1], consolidate: true } }, ["pool.indexes"], /twice/);
   assertRefused("limits_propose", { budgets: { "": "1" } }, ["budgets"], /names of 1 to 64/);
@@ -47,7 +47,7 @@ Deno.test("no tool's error repeats a value or a key that could be a secret, or g
   const secret = "abandon ability able about above absent";
   const keys = Array.from({ length: 5000 }, (_, at) => [`${secret} ${at}`, secret]);
   const input = { ...Object.fromEntries(keys), index: secret, hash: secret, unit: secret, budgets: { [secret]: 1 } };
-  for (const name of Object.keys(TOOLS)) {
+  for (const name of Object.keys(TOOLS).filter((name) => !TOOLS[name].ignoresInput)) {
     const { message, details } = refusal(name, input);
     assert.doesNotMatch(message + JSON.stringify(details), /abandon/, name);
     assert.ok(message.length < 1000, name);
@@ -92,7 +92,7 @@ Deno.test("metadata passes at each limit and fails just past it", () => {
     assert.deepEqual(validateInput("send", { ...payment, metadata: build(0) }).metadata, build(0));
     assertRefused("send", { ...payment, metadata: build(1) }, ["metadata"], rule);
   }
-  for (const metadata of [[], null, "a"]) assertRefused("send", { ...payment, metadata }, ["metadata"], /an object/);
+  for (const metadata of [[1], 1, "a"]) assertRefused("send", { ...payment, metadata }, ["metadata"], /an object/);
   const text = '{"__proto__":{"a":1}}';
   assert.equal(JSON.stringify(validateInput("send", { ...payment, metadata: JSON.parse(text) }).metadata), text);
 });

@@ -157,6 +157,7 @@ export const COMMANDS: Command[] = [{
     { name: "fromHeight", flag: "from-height", kind: "string" },
     { name: "toHeight", flag: "to-height", kind: "string" },
     { name: "limit", flag: "limit", kind: "integer", default: 100 },
+    { name: "last", flag: "last", kind: "integer", description: "The newest N" },
     { name: "timeoutMs", flag: "timeout-ms", kind: "integer", default: 3000 },
     { name: "cursor", flag: "cursor", kind: "string" },
   ],
@@ -236,7 +237,7 @@ export const COMMANDS: Command[] = [{
     { name: "budget", flag: "budget", kind: "string" },
     { name: "since", flag: "since", kind: "string", description: "ISO date or instant" },
     { name: "until", flag: "until", kind: "string", description: "ISO date or instant" },
-    { name: "brief", flag: "brief", kind: "boolean", description: "Leave out blocks and plans" },
+    { name: "brief", flag: "brief", kind: "boolean", description: "No blocks or plans; default unless limit is given" },
   ],
   example: "atto-mcp journal list --since 2027-01-01 --status published",
 }, {
@@ -428,10 +429,15 @@ export const COMMANDS: Command[] = [{
 }, {
   tool: "price_quote",
   words: ["quote"],
-  title: "Quote USD in ATTO",
-  description: "Convert a USD amount to ATTO at the daily reference price. Not an offer.",
+  title: "Convert between USD and ATTO",
+  description: "Convert USD to ATTO (the default) or back, at the daily reference price. Not an offer.",
   arguments: ["amount"],
-  inputs: [{ name: "amount", flag: "usd", kind: "string", required: true }],
+  inputs: [{ name: "amount", flag: "usd", kind: "string", required: true }, {
+    name: "from",
+    flag: "from",
+    kind: "string",
+    choices: ["USD", "ATTO", "RAW"],
+  }, { name: "to", flag: "to", kind: "string", choices: ["USD", "ATTO", "RAW"] }],
   example: "atto-mcp quote --usd 2.50",
 }, {
   tool: "terms_get",

@@ -145,6 +145,9 @@ export type Payment = {
   sourceAddress: Addr;
   destination: Addr;
   destinationBinding: Binding;
+  amount: Amount;
+  /** An earlier call paid it, and this one paid nothing */
+  replayed?: true;
   budget?: BudgetName;
   reason?: string;
   quote?: Quote;
@@ -171,6 +174,7 @@ export type JournalRecord = {
   index: Index;
   destination: Addr;
   raw: U64;
+  amount: Amount;
   createdAt: EpochMs;
   status: PaymentStatus;
   sourceAddress?: Addr;
@@ -339,6 +343,7 @@ export type Approval = {
   commands: { atto: string; npx: string };
 };
 export type LabelledAddress = { address: Addr };
+export type Currency = "USD" | "ATTO" | "RAW";
 export type Metric = { name: string; date: string; value: string };
 export type WatchEventKind = "account" | "transaction" | "entry" | "receivable";
 export type WatchFilter = {
@@ -450,6 +455,8 @@ export type Inputs = {
     fromHeight?: Height;
     toHeight?: Height;
     limit: Limit;
+    /** The newest N */
+    last?: Limit;
     timeoutMs: TimeoutMs;
     cursor?: Cursor;
   };
@@ -504,7 +511,7 @@ export type Inputs = {
     since?: string;
     /** ISO date or instant */
     until?: string;
-    /** Leave out blocks and plans */
+    /** No blocks or plans; default unless limit is given */
     brief?: boolean;
   };
   journal_get: { requestId: Id };
@@ -547,7 +554,7 @@ export type Inputs = {
   labels_get: { address?: Addr; index?: Index; refresh?: boolean };
   labels_list: { all?: boolean; search?: string; refresh?: boolean };
   metrics_get: Record<string, never>;
-  price_quote: { amount: Dec };
+  price_quote: { amount: Dec; from?: Currency; to?: Currency };
   terms_get: Record<string, never>;
   terms_accept: { version: Id; accepted: true };
   watch_start: {

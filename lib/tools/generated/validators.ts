@@ -61,6 +61,7 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       fromHeight: rules.digits(z.string().min(1).max(40)).optional(),
       toHeight: rules.digits(z.string().min(1).max(40)).optional(),
       limit: z.int().min(1).max(1000).default(100),
+      last: z.int().min(1).max(1000).optional(),
       timeoutMs: z.int().min(100).max(30000).default(3000),
       cursor: z.string().min(1).max(16384).optional(),
     }).check(rules.atMostOne(["index", "addresses"])),
@@ -192,7 +193,12 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       refresh: z.boolean().optional(),
     }),
   metrics_get: () => z.strictObject({}),
-  price_quote: () => z.strictObject({ amount: z.string().min(1).max(80) }),
+  price_quote: () =>
+    z.strictObject({
+      amount: z.string().min(1).max(80),
+      from: z.enum(["USD", "ATTO", "RAW"]).optional(),
+      to: z.enum(["USD", "ATTO", "RAW"]).optional(),
+    }),
   terms_get: () => z.strictObject({}),
   terms_accept: () => z.strictObject({ version: z.string().min(1).max(128), accepted: z.literal(true) }),
   watch_start: () =>

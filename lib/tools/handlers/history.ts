@@ -6,7 +6,8 @@ import { selectAccounts } from "../../workflows/selection.ts";
 import type { Handler } from "../types.ts";
 
 export const historyList: Handler<"history_list"> = async (input, { vault, node, clock, signal, settings }) => {
-  const { event, limit, order, cursor } = input;
+  const { event, cursor, last } = input;
+  const { limit, order } = last === undefined ? input : { limit: last, order: "newest" as const };
   const { nodeUrl, network, nodeBatchSize } = settings;
   const question = { event, limit, ...parseHeights(input), publicKeys: await selectAccounts(vault, input) };
   using scanTime = deadline(clock, input.timeoutMs, signal);

@@ -6,7 +6,7 @@ import type { Payment, PlanStep } from "./payments.ts";
 
 // Payments and blocks as tools show them.
 
-export type Published = NonNullable<ReturnType<typeof toPublished>>;
+export type Published = NonNullable<ReturnType<typeof toPublished>> & { replayed?: true };
 export type BriefRecord = ReturnType<typeof toBriefRecord>;
 export type JournalRecord = ReturnType<typeof toRecord>;
 export type Received = { status: "received"; hash: Hex; transaction: PlainTransaction; index: number; amount: Amount };
@@ -32,9 +32,11 @@ export function blockOfStep(blocks: OwnBlock[], stepId: string): OwnBlock | unde
   return made.find((own) => own.state !== "displaced") ?? made[0];
 }
 
-function described({ network, destination, label, index, sourceAddress, quote, metadata, budget, reason }: Payment) {
+function described(payment: Payment) {
+  const { network, destination, label, index, sourceAddress, quote, metadata, budget, reason } = payment;
+  const amount = toAmount(payment.amountRaw);
   const destinationBinding = { network, address: destination, ...present({ label }) };
-  return { index, sourceAddress, destination, destinationBinding, ...present({ quote, metadata, budget, reason }) };
+  return { index, sourceAddress, destination, destinationBinding, amount, ...present({ quote, metadata, budget, reason }) };
 }
 
 /** `blocks` are the payment's own. Undefined until it is published, and for an imported one that kept no block. */
