@@ -91,7 +91,10 @@ export function withoutPlaceholders(name: ToolName, input: unknown): unknown {
     Object.entries(input).filter(([key, value]) => {
       const schema = own(properties, key);
       if (!schema || required.includes(key)) return true;
-      return !isPlaceholder(typeof value === "string" && schema.type !== "string" ? parseExactly(value) : value, schema);
+      return !isPlaceholder(
+        typeof value === "string" && schema.type !== "string" ? parseExactly(value) : value,
+        schema,
+      );
     }),
   );
 }

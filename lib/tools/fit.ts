@@ -57,7 +57,11 @@ function withoutUnusedNames(result: unknown): unknown {
 function marked(outcome: Outcome, cuts: Cuts, nextCursor?: string): Outcome {
   const holder: Fields = "result" in outcome && isRecord(outcome.result) ? outcome.result : outcome;
   const truncated = { ...cuts, ...holder.truncated as Cuts };
-  const fields = { ...holder, ...(Object.keys(truncated).length > 0 && { truncated }), ...(nextCursor && { nextCursor }) };
+  const fields = {
+    ...holder,
+    ...(Object.keys(truncated).length > 0 && { truncated }),
+    ...(nextCursor && { nextCursor }),
+  };
   return holder === outcome ? fields as Outcome : { result: fields };
 }
 

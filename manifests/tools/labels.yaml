@@ -57,6 +57,7 @@ tools:
     handler: labels#labelsList
     # The handler fetches the directory itself, and only for `all` or `refresh`.
     names: cached
+    listsNames: true
     sets: [core]
     input: { all?: bool, search?: string(0..4096), refresh?: bool }
     result:

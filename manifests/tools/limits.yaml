@@ -121,6 +121,7 @@ tools:
     capabilities: [vault]
     handler: limits#walletFreeze
     names: none
+    throttled: false
     ignoresInput: true
     sets: [core]
     result: { frozen: true }

@@ -90,6 +90,7 @@ tools:
     capabilities: [signer]
     handler: payments#send
     names: cached
+    payment: true
     sets: [core]
     input:
       ...: PaymentOrder

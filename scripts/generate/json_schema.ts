@@ -13,7 +13,9 @@ export function inputSchema(type: Type): Schema {
   if (type.kind === "array") return { ...schema, minItems: type.min || undefined, maxItems: type.max };
   if (type.kind !== "integer") return schema;
   const isBounded = type.max !== undefined && type.max <= LARGEST_STATED_BOUND;
-  return isBounded ? { ...schema, minimum: type.min, maximum: type.max } : { ...schema, minimum: type.min || undefined };
+  return isBounded
+    ? { ...schema, minimum: type.min, maximum: type.max }
+    : { ...schema, minimum: type.min || undefined };
 }
 
 /** Objects stay open, so that a client's validation never hides the outcome of a payment over an added field. */

@@ -12,6 +12,22 @@ const SCALARS = {
   any: "unknown",
 };
 
+const ENFORCED = [
+  "access",
+  "capabilities",
+  "names",
+  "listsNames",
+  "duringReset",
+  "session",
+  "sets",
+  "ignoresInput",
+  "throttled",
+  "admitted",
+  "payment",
+  "permit",
+  "paging",
+] as const;
+
 export function shapesModule({ types, tools }: Manifests): string {
   return `${[...types].map(([name, type]) => `export type ${name} = ${definition(type)};`).join("\n")}
 
@@ -23,8 +39,7 @@ export function shapesModule({ types, tools }: Manifests): string {
 }
 
 export function catalogueModule({ tools }: Manifests): string {
-  const entry = ({ access, capabilities, names, duringReset, session, sets, ignoresInput, paging }: Tool) =>
-    literal({ access, capabilities, names, duringReset, session, sets, ignoresInput, paging });
+  const entry = (tool: Tool) => literal(Object.fromEntries(ENFORCED.map((key) => [key, tool[key]])));
   return `/** What the runtime enforces for each tool. */
     export const TOOLS = {${perTool(tools, entry)}} as const;
 

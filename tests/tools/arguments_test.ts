@@ -40,15 +40,23 @@ Deno.test("a call with every unused field filled means what it does without them
 
 Deno.test("a placeholder changes no limit, while the same value given on purpose still does", () => {
   const noCaps = { perRequest: null, rolling: [] };
-  for (const meant of [{ recipientAllowlist: [] }, { recipientAllowlist: null }, { askAbove: null }, { policy: noCaps }]) {
+  for (
+    const meant of [{ recipientAllowlist: [] }, { recipientAllowlist: null }, { askAbove: null }, { policy: noCaps }]
+  ) {
     assert.deepEqual(validateInput("limits_propose", meant), meant);
-    assert.deepEqual(validateInput("limits_propose", { ...meant, pool: null, access: "receive" }), { access: "receive" });
+    assert.deepEqual(validateInput("limits_propose", { ...meant, pool: null, access: "receive" }), {
+      access: "receive",
+    });
   }
   for (const recipientAllowlist of ["", "[]", "null", {}]) {
     assert.deepEqual(validateInput("limits_propose", { recipientAllowlist, tighten: true }), { tighten: true });
   }
   refuses("limits_propose", { budgets: { ops: "" } }, "budgets.ops");
-  refuses("limits_propose", { policy: { perRequest: "", rolling: [{ days: 1, amount: "1", unit: "ATTO" }] } }, "policy.perRequest");
+  refuses(
+    "limits_propose",
+    { policy: { perRequest: "", rolling: [{ days: 1, amount: "1", unit: "ATTO" }] } },
+    "policy.perRequest",
+  );
   refuses("send", { ...payment, requestId: "" }, "requestId");
 });
 

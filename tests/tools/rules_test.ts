@@ -100,7 +100,9 @@ Deno.test("commands are unambiguous, and their examples use real flags", () => {
 Deno.test("the core set can pay, get paid and stop, and serves every resource", () => {
   const core = namesWhere(({ sets }) => sets.includes("core"));
   assert.ok(core.length <= 20, `${core.length} tools`);
-  for (const name of ["send", "wallet_freeze", ...resources.map(({ tool }) => tool)]) assert.ok(core.includes(name), name);
+  for (const name of ["send", "wallet_freeze", ...resources.map(({ tool }) => tool)]) {
+    assert.ok(core.includes(name), name);
+  }
 });
 
 Deno.test("a tool that can replace or remove a label says that it is destructive", () => {

@@ -36,7 +36,14 @@ function described(payment: Payment) {
   const { network, destination, label, index, sourceAddress, quote, metadata, budget, reason } = payment;
   const amount = toAmount(payment.amountRaw);
   const destinationBinding = { network, address: destination, ...present({ label }) };
-  return { index, sourceAddress, destination, destinationBinding, amount, ...present({ quote, metadata, budget, reason }) };
+  return {
+    index,
+    sourceAddress,
+    destination,
+    destinationBinding,
+    amount,
+    ...present({ quote, metadata, budget, reason }),
+  };
 }
 
 /** `blocks` are the payment's own. Undefined until it is published, and for an imported one that kept no block. */
