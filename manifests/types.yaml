@@ -25,7 +25,8 @@ Unit: enum(ATTO, RAW)
 PaymentStatus: enum(reserved, signed, published, unknown, failed)
 
 Amount: { raw: U64, atto: string }
-Err: { code: string, message: string, details?: object }
+ErrorCode: string
+Err: { code: ErrorCode, message: string, details?: object }
 Pool:
   indexes: Index[1..100] @unique
   consolidate: bool

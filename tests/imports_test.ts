@@ -14,7 +14,7 @@ const LAYERS = [
   ["presenters"],
   ["workflows"],
   ["tools"],
-  ["mcp"],
+  ["mcp", "library"],
   ["runtime", "connect"],
   ["dashboard", "demo"],
   ["cli"],

@@ -1,17 +1,16 @@
-import type { Clock } from "../core/clock.ts";
-import { AttoError, type Failure, toFailure } from "../core/errors.ts";
 import { Backoff } from "../core/backoff.ts";
+import type { Clock } from "../core/clock.ts";
+import { AttoError, type Failure, toFailure, traitsOf } from "../core/errors.ts";
 
 /** With the waits between them, about a minute and a half. */
 export const MAX_ATTEMPTS = 8;
-const CONNECTION_FAULTS = /^(NODE_(UNAVAILABLE|TIMEOUT|STREAM_ERROR)|WORK_(FAILED|TIMEOUT)|CALL_TIMEOUT)$/;
 
 type Cause = { code: string; httpStatus?: number };
 
 /** A connection fault or a 5xx. A 4xx is an answer, and would come again. */
 export function isPassing({ code, details }: Failure): boolean {
   const cause = (details?.cause ?? { code, httpStatus: details?.httpStatus }) as Cause;
-  return cause.httpStatus === undefined ? CONNECTION_FAULTS.test(cause.code) : cause.httpStatus >= 500;
+  return cause.httpStatus === undefined ? traitsOf(cause).retry === "soon" : cause.httpStatus >= 500;
 }
 
 export type Retrying = { clock: Clock; signal: AbortSignal; say(line: string): void };

@@ -1,6 +1,8 @@
 /** Time, as a dependency, so that tests and the simulator can own it. */
 export type Clock = {
   now(): number;
+  /** Milliseconds since some fixed start. Setting the clock does not move it, but it may stand still during sleep. */
+  elapsed(): number;
   /** Calls back once after the delay. The returned function cancels that. */
   after(delayMs: number, callback: () => void): () => void;
 };
@@ -11,11 +13,32 @@ export const DAY_MS = 24 * HOUR_MS;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   after(delayMs, callback) {
     const timer = setTimeout(callback, delayMs);
     return () => clearTimeout(timer);
   },
 };
+
+/** Both of a clock's readings at one moment. */
+export type Moment = { now: number; elapsed: number };
+
+/** The two readings drift apart by far less than this in the minutes for which a moment is kept. */
+const JUMP_MS = 2000;
+
+export function momentOf(clock: Clock): Moment {
+  return { now: clock.now(), elapsed: clock.elapsed() };
+}
+
+/** Whether the clock has been set, or the machine has slept, since that moment. */
+export function hasJumped(clock: Clock, since: Moment): boolean {
+  return Math.abs((clock.now() - since.now) - (clock.elapsed() - since.elapsed)) > JUMP_MS;
+}
+
+/** The time since that moment, sleep included. Setting the clock back does not shorten it. */
+export function ageMs(clock: Clock, since: Moment): number {
+  return Math.max(clock.now() - since.now, clock.elapsed() - since.elapsed);
+}
 
 /** Resolves after the delay, or as soon as the signal aborts. It never rejects: check the signal afterwards. */
 export function pause(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {

@@ -1,5 +1,7 @@
+import { ERROR_TRAITS, type ErrorCode, type ErrorTraits } from "./error_codes.ts";
+
 /** A failure as tools and commands report it. */
-export type Failure = { code: string; message: string; details?: Record<string, unknown> };
+export type Failure = { code: ErrorCode; message: string; details?: Record<string, unknown> };
 
 /**
  * A failure that is safe to show. Its message says what failed and what to do next, and never holds a secret,
@@ -7,18 +9,24 @@ export type Failure = { code: string; message: string; details?: Record<string, 
  */
 export class AttoError extends Error {
   override readonly name = "AttoError";
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly details?: Record<string, unknown>;
 
-  constructor(code: string, message: string, options: { details?: Record<string, unknown>; cause?: unknown } = {}) {
+  constructor(code: ErrorCode, message: string, options: { details?: Record<string, unknown>; cause?: unknown } = {}) {
     super(message, { cause: options.cause });
     this.code = code;
     this.details = options.details;
   }
 }
 
-export function hasCode(error: unknown, ...codes: string[]): error is AttoError {
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is AttoError {
   return error instanceof AttoError && codes.includes(error.code);
+}
+
+/** The traits of anything thrown, or of a failure that a tool returned. */
+export function traitsOf(error: unknown): ErrorTraits {
+  const { code } = (error ?? {}) as Partial<Failure>;
+  return ERROR_TRAITS[code && Object.hasOwn(ERROR_TRAITS, code) ? code : "OPERATION_FAILED"];
 }
 
 /** What may be shown of anything thrown. Unforeseen errors lose their text, which could hold anything. */

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../core/error_codes.ts";
 import { AttoError } from "../core/errors.ts";
 
 export type Unit = "ATTO" | "RAW";
@@ -8,7 +9,7 @@ export const RAW_PER_ATTO = 1_000_000_000n;
 export const MAX_RAW = 18_000_000_000n * RAW_PER_ATTO;
 
 /** Splits decimal text into its digits before and after the dot, or says why it is not a plain decimal. */
-export function splitDecimal(text: string, code = "INVALID_AMOUNT"): { whole: string; fraction: string } {
+export function splitDecimal(text: string, code: ErrorCode = "INVALID_AMOUNT"): { whole: string; fraction: string } {
   const match = /^(\d{1,80})(?:\.(\d{1,80}))?$/.exec(text.trim());
   if (match) return { whole: match[1]!, fraction: match[2] ?? "" };
   throw new AttoError(

@@ -1,6 +1,7 @@
+import type { ErrorCode } from "../core/error_codes.ts";
+import { AttoError } from "../core/errors.ts";
 import { canonicalAddress } from "./address.ts";
 import { parsePositiveAmount } from "./amount.ts";
-import { AttoError } from "../core/errors.ts";
 
 const WALLET_ORIGIN = "https://wallet.atto.cash";
 
@@ -23,7 +24,7 @@ export function paymentLink(address: string, amountRaw?: bigint): string {
 export function parseDestination(text: string): { address: string; amountRaw?: bigint } {
   const [, base = "", query = ""] = /^([^?]*)\??([^#]*)/.exec(text.trim())!;
   const parameters = new URLSearchParams(query.replaceAll("&amp;", "&"));
-  const only = (name: string, code: string) => {
+  const only = (name: string, code: ErrorCode) => {
     const values = new Set([...parameters].filter(([key]) => key.toLowerCase() === name).map(([, value]) => value));
     if (values.size > 1) throw new AttoError(code, `The link gives more than one ${name}. Ask for a new link.`);
     return [...values][0];

@@ -1,12 +1,13 @@
 import { effectiveBatchSize, inBatches } from "../network/batches.ts";
+import { FIRST_INVOICE_INDEX } from "../protocol/invoice_indexes.ts";
 import { MAX_INDEX } from "../protocol/keys.ts";
 import { deriveKeys, type IndexedKey, listAddresses } from "../vault/accounts/addresses.ts";
 import { finishCatchUp, readCatchUp, takeRun, unreadRun } from "../vault/backup/catch_up.ts";
-import { requireAccess } from "../vault/grant/access.ts";
-import { FIRST_INVOICE_INDEX, INVOICE_GAP, noteScanned } from "../vault/invoices/numbering.ts";
 import { keepFound, type Kept } from "../vault/backup/recover.ts";
-import { requireWallet } from "../vault/db/profile_row.ts";
 import { type CallContext, currentProfile, reading, writing } from "../vault/context.ts";
+import { requireWallet } from "../vault/db/profile_row.ts";
+import { requireAccess } from "../vault/grant/access.ts";
+import { INVOICE_GAP, noteScanned } from "../vault/invoices/numbering.ts";
 import type { Use } from "../workflows/receiving/find_used.ts";
 import type { Session } from "./session.ts";
 

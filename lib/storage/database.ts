@@ -1,16 +1,17 @@
 import { type InValue, LibsqlError, Sqlite3Client, type Transaction } from "@libsql/client/sqlite3";
 import { resolve } from "node:path";
 import { pause, systemClock } from "../core/clock.ts";
+import type { ErrorCode } from "../core/error_codes.ts";
 import { AttoError } from "../core/errors.ts";
-import { WalCheckpointer } from "./wal_checkpointer.ts";
 import { cannotWrite } from "./private_file.ts";
 import { ReusingPool } from "./reusing_pool.ts";
+import { WalCheckpointer } from "./wal_checkpointer.ts";
 
 /** Statements inside one transaction. */
 export type Sql = {
   all<Row>(sql: string, ...args: InValue[]): Promise<Row[]>;
   /** `all`, for a SELECT on a busy path that seldom finds more than one row. */
-  few<Row>(sql: string, ...args: InValue[]): Promise<Row[]>;
+  few?<Row>(sql: string, ...args: InValue[]): Promise<Row[]>;
   get<Row>(sql: string, ...args: InValue[]): Promise<Row | undefined>;
   /** Returns the number of rows changed. */
   run(sql: string, ...args: InValue[]): Promise<number>;
@@ -165,7 +166,7 @@ async function untilFree<T>(attempt: () => Promise<T>): Promise<T> {
 }
 
 function explain(cause: LibsqlError): Error {
-  const failure = (code: string, message: string) => new AttoError(code, message, { cause });
+  const failure = (code: ErrorCode, message: string) => new AttoError(code, message, { cause });
   if (cause.code.startsWith("SQLITE_BUSY")) {
     return failure("WALLET_BUSY", "Another process is holding the wallet's database. Resume or end it, then retry.");
   }

@@ -1,56 +1,40 @@
-import { hasCode } from "../core/errors.ts";
-import type { Hex } from "../protocol/hex.ts";
+import { AttoError, traitsOf } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
+import type { Hex } from "../protocol/hex.ts";
 import type { WorkOrder } from "../protocol/work.ts";
 import type { Sql } from "../storage/database.ts";
 import { loadAccount, saveWork } from "./accounts/accounts.ts";
 import { deactivateAddress, deriveAddress, listAddresses, requireAddress } from "./accounts/addresses.ts";
+import { labelsOf, listLabels, removeLabel, setLabel } from "./accounts/labels.ts";
+import { signMessage } from "./accounts/messages.ts";
 import { type CallNote, logCall } from "./audit/call_log.ts";
 import { recordUnlessFlooded } from "./audit/receipts.ts";
 import { listReceipts, verifyAudit } from "./audit/verify.ts";
+import { type CallContext, reading, type Tx, writing } from "./context.ts";
+import type { Access } from "./db/grant_terms.ts";
+import { readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
 import { requireAccess } from "./grant/access.ts";
 import { approveInClient } from "./grant/approvals.ts";
-import type { Access } from "./db/grant_terms.ts";
 import { propose, tighten } from "./grant/proposals.ts";
-import { readUsage } from "./profile/usage.ts";
-import { countRun, finishReconciling, pendingForwards, uncountedRun } from "./invoices/reconcile.ts";
+import { changedEndpoints, configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
+import { freeze, lock } from "./grant/stops.ts";
+import { acceptTerms, TERMS, termsAccepted } from "./grant/terms.ts";
 import { createInvoice, type InvoiceOrder } from "./invoices/create.ts";
 import { getInvoice, listInvoices } from "./invoices/queries.ts";
+import { countRun, finishReconciling, pendingForwards, uncountedRun } from "./invoices/reconcile.ts";
 import { adoptOpened, finishStretch, nextInvoiceKeys, nextStretch, noteIssuedElsewhere } from "./invoices/search.ts";
 import { watchedInvoice, watchedInvoices } from "./invoices/watching.ts";
 import { findBlock } from "./journal/blocks.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
-import { labelsOf, listLabels, removeLabel, setLabel } from "./accounts/labels.ts";
-import { signMessage } from "./accounts/messages.ts";
-import { readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
-import { changedEndpoints, configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
+import { readPool, readSituation, readStatus } from "./profile/status.ts";
+import { readUsage } from "./profile/usage.ts";
 import { advance, type IntentKind, type IntentRequest } from "./signing/advance.ts";
+import type { Observations } from "./signing/effects.ts";
 import { type AccountReport, observe, unsettledAccounts } from "./signing/observe.ts";
 import type { PaymentRequest } from "./signing/order.ts";
 import { findReceived } from "./signing/receive.ts";
 import { leavePayment, releaseBlock } from "./signing/release.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
-import type { Observations } from "./signing/effects.ts";
-import { readPool, readSituation, readStatus } from "./profile/status.ts";
-import { freeze, lock } from "./grant/stops.ts";
-import { acceptTerms, TERMS, termsAccepted } from "./grant/terms.ts";
-import { type CallContext, reading, type Tx, writing } from "./context.ts";
-
-/** The answers that mean "the owner does not allow this", each of which leaves a receipt. */
-const REFUSALS = [
-  "MCP_READ_ONLY",
-  "WALLET_FROZEN",
-  "WALLET_LOCKED",
-  "SPENDING_LIMIT",
-  "RATE_LIMITED",
-  "RECIPIENT_NOT_APPROVED",
-  "POOL_APPROVAL_REQUIRED",
-  "CONSOLIDATION_REQUIRED",
-  "SIGNING_NOT_APPROVED",
-  "LABEL_PROTECTED",
-  "LOCAL_APPROVAL_REQUIRED",
-  "REQUEST_CONFLICT",
-];
 
 export type Admission = { tool: string; client: string; access: Access; duringReset: boolean };
 export type AgentApi = ReturnType<typeof createAgentApi>;
@@ -65,7 +49,7 @@ export function createAgentApi(ctx: CallContext, started: EndpointSettings) {
     try {
       return await attempt;
     } catch (error) {
-      if (!hasCode(error, ...REFUSALS)) throw error;
+      if (!(error instanceof AttoError && traitsOf(error).audited)) throw error;
       await writing(
         ctx,
         (tx) => recordUnlessFlooded(tx, "refused", { ...about, code: error.code, why: error.message }),

@@ -1,11 +1,12 @@
 import type { Clock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import type { Actor, Principal } from "../core/principal.ts";
+import { type NodeClockReading, type Times, timesOf } from "../core/two_clocks.ts";
 import type { Database, Sql } from "../storage/database.ts";
-import type { KeyHolder } from "./keys/key_holder.ts";
 import { type Flags, type Profile, readProfile, saveProfile } from "./db/profile_row.ts";
 import { MIGRATIONS } from "./db/schema.ts";
 import { formatVersion, newerFormat } from "./db/store.ts";
+import type { KeyHolder } from "./keys/key_holder.ts";
 
 /** One process's hold on a profile. It never leaves the main thread. */
 export type Vault = {
@@ -15,8 +16,8 @@ export type Vault = {
   keys: KeyHolder;
   /** Indexes whose head this process has compared with the node's. Others are read before they sign. */
   checked: Set<number>;
-  /** Takes in what another program has recorded about this wallet. Runs before each attempt to pay. */
-  catchUp(): Promise<void>;
+  /** The node's clock as this process last read it. */
+  nodeClock?: NodeClockReading;
 };
 
 export type { Actor, Principal };
@@ -25,7 +26,7 @@ export type { Actor, Principal };
 export type CallContext = { vault: Vault; principal: Principal };
 
 /** One transaction, with the time and the profile as they were at its start. */
-export type Tx = CallContext & { sql: Sql; now: number; profile: Profile };
+export type Tx = CallContext & Times & { sql: Sql; profile: Profile };
 
 type Body<T> = (tx: Tx) => T | Promise<T>;
 
@@ -33,7 +34,14 @@ function asTransaction<T>({ vault, principal }: CallContext, body: Body<T>): (sq
   return async (sql) => {
     // A later release may have migrated the profile under this running process.
     if (await formatVersion(sql) > MIGRATIONS.length) throw newerFormat();
-    return await body({ vault, principal, sql, now: vault.clock.now(), profile: await readProfile(sql) });
+    const profile = await readProfile(sql);
+    return await body({
+      vault,
+      principal,
+      sql,
+      profile,
+      ...timesOf(vault.clock, vault.nodeClock, profile.flags.timeFloor),
+    });
   };
 }
 

@@ -29,7 +29,11 @@ const ENFORCED = [
 ] as const;
 
 export function shapesModule({ types, tools }: Manifests): string {
-  return `${[...types].map(([name, type]) => `export type ${name} = ${definition(type)};`).join("\n")}
+  // On the wire a code is any string, so that new ones break no client. Our own code knows them all.
+  const declared = [...types].filter(([name]) => name !== "ErrorCode");
+  return `import type { ErrorCode } from "../../core/error_codes.ts";
+
+    ${declared.map(([name, type]) => `export type ${name} = ${definition(type)};`).join("\n")}
 
     /** What each handler is given: validated, with defaults filled in. */
     export type Inputs = {${perTool(tools, (tool) => reference(tool.input))}};

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { Admission, LINK_LIFE_MS } from "../../lib/dashboard/login.ts";
 import { systemClock } from "../../lib/core/clock.ts";
+import { LINK_LIFE_MS } from "../../lib/dashboard/login.ts";
+import { Admission } from "../../lib/vault/agent_api.ts";
+import { currentProfile, writing } from "../../lib/vault/context.ts";
 import { propose } from "../../lib/vault/grant/proposals.ts";
 import { protect } from "../../lib/vault/profile/controls.ts";
-import { currentProfile, writing } from "../../lib/vault/context.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
 import { caps, eventually, PASSPHRASE, startWallet } from "../support/wallet.ts";
 import { LINK, redeem, runDashboard, send } from "./support.ts";

@@ -1,5 +1,5 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { type Database, fewRows, type Sql } from "../../lib/storage/database.ts";
+import type { Database, Sql } from "../../lib/storage/database.ts";
 
 /** Told of a transaction that changed something. `before` can undo it by throwing. */
 export type CommitHooks = { before?(): void; after?(): void };
@@ -15,7 +15,6 @@ export class MemoryDatabase {
 
   readonly #sql: Sql = {
     all: <Row>(sql: string, ...args: unknown[]) => Promise.resolve(this.rows<Row>(sql, ...args)),
-    few: (sql, ...args) => fewRows(this.#sql, sql, args),
     get: <Row>(sql: string, ...args: unknown[]) => Promise.resolve(this.rows<Row>(sql, ...args)[0]),
     run: (sql, ...args) => Promise.resolve(Number(this.#prepared(sql).run(...args.map(toValue)).changes)),
     script: (sql) => Promise.resolve(this.#sqlite.exec(sql)),

@@ -32,7 +32,7 @@ export function createVault(database: Database, clock: Clock, fetchSeed?: () => 
     touch() {},
     forget() {},
   };
-  return { directory: "/simulated", database, clock, keys, checked: new Set(), catchUp: () => Promise.resolve() };
+  return { directory: "/simulated", database, clock, keys, checked: new Set() };
 }
 
 /** The real vault, wallet and tools, with a clock of their own and a disk that fails. A dead one does nothing more. */
@@ -50,6 +50,7 @@ export class Process {
     const skewMs = random.between(-maxSkewMs, maxSkewMs);
     const clock: Clock = {
       now: () => time.now() + skewMs,
+      elapsed: () => time.elapsedMs,
       after: (delayMs, callback) =>
         time.after(Math.max(delayMs, world.shortestTimerMs), () => this.alive && callback()),
     };

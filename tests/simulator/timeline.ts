@@ -16,6 +16,10 @@ export class Timeline implements Clock {
     return this.originMs + this.elapsedMs;
   }
 
+  elapsed(): number {
+    return this.elapsedMs;
+  }
+
   after(delayMs: number, callback: () => void): () => void {
     const timer = { dueMs: this.elapsedMs + Math.ceil(delayMs), callback };
     this.#timers.add(timer);

@@ -14,6 +14,7 @@ export function fakeClock(now = START) {
   const timers = new Set<{ at: number; callback(): void }>();
   const clock: Clock = {
     now: () => now,
+    elapsed: () => now,
     after(delayMs, callback) {
       const timer = { at: now + delayMs, callback };
       timers.add(timer);

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { parseAddress } from "../../lib/protocol/address.ts";
+import { FIRST_INVOICE_INDEX } from "../../lib/protocol/invoice_indexes.ts";
 import { claimBlock } from "../../lib/protocol/next_block.ts";
-import { FIRST_INVOICE_INDEX } from "../../lib/vault/invoices/numbering.ts";
 import { publishElsewhere } from "./other_wallet.ts";
-import { atto, eventually, keyAt } from "./wallet.ts";
 import { isPublish } from "./test_node.ts";
+import { atto, eventually, keyAt } from "./wallet.ts";
 
 export const invoiceIndex = (number) => FIRST_INVOICE_INDEX + number;
 

@@ -1,5 +1,7 @@
 // Generated from manifests/ by `deno task generate`. Edit those, not this.
 
+import type { ErrorCode } from "../../core/error_codes.ts";
+
 export type Index = number;
 export type Addr = string;
 export type Dec = string;
@@ -23,7 +25,7 @@ export type Access = "read-only" | "receive" | "spend";
 export type Unit = "ATTO" | "RAW";
 export type PaymentStatus = "reserved" | "signed" | "published" | "unknown" | "failed";
 export type Amount = { raw: U64; atto: string };
-export type Err = { code: string; message: string; details?: Record<string, unknown> };
+export type Err = { code: ErrorCode; message: string; details?: Record<string, unknown> };
 export type Pool = { indexes: (Index)[]; consolidate: boolean };
 export type Quote = {
   usd: Dec;

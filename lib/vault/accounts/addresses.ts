@@ -1,11 +1,11 @@
-import { toAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
+import { toAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { FIRST_INVOICE_INDEX, isInvoiceIndex, LAST_INVOICE_INDEX } from "../../protocol/invoice_indexes.ts";
 import { derivePrivateKey, MAX_INDEX, publicKeyOf } from "../../protocol/keys.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { requireAccess } from "../grant/access.ts";
-import { FIRST_INVOICE_INDEX, isInvoiceIndex, LAST_INVOICE_INDEX } from "../invoices/numbering.ts";
 import { type CallContext, currentProfile, reading, type Tx, writing } from "../context.ts";
+import { requireAccess } from "../grant/access.ts";
 
 export const MAX_ACTIVE_ADDRESSES = 100;
 

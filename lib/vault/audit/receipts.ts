@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Actor, Tx } from "../context.ts";
+import type { EventData, EventType } from "./events.ts";
 
 export const FIRST_PREVIOUS = "0".repeat(64);
 export const AGENT_CHANGES_PER_DAY = 10_000;
@@ -26,7 +27,11 @@ export function hashReceipt({ seq, at, kind, actor, client, data, previous }: Om
 }
 
 /** Commits with the change that it describes, or not at all. */
-export async function appendReceipt({ sql, now, principal }: Tx, kind: string, facts: object): Promise<void> {
+export async function appendReceipt<Type extends EventType>(
+  { sql, now, principal }: Tx,
+  kind: Type,
+  facts: EventData[Type],
+): Promise<void> {
   // The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep.
   const last = await sql.get<{ seq: number; hash: string | null }>(
     `SELECT seq, (SELECT hash FROM receipts ORDER BY seq DESC LIMIT 1) AS hash
@@ -49,21 +54,32 @@ export async function appendReceipt({ sql, now, principal }: Tx, kind: string, f
   );
 }
 
-/** A change that moves no money. It costs an agent nothing, so there is a daily limit to them. */
-export async function recordChange(tx: Tx, kind: string, facts: object): Promise<void> {
-  if (tx.principal.actor === "agent" && await countUse(tx, "changes", DAY_MS) > AGENT_CHANGES_PER_DAY) {
-    const message = `Agents may make ${AGENT_CHANGES_PER_DAY} changes a day. Wait for retryAfterMs, then retry.`;
+/**
+ * Records a change that moves no money. It costs an agent nothing, so agents have a daily quota of them. Each subject,
+ * such as labels or invoices, has its own, so that using one up stops nothing else.
+ */
+export async function recordChange<Type extends EventType>(tx: Tx, type: Type, data: EventData[Type]): Promise<void> {
+  const subject = type.split(".")[0]!;
+  if (tx.principal.actor === "agent" && await countUse(tx, subject, DAY_MS) > AGENT_CHANGES_PER_DAY) {
+    const message =
+      `Agents may make ${AGENT_CHANGES_PER_DAY} ${subject} changes a day. Wait for retryAfterMs, then retry.`;
     throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: DAY_MS - tx.now % DAY_MS } });
   }
-  await appendReceipt(tx, kind, facts);
+  await appendReceipt(tx, type, data);
 }
 
 /** For what must always be answered. Past the hourly limit one receipt says so, and the rest go only to the call log. */
-export async function recordUnlessFlooded(tx: Tx, kind: string, facts: object): Promise<void> {
-  const count = tx.principal.actor === "owner" ? 0 : await countUse(tx, kind, HOUR_MS);
-  if (count <= REPEATS_PER_HOUR) await appendReceipt(tx, kind, facts);
+export async function recordUnlessFlooded<Type extends "refused" | "wallet.locked">(
+  tx: Tx,
+  type: Type,
+  data: EventData[Type],
+): Promise<void> {
+  const count = tx.principal.actor === "owner" ? 0 : await countUse(tx, type, HOUR_MS);
+  if (count <= REPEATS_PER_HOUR) await appendReceipt(tx, type, data);
   if (count === REPEATS_PER_HOUR + 1) {
-    await appendReceipt(tx, `${kind}.more`, { until: tx.now + HOUR_MS - tx.now % HOUR_MS });
+    await appendReceipt<"refused.more" | "wallet.locked.more">(tx, `${type}.more`, {
+      until: tx.now + HOUR_MS - tx.now % HOUR_MS,
+    });
   }
 }
 

@@ -1,14 +1,14 @@
 import { AttoError } from "../../core/errors.ts";
+import { createWallet, type NewWallet, requireNoWallet } from "../accounts/create_wallet.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import { type Backup, loadTables, notABackup } from "./backup_file.ts";
-import { beginCatchUp } from "./catch_up.ts";
-import { markImported } from "../invoices/numbering.ts";
-import { UNFINISHED } from "../journal/payments.ts";
+import { changeProfile, currentProfile, type Owner, reading, type Tx } from "../context.ts";
 import { markNeverImport } from "../db/import_marker.ts";
 import { readProfile } from "../db/profile_row.ts";
-import { dropAccess } from "../profile/change_settings.ts";
-import { createWallet, type NewWallet, requireNoWallet } from "../accounts/create_wallet.ts";
-import { changeProfile, currentProfile, type Owner, reading, type Tx } from "../context.ts";
+import { dropAccess } from "../grant/access.ts";
+import { markImported } from "../invoices/numbering.ts";
+import { UNFINISHED } from "../journal/payments.ts";
+import { type Backup, loadTables, notABackup } from "./backup_file.ts";
+import { beginCatchUp } from "./catch_up.ts";
 
 export async function requireEmptyProfile(tx: Tx): Promise<void> {
   requireNoWallet(tx.profile);

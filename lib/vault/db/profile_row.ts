@@ -41,6 +41,16 @@ export type Flags = {
   lockCount: number;
   resetPending: boolean;
   ownerPassphraseHash?: string;
+  /** Names this profile's high-water mark. A copy of the folder shares it until the copy is noticed. */
+  profileId?: string;
+  /** When the wallet came here. A send dated earlier is its history, and no cause for a pause. */
+  watchedSince?: number;
+  /** Present while agents are paused. The unknown sends that the owner must see are the receipts after `afterSeq`. */
+  pause?: { at: number; afterSeq: number; rolledBack: boolean };
+  /** The owner also uses the phrase in another wallet, so its sends are counted without a pause. */
+  sharedPhrase?: boolean;
+  /** A time that both our clock and the node's have reached. */
+  timeFloor?: number;
   terms?: { version: string; acceptedAt: string };
 };
 

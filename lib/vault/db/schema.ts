@@ -1,8 +1,11 @@
+import { INVOICES_SQL } from "./format_2_invoices.ts";
+
 /**
  * The profile's format. Entry N takes a database from version N to N + 1; a released entry never changes.
  * Amounts are decimal text, because the supply does not fit SQLite's integers. Times are epoch milliseconds.
  */
-export const MIGRATIONS: readonly string[] = [`
+export const MIGRATIONS: readonly string[] = [
+  `
 CREATE TABLE profile (
   id INTEGER PRIMARY KEY CHECK (id = 1),
   wallet TEXT,
@@ -178,4 +181,30 @@ CREATE TABLE invoice_numbering (
 
 -- A row stands from a restore until that network's payments since the backup have been found.
 CREATE TABLE catch_up (network TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
-`];
+`,
+  `
+-- Every block up to this height has been checked for sends that this profile did not sign.
+ALTER TABLE accounts ADD COLUMN examined_height INTEGER;
+
+-- A restore that is still under way carries on from the heights that it had reached.
+UPDATE accounts SET examined_height = (
+  SELECT state ->> ('$.places."' || idx || '".height') FROM catch_up WHERE network = accounts.network
+);
+UPDATE catch_up SET state = json_remove(state, '$.places');
+
+-- What was sent before this upgrade raises no alarm. A restore under way still looks back to a week before its backup.
+UPDATE profile SET flags = json_set(
+  flags,
+  '$.profileId', wallet ->> 'keyId',
+  '$.watchedSince', ifnull(
+    (SELECT min(state ->> 'backedUpAt') - 604800000 FROM catch_up WHERE network = settings ->> 'network'),
+    CAST(unixepoch('subsec') * 1000 AS INTEGER)
+  )
+);
+
+-- The newest payments and representative changes, each dated by our clock and by the node's.
+CREATE TABLE pace (seq INTEGER PRIMARY KEY, ours INTEGER NOT NULL, node INTEGER NOT NULL) STRICT;
+
+ALTER TABLE approvals ADD COLUMN metadata TEXT;
+${INVOICES_SQL}`,
+];

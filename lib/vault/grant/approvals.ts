@@ -11,7 +11,14 @@ export const WAITING_LIFE_MS = DAY_MS;
 export const APPROVAL_LIFE_MS = 30 * MINUTE_MS;
 
 /** What was put to the owner. It stays pinned to the request ID whatever the answer. */
-export type Question = { requestId: string; amountRaw: bigint; budget?: string; reason?: string; quote?: Quote };
+export type Question = {
+  requestId: string;
+  amountRaw: bigint;
+  budget?: string;
+  reason?: string;
+  metadata?: Record<string, unknown>;
+  quote?: Quote;
+};
 export type Approval = Question & { status: "waiting" | "approved" | "rejected" | "used" | "expired" };
 
 /** A payment that waits for the owner. `label` and `reason` may be an agent's words. */
@@ -34,21 +41,23 @@ type Row = {
   amount_raw: string;
   budget: string | null;
   reason: string | null;
+  metadata: string | null;
   quote: string | null;
   asked_at: number;
   expires_at: number;
 };
 
-export async function findApproval({ sql, now }: Tx, requestId: string): Promise<Approval | undefined> {
+export async function findApproval({ sql, latest }: Tx, requestId: string): Promise<Approval | undefined> {
   const row = await sql.get<Row>("SELECT * FROM approvals WHERE request_id = ?", requestId);
   if (!row) return undefined;
-  const lapsed = (row.status === "waiting" || row.status === "approved") && now >= row.expires_at;
+  const lapsed = (row.status === "waiting" || row.status === "approved") && latest >= row.expires_at;
   return {
     requestId,
     status: lapsed ? "expired" : row.status,
     amountRaw: BigInt(row.amount_raw),
     budget: row.budget ?? undefined,
     reason: row.reason ?? undefined,
+    metadata: row.metadata ? parseStored(row.metadata) : undefined,
     quote: row.quote ? parseStored(row.quote) : undefined,
   };
 }
@@ -64,12 +73,12 @@ export async function wasPaidBefore({ sql, profile }: Tx, address: string): Prom
 
 /** Oldest first. */
 export async function listWaiting(tx: Tx): Promise<Waiting[]> {
-  const { sql, now, profile } = tx;
+  const { sql, latest, profile } = tx;
   const rows = await sql.all<Row & { address: string; label: string | null; set_by: Actor | null }>(
     `SELECT approvals.*, requests.address, labels.label, labels.set_by
      FROM approvals JOIN requests USING (request_id) LEFT JOIN labels USING (network, address)
      WHERE status = 'waiting' AND expires_at > ? AND requests.network = ? ORDER BY asked_at, requests.seq`,
-    now,
+    latest,
     profile.settings.network,
   );
   return await Promise.all(rows.map(async (row) => ({
@@ -88,7 +97,7 @@ export async function listWaiting(tx: Tx): Promise<Waiting[]> {
 /** Puts the payment on the waiting list, unless it is there. */
 export async function askOwner(
   tx: Tx,
-  { requestId, amountRaw, budget, reason, quote }: Question,
+  { requestId, amountRaw, budget, reason, metadata, quote }: Question,
 ): Promise<Waiting> {
   const find = (list: Waiting[]) => list.find((waiting) => waiting.requestId === requestId);
   const list = await listWaiting(tx);
@@ -100,14 +109,15 @@ export async function askOwner(
     throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: list[0]!.expiresAt - tx.now } });
   }
   await tx.sql.run(
-    "REPLACE INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?)",
+    "REPLACE INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, ?)",
     requestId,
     amountRaw.toString(),
     budget ?? null,
     reason?.slice(0, 500).toWellFormed().replaceAll("\0", "\uFFFD") ?? null,
     quote ? JSON.stringify(quote) : null,
     tx.now,
-    tx.now + WAITING_LIFE_MS,
+    tx.latest + WAITING_LIFE_MS,
+    metadata ? JSON.stringify(metadata) : null,
   );
   const waiting = find(await listWaiting(tx))!;
   await recordChange(tx, "approval.asked", { requestId, destination: waiting.destination, amountRaw });
@@ -120,7 +130,7 @@ export async function answerApproval(
   status: "approved" | "rejected",
   where: "owner" | "client",
 ): Promise<void> {
-  const expiresAt = tx.now + APPROVAL_LIFE_MS;
+  const expiresAt = tx.latest + APPROVAL_LIFE_MS;
   await tx.sql.run(
     "UPDATE approvals SET status = ?, expires_at = ? WHERE request_id = ?",
     status,

@@ -1,10 +1,11 @@
 import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { requireAccess } from "../grant/access.ts";
 import { type CallContext, reading, type Tx, writing } from "../context.ts";
-import { isInvoiceIndex, nextInvoiceIndex } from "./numbering.ts";
+import { requireAccess } from "../grant/access.ts";
+import { nextInvoiceIndex } from "./numbering.ts";
 import { describeInvoice, findInvoice, type Invoice, type InvoiceRow } from "./queries.ts";
 
 const RECOVERED = "recovered-";

@@ -1,10 +1,8 @@
 import { AttoError } from "../../core/errors.ts";
+import { FIRST_INVOICE_INDEX, LAST_INVOICE_INDEX } from "../../protocol/invoice_indexes.ts";
 import { NETWORKS } from "../../protocol/network.ts";
 import type { Tx } from "../context.ts";
 
-/** Invoices take their addresses from these indexes, in order. Changing any figure here can strand funds. */
-export const FIRST_INVOICE_INDEX = 2_000_000_000;
-export const LAST_INVOICE_INDEX = 2_099_999_999;
 /** One copy of the wallet issues at most this many invoices past the last paid one, or past where it started. */
 export const INVOICE_WINDOW = 2000;
 /** Copies that cannot know of each other would start at the same index. A random step keeps most of them apart. */
@@ -14,10 +12,6 @@ export const INVOICE_GAP = 2 * (INVOICE_WINDOW + INVOICE_SPREAD) + INVOICE_WINDO
 
 /** While `toSkip` is above 0, the last paid invoice is still being searched for, and that has reached `scannedBelow`. */
 export type Numbering = { firstFree: number; toSkip: number; scannedBelow: number; lastPaid: number };
-
-export function isInvoiceIndex(index: number): boolean {
-  return index >= FIRST_INVOICE_INDEX && index <= LAST_INVOICE_INDEX;
-}
 
 /** The wallet comes from a phrase or a backup, so another copy of it may have issued invoices that are unknown here. */
 export async function markImported({ sql }: Tx): Promise<void> {

@@ -1,13 +1,14 @@
+import type { ErrorCode } from "../../core/error_codes.ts";
 import { AttoError } from "../../core/errors.ts";
-import type { KeychainEntry } from "../keys/keychain.ts";
 import { NEVER_IMPORT_FILE, ORIGINAL_STATE_FILE } from "../db/import_marker.ts";
+import type { KeychainEntry } from "../keys/keychain.ts";
 
 export const CANNOT_SEE_OURS = "@attocash/mcp and `atto` cannot see payments made here: their limits do not count " +
   "them, and they would pay the same request ID again. Stop using them on this directory.";
 
 const GIVE_UP = `To go on without that program's data, create an empty file named ${NEVER_IMPORT_FILE} beside it.`;
 
-function problem(code: string, text: string, cause?: unknown): AttoError {
+function problem(code: ErrorCode, text: string, cause?: unknown): AttoError {
   return new AttoError(code, `Nothing was taken in from the @attocash/mcp profile in this directory. ${text}`, {
     cause,
   });
@@ -33,7 +34,7 @@ export function resetCutShort(): AttoError {
   return problem("WALLET_RESET_REQUIRED", text);
 }
 
-export function secretProblem(code: string, what: string, { service, account }: KeychainEntry): AttoError {
+export function secretProblem(code: ErrorCode, what: string, { service, account }: KeychainEntry): AttoError {
   const text = `The keychain entry with service "${service}" and account ${account} ${what}. The entry is named ` +
     "after the directory's path: if it was moved or is spelled differently, use the old path. Otherwise put the " +
     "recovery phrase back in that entry, or import the phrase into another profile with --profile NAME.";

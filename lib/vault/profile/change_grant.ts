@@ -74,7 +74,10 @@ export function isStale({ profile }: Tx, { baseRevision, walletFingerprint, netw
 export async function decideProposal(owner: Owner, id: string, status: "approved" | "rejected"): Promise<void> {
   const isOpen = (proposal: Proposal) => {
     if (proposal.status === "pending" || proposal.status === status) return proposal.status === "pending";
-    throw new AttoError(`PROPOSAL_${proposal.status.toUpperCase()}`, `That proposal was already ${proposal.status}.`);
+    throw new AttoError(
+      proposal.status === "approved" ? "PROPOSAL_APPROVED" : "PROPOSAL_REJECTED",
+      `That proposal was already ${proposal.status}.`,
+    );
   };
   const record = async (tx: Tx) => {
     const proposal = await requireProposal(tx, id);

@@ -1,10 +1,10 @@
 import { AttoError } from "../../core/errors.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import { voidApprovals } from "../grant/approvals.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
-import { requireNoReset, type Settings } from "../db/profile_row.ts";
-import { changedEndpoints, mergeSettings } from "../grant/settings.ts";
 import { changeProfile, type Owner, reading, type Tx, writing } from "../context.ts";
+import { requireNoReset, type Settings } from "../db/profile_row.ts";
+import { dropAccess } from "../grant/access.ts";
+import { changedEndpoints, mergeSettings } from "../grant/settings.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
 
 export type SettingsReview = {
   before: Settings;
@@ -29,14 +29,6 @@ export async function applySettings(owner: Owner, change: Partial<Settings>): Pr
     await appendReceipt(tx, "settings.changed", { ...after, access: tx.profile.grant.access });
     return after;
   });
-}
-
-/** Back to read-only, with every proposal and approval made so far void. */
-export async function dropAccess(tx: Tx): Promise<void> {
-  const { grant, flags } = tx.profile;
-  await changeProfile(tx, { grant: { ...grant, access: "read-only" }, flags: { revision: flags.revision + 1 } });
-  await voidApprovals(tx);
-  tx.vault.checked.clear();
 }
 
 async function review(tx: Tx, change: Partial<Settings>): Promise<SettingsReview> {

@@ -35,8 +35,7 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
     return follower ??= import("../legacy/follow.ts")
       .then(({ followOriginal }) => followOriginal(vault, options.notify ?? (() => {})));
   };
-  const catchUp = async () => await (await original())?.catchUp();
-  const vault: Vault = { directory, database, clock: systemClock, keys, checked: new Set(), catchUp };
+  const vault: Vault = { directory, database, clock: systemClock, keys, checked: new Set() };
   await (await original())?.open();
 
   const witness = async () => {

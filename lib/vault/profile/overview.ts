@@ -43,7 +43,7 @@ export async function readOverview(tx: Tx) {
     address: active?.address ?? toAddress(publicKey),
     access: mcpAccess,
     accessExpiresAt: grant.accessExpiresAt,
-    hasExpired: hasExpired(grant, tx.now),
+    hasExpired: hasExpired(grant, tx.latest),
     frozen,
     lock: await readLock(tx),
     perPayment: perRequest && toAmount(BigInt(perRequest.limitRaw)),

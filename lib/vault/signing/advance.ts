@@ -47,8 +47,6 @@ export async function advance<Kind extends IntentKind>(
   if (!Object.hasOwn(INTENTS, kind)) throw new TypeError("Unknown intent");
   const intent = INTENTS[kind] as (state: SigningState, request: unknown) => Promise<InnerStep<IntentResult<Kind>>>;
   const { vault } = ctx;
-  // The others may offer a held payment again, so they heed a tightening too, but need not fail for want of one.
-  await (kind === "pay" || kind === "preview" ? vault.catchUp() : vault.catchUp().catch(() => {}));
   for (;;) {
     const step = await writing(ctx, async (tx) => {
       requireNoReset(tx.profile);

@@ -1,18 +1,19 @@
+import type { ErrorCode } from "../../core/error_codes.ts";
+import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
-import { AttoError, type Failure, hasCode, toFailure } from "../../core/errors.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/outcomes.ts";
 import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
 import { matchBinding, resolvePayee } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
+import type { Effect, SigningState, Step } from "./effects.ts";
 import { actorFor, type Enquiry, fixOrder, type Order, requireSameRequest } from "./order.ts";
 import { poolBusy } from "./pay.ts";
 import { isPublishing } from "./readiness.ts";
-import { readEffect } from "./state.ts";
 import { chooseSource } from "./source.ts";
-import type { Effect, SigningState, Step } from "./effects.ts";
+import { readEffect } from "./state.ts";
 
 type Ruling = { decision: "allow" | "ask" | "deny"; rule: string; reason?: Failure };
 type Route = { source?: { index: number; address: string }; consolidation?: { index: number; raw: string }[] };
@@ -26,7 +27,7 @@ export type Preview = Ruling & Route & {
   remaining: { rolling: { days: number; remainingRaw: string }[]; budgetRaw?: string };
 };
 
-const FUNDS_RULES: Record<string, string> = {
+const FUNDS_RULES: Partial<Record<ErrorCode, string>> = {
   INSUFFICIENT_BALANCE: "balance",
   ACCOUNT_NOT_OPEN: "balance",
   CONSOLIDATION_REQUIRED: "pool",
@@ -93,7 +94,7 @@ async function findRoute(state: SigningState, order: Order, index?: number): Pro
     if (publishing) return { next: "wait", queueOn: publishing.index };
     throw poolBusy(state, choice.busy);
   } catch (error) {
-    if (hasCode(error, ...Object.keys(FUNDS_RULES))) return denied(FUNDS_RULES[error.code]!, error);
+    if (error instanceof AttoError && error.code in FUNDS_RULES) return denied(FUNDS_RULES[error.code]!, error);
     throw error;
   }
 }

@@ -1,21 +1,21 @@
+import { AttoError } from "../../core/errors.ts";
 import { parseAddress } from "../../protocol/address.ts";
 import { MAX_RAW } from "../../protocol/amount.ts";
-import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { claimBlock } from "../../protocol/next_block.ts";
 import { readReceivable, type Receivable } from "../../protocol/records.ts";
 import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
+import type { Tx } from "../context.ts";
 import { requireMaySign } from "../grant/access.ts";
-import { noteClaim } from "../invoices/reconcile.ts";
 import { findInvoice, type InvoiceRow } from "../invoices/queries.ts";
-import { isInvoiceIndex } from "../invoices/numbering.ts";
+import { noteClaim } from "../invoices/reconcile.ts";
 import { leastWanted } from "../invoices/watching.ts";
 import { claimsOf } from "../journal/queries.ts";
 import { type Received, toReceived } from "../journal/records.ts";
-import type { Tx } from "../context.ts";
+import type { InnerStep, SigningState } from "./effects.ts";
 import { unblockAccount } from "./reservations.ts";
 import { offerAgain, signNew } from "./sign.ts";
-import type { InnerStep, SigningState } from "./effects.ts";
 
 /** `automatic` receiving is held to the settings as they are when it signs. */
 export type ReceiveRequest = { index: number; receivable: Receivable; representative?: string; automatic?: boolean };

@@ -25,7 +25,7 @@ type ServerState = { locked?: boolean; failure?: Failure };
 
 const NODE_IDS = ["node.time", "node.account", "node.network", "node.stream"];
 const AFTER_PROFILE = ["keyring.credential", ...NODE_IDS, "worker.work", "wallet.readiness", "usd.price"];
-const STALLED = { code: "CHECK_TIMEOUT", message: "The profile could not be read in time." };
+const STALLED: Failure = { code: "CHECK_TIMEOUT", message: "The profile could not be read in time." };
 
 export function createDoctor(options: WorkflowOptions): Doctor {
   const { clock, host, endpoints, front } = options;

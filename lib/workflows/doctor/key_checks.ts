@@ -82,6 +82,9 @@ function checkKeyFile({ found, failure, path }: KeyFile): Finding {
   const isPassphrase = failure.code === "WRONG_PASSPHRASE" || failure.code === "PASSPHRASE_FILE_INVALID";
   const passphrase =
     "Set ATTO_PASSPHRASE_FILE to the path of a readable file that holds only the key file's passphrase.";
-  const code = { WALLET_CREDENTIAL_MISSING: "KEY_FILE_MISSING", INVALID_STATE: "KEY_FILE_DAMAGED" }[failure.code];
-  return fail(code ?? failure.code, causeOf(failure), isPassphrase ? passphrase : restore, evidence);
+  const codes: Record<string, string> = {
+    WALLET_CREDENTIAL_MISSING: "KEY_FILE_MISSING",
+    INVALID_STATE: "KEY_FILE_DAMAGED",
+  };
+  return fail(codes[failure.code] ?? failure.code, causeOf(failure), isPassphrase ? passphrase : restore, evidence);
 }

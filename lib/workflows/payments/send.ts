@@ -1,5 +1,5 @@
 import { type Clock, pause } from "../../core/clock.ts";
-import { AttoError, hasCode, toFailure } from "../../core/errors.ts";
+import { AttoError, toFailure, traitsOf } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Waiting } from "../../vault/grant/approvals.ts";
@@ -9,11 +9,6 @@ import type { Signer } from "./signer.ts";
 import type { Task } from "./signing_run.ts";
 
 const APPROVAL_POLL_MS = 150;
-
-/** These leave the payment as it stands: they are about the request, or already say what became of it. */
-const FINAL_WORDS = ["REQUEST_CONFLICT", "REQUEST_FAILED", "ALREADY_PAID", "INVALID_INPUT", "CONFIRMATION_PENDING"];
-/** These say why a payment that has begun cannot go on, and keep their codes. */
-const HOLDS = /^(MCP_READ_ONLY|WALLET_|SPENDING_LIMIT|INVALID_(AMOUNT|ADDRESS)|RESTART_REQUIRED)|_(REQUIRED|APPROVED)$/;
 
 export type SendTask = Task & {
   /** How long to wait for the owner's decision. */
@@ -27,11 +22,13 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
   try {
     return await signer.run("pay", request, { ...task, onApproval: approvalWaiter(vault, clock, task) });
   } catch (error) {
-    if (hasCode(error, ...FINAL_WORDS)) throw error;
+    const { mustAct, signed } = traitsOf(error);
+    // A fault in the request says nothing about a payment that an earlier call began under this ID.
+    if (mustAct === "caller") throw error;
     const standing = await vault.leavePayment(request.requestId).catch(() => undefined);
     if (standing === "published" || standing === "failed") return await signer.run("pay", request, task);
     const { code, message, details } = toFailure(error);
-    if (!standing || standing === "unsigned" || HOLDS.test(code)) throw error;
+    if (!standing || standing === "unsigned" || signed !== "maybe") throw error;
     const cause = { code, ...(details?.httpStatus !== undefined && { httpStatus: details.httpStatus }) };
     throw new AttoError("PUBLICATION_UNCERTAIN", message, { details: { ...standing, cause } });
   }

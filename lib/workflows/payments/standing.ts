@@ -1,4 +1,4 @@
-import { type Failure, hasCode } from "../../core/errors.ts";
+import { type Failure, hasCode, traitsOf } from "../../core/errors.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 
 const ADVICE = {
@@ -10,16 +10,13 @@ const ADVICE = {
   failed: "This requestId's payment has failed (see journal_get).",
 };
 
-/** These are final already, or no answer at all. */
-const UNCHANGED = ["REQUEST_FAILED", "ALREADY_PAID", "CONFIRMATION_PENDING"];
-
 /**
  * Adds what has become of the request ID. Whatever stopped this call, the first attempt may have paid, and a caller
  * who takes the error for a refusal would pay again.
  */
 export async function withStanding(vault: AgentApi, requestId: string, failure: Failure): Promise<Failure> {
   const { code, message, details } = failure;
-  if (UNCHANGED.includes(code)) return failure;
+  if (traitsOf(failure).signed === "ended" || code === "CONFIRMATION_PENDING") return failure;
   const standing = await vault.getRecord(requestId).then(
     ({ status }) => status === "published" || status === "failed" ? status : "unfinished",
     // A commit whose sync failed is not seen now, but can be after a crash.

@@ -1,13 +1,14 @@
+import { Backoff } from "../../core/backoff.ts";
+import { type Deadline, deadline, HOUR_MS, pause } from "../../core/clock.ts";
+import type { ErrorCode } from "../../core/error_codes.ts";
+import { type Failure, hasCode, toFailure } from "../../core/errors.ts";
 import { inBatches } from "../../network/batches.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
-import { type Deadline, deadline, HOUR_MS, pause } from "../../core/clock.ts";
-import { type Failure, hasCode, toFailure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Receivable } from "../../protocol/records.ts";
-import { Backoff } from "../../core/backoff.ts";
-import { isAboutOnePayment, ReceiveQueue } from "./receive_queue.ts";
 import type { Signer } from "../payments/signer.ts";
+import { isAboutOnePayment, ReceiveQueue } from "./receive_queue.ts";
 
 const CONCURRENT_ACCOUNTS = 4;
 const RETRY_MS = 10_000;
@@ -17,7 +18,7 @@ const RECEIVE_LIMIT_MS = HOUR_MS;
 const CONNECTION_LIFE_MS = 10 * 60_000;
 /** Now and then the account is left idle for longer than other processes take to notice. */
 const YIELD = { every: 8, forMs: 40 };
-const SKIPPED = ["ADDRESS_INACTIVE", "AUTO_RECEIVE_DISABLED", "RECEIVABLE_BELOW_MINIMUM"];
+const SKIPPED: ErrorCode[] = ["ADDRESS_INACTIVE", "AUTO_RECEIVE_DISABLED", "RECEIVABLE_BELOW_MINIMUM"];
 
 export type ReceiveEvent =
   | { event: "reconnecting"; delayMs: number; error?: Failure }
