@@ -205,6 +205,9 @@ UPDATE profile SET flags = json_set(
 -- The newest payments and representative changes, each dated by our clock and by the node's.
 CREATE TABLE pace (seq INTEGER PRIMARY KEY, ours INTEGER NOT NULL, node INTEGER NOT NULL) STRICT;
 
+-- What the newest failed publishes met, for a retry or doctor in another process.
+CREATE TABLE publish_failures (hash TEXT PRIMARY KEY, node_url TEXT NOT NULL, at INTEGER NOT NULL, http_status INTEGER) STRICT;
+
 ALTER TABLE approvals ADD COLUMN metadata TEXT;
 ${INVOICES_SQL}`,
 ];

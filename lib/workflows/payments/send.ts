@@ -30,7 +30,13 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
     const { code, message, details } = toFailure(error);
     if (!standing || standing === "unsigned" || signed !== "maybe") throw error;
     const cause = { code, ...(details?.httpStatus !== undefined && { httpStatus: details.httpStatus }) };
-    throw new AttoError("PUBLICATION_UNCERTAIN", message, { details: { ...standing, cause } });
+    throw new AttoError("PUBLICATION_UNCERTAIN", message, {
+      details: {
+        ...standing,
+        cause,
+        ...(details?.retryAfterMs !== undefined && { retryAfterMs: details.retryAfterMs }),
+      },
+    });
   }
 }
 
