@@ -1,30 +1,19 @@
-import { type InValue, LibsqlError, Sqlite3Client, type Transaction } from "@libsql/client/sqlite3";
-import { resolve } from "node:path";
+import Libsql from "libsql";
+import { dirname, resolve } from "node:path";
 import { pause, systemClock } from "../core/clock.ts";
-import type { ErrorCode } from "../core/error_codes.ts";
 import { AttoError } from "../core/errors.ts";
-import { cannotWrite } from "./private_file.ts";
-import { ReusingPool } from "./reusing_pool.ts";
+import { cannotWrite, probeDirectory } from "./disk_problems.ts";
+import { preparedStatements, type Sql } from "./statements.ts";
 import { WalCheckpointer } from "./wal_checkpointer.ts";
 
-/** Statements inside one transaction. */
-export type Sql = {
-  all<Row>(sql: string, ...args: InValue[]): Promise<Row[]>;
-  /** `all`, for a SELECT on a busy path that seldom finds more than one row. */
-  few?<Row>(sql: string, ...args: InValue[]): Promise<Row[]>;
-  get<Row>(sql: string, ...args: InValue[]): Promise<Row | undefined>;
-  /** Returns the number of rows changed. */
-  run(sql: string, ...args: InValue[]): Promise<number>;
-  /** Several statements, without arguments. */
-  script(sql: string): Promise<void>;
-};
+export type { Sql, SqlValue } from "./statements.ts";
 
-/** SQLite, shared with other processes. Transactions take turns and do not nest: await nothing slow inside one. */
+/** SQLite, shared with other processes. Transactions run one at a time and do not nest: await nothing slow in one. */
 export type Database = {
   read<T>(body: (sql: Sql) => Promise<T>): Promise<T>;
   /** On disk when it resolves. `durable: false` skips that wait, for data that can be made again. */
   write<T>(body: (sql: Sql) => Promise<T>, options?: { durable?: boolean }): Promise<T>;
-  /** Takes in the log that a killed process may have left, as every write does. */
+  /** Checkpoints the log that a killed process may have left, as every write does. */
   foldLogSoon(): void;
   close(): Promise<void>;
 };
@@ -34,13 +23,15 @@ export const IN_MEMORY = ":memory:";
 const BLOCKING_WAIT_MS = 20;
 const BUSY_LIMIT_MS = 10_000;
 const CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)";
+/** Takes a read lock, and makes the connection load the schema if another process has changed it. */
+const READ_SCHEMA = "SELECT 1 FROM sqlite_schema LIMIT 0";
 
 // The driver leaves a prepared statement that met a lock half-run, which fails the next commit. Scripts are always
 // finalised, so locks are taken by script, and a statement never has to wait for one.
 const BEGIN = {
-  read: "SELECT 1 FROM sqlite_schema LIMIT 0",
-  durable: "ROLLBACK; PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-  disposable: "ROLLBACK; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+  read: `BEGIN; ${READ_SCHEMA}`,
+  durable: "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+  disposable: "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
 };
 
 /**
@@ -53,18 +44,36 @@ export function databaseUri(path: string): string {
 
 /** Opens the file, creating it for the current user alone. */
 export async function openDatabase(path: string): Promise<Database> {
-  const pool = new ReusingPool(path === IN_MEMORY ? path : databaseUri(path), BLOCKING_WAIT_MS);
-  const client = new Sqlite3Client(pool, "number");
-  await connect(client, path);
+  const connection = await connect(path);
+  const { sql, forget } = preparedStatements(connection);
+  let schemaVersion: number | undefined;
   let queue: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(task: () => Promise<T>): Promise<T> => {
+  const enqueue = <T>(task: () => T | Promise<T>): Promise<T> => {
     const result = queue.then(task);
     queue = result.catch(() => {});
     return result;
   };
+  const runTransaction = async <T>(begin: string, body: (sql: Sql) => Promise<T>) => {
+    if (!connection.open) throw new Error("The database is closed");
+    try {
+      connection.exec(begin);
+      const { schema_version } = (await sql.get<{ schema_version: number }>("PRAGMA schema_version"))!;
+      if (schema_version !== schemaVersion) {
+        forget();
+        connection.exec(READ_SCHEMA);
+        schemaVersion = schema_version;
+      }
+      const result = await body(sql);
+      connection.exec("COMMIT");
+      return result;
+    } finally {
+      if (connection.inTransaction) connection.exec("ROLLBACK");
+    }
+  };
   const transact = <T>(begin: string, body: (sql: Sql) => Promise<T>) =>
-    untilFree(() => inTurn(() => runTransaction(client, pool, begin, body)));
-  const log = new WalCheckpointer(`${resolve(path)}-wal`, () => inTurn(() => client.executeMultiple(CHECKPOINT)));
+    untilFree(path, () => enqueue(() => runTransaction(begin, body)));
+  const checkpoint = () => enqueue(() => void (connection.open && connection.exec(CHECKPOINT)));
+  const log = new WalCheckpointer(`${resolve(path)}-wal`, checkpoint);
   return {
     read: (body) => transact(BEGIN.read, body),
     write(body, { durable = true } = {}) {
@@ -76,22 +85,39 @@ export async function openDatabase(path: string): Promise<Database> {
     async close() {
       await queue;
       await log.close();
-      await inTurn(() => Promise.resolve(client.close()));
+      await enqueue(() => {
+        forget();
+        connection.close();
+      });
     },
   };
 }
 
-async function connect(client: Sqlite3Client, path: string): Promise<void> {
+/** A bare connection, for a caller that only wants one of SQLite's locks. */
+export function connectTo(path: string, blockingWaitMs: number): Libsql.Database {
+  return new Libsql(path === IN_MEMORY ? path : databaseUri(path), { timeout: blockingWaitMs });
+}
+
+/** Whether SQLite refused because another connection holds a lock. */
+export function isBusy(error: unknown): boolean {
+  return error instanceof Libsql.SqliteError && error.code.startsWith("SQLITE_BUSY");
+}
+
+async function connect(path: string): Promise<Libsql.Database> {
+  let connection: Libsql.Database;
   try {
     if (path !== IN_MEMORY) createPrivately(path);
-    // On macOS only a full sync reaches the disk itself.
-    await untilFree(() =>
-      client.executeMultiple("PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")
-    );
+    connection = connectTo(path, BLOCKING_WAIT_MS);
   } catch (error) {
-    client.close();
-    // The driver reports a file that it cannot open with a plain Error.
-    throw error instanceof AttoError || error instanceof LibsqlError ? error : cannotWrite(path, error);
+    throw probeDirectory(dirname(path)) ?? cannotWrite(path, error);
+  }
+  // On macOS only a full sync reaches the disk itself.
+  const settings = "PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON";
+  try {
+    return await untilFree(path, () => connection.exec(settings)).then(() => connection);
+  } catch (error) {
+    connection.close();
+    throw error;
   }
 }
 
@@ -104,77 +130,29 @@ function createPrivately(path: string): void {
   }
 }
 
-async function runTransaction<T>(
-  client: Sqlite3Client,
-  pool: ReusingPool,
-  begin: string,
-  body: (sql: Sql) => Promise<T>,
-): Promise<T> {
-  const transaction = await client.transaction("deferred");
-  try {
-    await transaction.executeMultiple(begin);
-    const sql = statements(transaction, pool);
-    const { schema_version } = (await sql.get<{ schema_version: number }>("PRAGMA schema_version"))!;
-    // Running this script makes the connection read the new schema before anything is prepared.
-    if (pool.followSchema(schema_version)) await sql.script(BEGIN.read);
-    const result = await body(sql);
-    await transaction.executeMultiple("COMMIT");
-    return result;
-  } finally {
-    transaction.close();
-  }
-}
-
-function statements(transaction: Transaction, pool: ReusingPool): Sql {
-  const execute = (sql: string, args: InValue[], wantsOneRow = false) => {
-    // The statement runs before `execute` returns, so no other can come between.
-    pool.wantsOneRow = wantsOneRow;
-    return transaction.execute({ sql, args }).catch((error) => {
-      pool.forget();
-      throw error;
-    });
-  };
-  const inside: Sql = {
-    all: async <Row>(sql: string, ...args: InValue[]) => (await execute(sql, args)).rows as Row[],
-    few: (sql, ...args) => fewRows(inside, sql, args),
-    get: async <Row>(sql: string, ...args: InValue[]) => (await execute(sql, args, true)).rows[0] as Row | undefined,
-    run: async (sql, ...args) => (await execute(sql, args)).rowsAffected,
-    script: (sql) => transaction.executeMultiple(sql),
-  };
-  return inside;
-}
-
-/** Each cursor leaks a little memory in the driver, so one is opened only if there is a second row. */
-export async function fewRows<Row>(sql: Sql, select: string, args: InValue[]): Promise<Row[]> {
-  const counting = `SELECT *, count(*) AS rows_found FROM (SELECT * FROM (${select}) LIMIT 2)`;
-  const { rows_found, ...row } = (await sql.get<{ rows_found: number }>(counting, ...args))!;
-  if (rows_found > 1) return await sql.all<Row>(select, ...args);
-  return rows_found === 1 ? [row as Row] : [];
-}
-
-async function untilFree<T>(attempt: () => Promise<T>): Promise<T> {
+async function untilFree<T>(path: string, attempt: () => T | Promise<T>): Promise<T> {
   const giveUpAt = performance.now() + BUSY_LIMIT_MS;
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof LibsqlError)) throw error;
-      if (!error.code.startsWith("SQLITE_BUSY") || performance.now() > giveUpAt) throw explain(error);
+      if (!(error instanceof Libsql.SqliteError)) throw error;
+      if (!isBusy(error) || performance.now() > giveUpAt) throw explain(path, error);
       await pause(systemClock, 1);
     }
   }
 }
 
-function explain(cause: LibsqlError): Error {
-  const failure = (code: ErrorCode, message: string) => new AttoError(code, message, { cause });
-  if (cause.code.startsWith("SQLITE_BUSY")) {
-    return failure("WALLET_BUSY", "Another process is holding the wallet's database. Resume or end it, then retry.");
+function explain(path: string, cause: InstanceType<typeof Libsql.SqliteError>): Error {
+  if (isBusy(cause)) {
+    const message = "Another process is holding the wallet's database. Resume or end it, then retry.";
+    return new AttoError("WALLET_BUSY", message, { cause });
   }
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(cause.code)) {
-    return failure("INVALID_STATE", "The wallet's database is damaged. Keep the files and run `atto-mcp doctor`.");
+    const message = "The wallet's database is damaged. Keep the files and run `atto-mcp doctor`.";
+    return new AttoError("INVALID_STATE", message, { cause });
   }
-  if (/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(cause.code)) {
-    return failure("STORAGE_FAILED", "The wallet's database cannot be written. Check disk space and permissions.");
-  }
-  return cause;
+  if (!/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(cause.code)) return cause;
+  // SQLite's codes seldom tell a full disk from a read-only one, so the system is asked.
+  return (path === IN_MEMORY ? null : probeDirectory(dirname(path))) ?? cannotWrite(path, cause);
 }

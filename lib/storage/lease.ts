@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pause, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
-import { cannotWrite, ensurePrivateDirectory } from "./private_file.ts";
+import { cannotWrite, tryLockFile } from "./disk_problems.ts";
+import { ensurePrivateDirectory } from "./private_file.ts";
 
 /** Never remove or replace this file: a process that locked a new one would not see who holds the old. */
 export const LEASE_FILE = "in-use.lock";
@@ -55,11 +56,11 @@ export function tryLock(path: string, kind: "shared" | "exclusive"): Lease | nul
   using opening = new DisposableStack();
   try {
     const file = opening.use(Deno.openSync(path, { create: true, read: true, write: true, mode: 0o600 }));
-    if (!file.tryLockSync(kind === "exclusive")) return null;
+    if (!tryLockFile(file, path, kind)) return null;
     // Closing alone would leave the lock with a child process that is being started at that moment.
     opening.defer(() => file.unlockSync());
   } catch (cause) {
-    throw cannotWrite(path, cause);
+    throw cause instanceof AttoError ? cause : cannotWrite(path, cause);
   }
   const held = opening.move();
   const release = () => held.dispose();

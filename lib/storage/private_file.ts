@@ -1,5 +1,7 @@
 import { dirname, join } from "node:path";
-import { AttoError } from "../core/errors.ts";
+import { cannotWrite, systemCode, writeAll } from "./disk_problems.ts";
+
+export { cannotWrite };
 
 /** Windows has no modes and cannot sync a directory. There a file takes its directory's access list. */
 const IS_POSIX = Deno.build.os !== "windows";
@@ -19,26 +21,56 @@ export function ensurePrivateDirectory(path: string): void {
   }
 }
 
-/** Replaces the file whole or not at all, for the current user alone. It is on disk when this returns. */
-export function writePrivateFile(path: string, bytes: Uint8Array): void {
-  const draft = join(dirname(path), `.${crypto.randomUUID()}.tmp`);
-  try {
-    writeNew(draft, bytes);
-    Deno.renameSync(draft, path);
-    if (IS_POSIX) {
-      using directory = Deno.openSync(dirname(path));
-      directory.syncSync();
+/** A file that is being written beside its final path, for the current user alone. Disposing of it removes it. */
+export type Draft = Disposable & {
+  path: string;
+  append(bytes: Uint8Array): void;
+  /** Moves it to the final path, whole or not at all. It is on disk when this returns. */
+  commit(): void;
+};
+
+export function startDraft(target: string): Draft {
+  const path = join(dirname(target), `.${crypto.randomUUID()}.tmp`);
+  const attempt = <T>(task: () => T): T => {
+    try {
+      return task();
+    } catch (cause) {
+      throw cannotWrite(target, cause);
     }
-  } catch (cause) {
-    discard(draft);
-    throw cannotWrite(path, cause);
-  }
+  };
+  const file = attempt(() => Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }));
+  return {
+    path,
+    append: (bytes) => attempt(() => writeAll(file, bytes)),
+    commit: () =>
+      attempt(() => {
+        file.syncSync();
+        file.close();
+        Deno.renameSync(path, target);
+        if (IS_POSIX) syncDirectory(dirname(target));
+      }),
+    [Symbol.dispose]() {
+      file[Symbol.dispose]();
+      discard(path);
+    },
+  };
 }
 
-function writeNew(path: string, bytes: Uint8Array): void {
-  using file = Deno.openSync(path, { createNew: true, write: true, mode: 0o600 });
-  for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
-  file.syncSync();
+/** Replaces the file whole or not at all, for the current user alone. It is on disk when this returns. */
+export function writePrivateFile(path: string, bytes: Uint8Array): void {
+  using draft = startDraft(path);
+  draft.append(bytes);
+  draft.commit();
+}
+
+/** Many network shares cannot sync a directory, or let it be read. Only a disk that fails or is full is an error. */
+function syncDirectory(path: string): void {
+  try {
+    using directory = Deno.openSync(path);
+    directory.syncSync();
+  } catch (error) {
+    if (["EIO", "ENOSPC", "EDQUOT"].includes(systemCode(error))) throw error;
+  }
 }
 
 /** The file's bytes, or null if there is none. Anything but a regular file within the limit is a RangeError. */
@@ -61,10 +93,4 @@ export function discard(path: string): void {
   } catch {
     // Already gone, or harmless where it is.
   }
-}
-
-export function cannotWrite(path: string, cause: unknown): AttoError {
-  return new AttoError("STORAGE_FAILED", `Cannot write ${path}. Check the path, its permissions and disk space.`, {
-    cause,
-  });
 }

@@ -17,7 +17,7 @@ const inDatabase = (path, script) =>
     return value;
   }, { input: { path, script } });
 
-Deno.test("a failed transaction changes nothing, and concurrent ones take turns", async () => {
+Deno.test("a failed transaction changes nothing, and concurrent ones run one at a time", async () => {
   const database = await openDatabase(IN_MEMORY);
   await database.write((sql) => sql.script(SCHEMA));
   const increment = async (sql) =>
@@ -62,7 +62,7 @@ Deno.test("processes that create and write one file at the same moment lose no u
     const database = await openDatabase(path);
     await database.write(async (sql) => await sql.get("SELECT 1 FROM sqlite_schema") ?? await sql.script(schema));
     const seen = [];
-    for (let tx = 0; tx < 50; tx++) {
+    for (let round = 0; round < 50; round++) {
       await database.read((sql) => sql.get("SELECT value FROM counter"));
       const increment = async (sql) => {
         const { value } = await sql.get("SELECT value FROM counter");
@@ -70,7 +70,7 @@ Deno.test("processes that create and write one file at the same moment lose no u
         await sql.run("UPDATE counter SET value = ?", value + 1);
         return value;
       };
-      seen.push(await database.write(increment, { durable: tx % 2 === 0 }));
+      seen.push(await database.write(increment, { durable: round % 2 === 0 }));
     }
     await database.close();
     return seen;
@@ -200,26 +200,29 @@ Deno.test("in any order of reads, writes and failures, each statement sees its o
   await fc.assert(agreesWithMap, { seed: 1, numRuns: 50 });
 });
 
-Deno.test("`few` gives what `all` gives, for no row, one or many", async () => {
-  const database = await openDatabase(":memory:");
-  await database.write((sql) => sql.script("CREATE TABLE notes (id INTEGER PRIMARY KEY, kind INTEGER, text TEXT)"));
-  const notes = fc.array(fc.tuple(fc.nat(3), fc.option(fc.string())), { maxLength: 8 });
-  const selects = ["", "ORDER BY text DESC, id", "ORDER BY id DESC LIMIT 1", "ORDER BY id DESC LIMIT 3 OFFSET 1"]
-    .map((clause) => `SELECT *, ?1 + id AS sum FROM notes WHERE kind = ?1 ${clause}`);
-  const sizes = new Set();
-  const agrees = fc.asyncProperty(notes, (rows) =>
+Deno.test("`all` gives each row as `get` does, in order, whatever its text looks like", async () => {
+  const database = await openDatabase(IN_MEMORY);
+  await database.write((sql) => sql.script("CREATE TABLE notes (id INTEGER PRIMARY KEY, value)"));
+  const value = fc.oneof(fc.constant(null), fc.maxSafeInteger(), fc.json(), fc.string({ unit: "grapheme" }));
+  const select = "SELECT *, json_array(id) AS json FROM notes";
+  const agrees = fc.asyncProperty(fc.array(value, { maxLength: 8 }), (values) =>
     database.write(async (sql) => {
       await sql.run("DELETE FROM notes");
-      for (const row of rows) await sql.run("INSERT INTO notes VALUES (NULL, ?, ?)", ...row);
-      for (const select of selects) {
-        for (const kind of [0, 1, 2, 3]) {
-          const [few, all] = [await sql.few(select, kind), await sql.all(select, kind)];
-          assert.deepEqual(few.map(Object.entries), all.map(Object.entries));
-          sizes.add(all.length);
-        }
-      }
+      const rows = values.map((value, id) => ({ id, value, json: `[${id}]` }));
+      for (const { id, value } of rows) await sql.run("INSERT INTO notes VALUES (?, ?)", id, value);
+      for (const row of rows) assert.deepEqual(await sql.get(`${select} WHERE id = ?`, row.id), row);
+      assert.deepEqual(await sql.all(`${select} WHERE id >= ? ORDER BY id DESC`, 0), rows.toReversed());
     }));
-  await fc.assert(agrees, { seed: 1, numRuns: 50 });
-  assert.ok([0, 1, 2, 3].every((size) => sizes.has(size)));
+  await fc.assert(agrees, { seed: 1, numRuns: 100 });
+  await database.close();
+});
+
+Deno.test("a value that cannot be stored or read exactly is an error", async () => {
+  const database = await openDatabase(IN_MEMORY);
+  for (const method of ["get", "all"]) {
+    const select = (value) => database.read((sql) => sql[method]("SELECT ?", value));
+    for (const value of [undefined, NaN, 2n ** 63n, {}]) await assert.rejects(select(value), TypeError);
+    await assert.rejects(select(2n ** 53n + 1n), RangeError);
+  }
   await database.close();
 });

@@ -5,17 +5,13 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { parseAddress } from "../../lib/protocol/address.ts";
-import { hashBlock, workOrderOf } from "../../lib/protocol/block.ts";
-import { derivePrivateKey } from "../../lib/protocol/keys.ts";
+import { hashBlock } from "../../lib/protocol/block.ts";
 import { sendBlock } from "../../lib/protocol/next_block.ts";
-import { plainTransaction, signBlock } from "../../lib/protocol/transaction.ts";
 import { blockJson } from "../../lib/vault/journal/blocks.ts";
-import { findWork } from "../../lib/work/kernel.ts";
 import sample from "../vectors/original-profile.json" with { type: "json" };
 import { startKeyring } from "./keyring.ts";
-import { sendElsewhere } from "./other_wallet.ts";
 import { startTestNode } from "./test_node.ts";
-import { addressAt, atto, keyAt, PHRASE, program, SEED, startAgent, stranger, temporaryHome } from "./wallet.ts";
+import { addressAt, atto, keyAt, PHRASE, program, startAgent, stranger, temporaryHome } from "./wallet.ts";
 
 /** The rows of a real profile, parsed, and pointed at this node. */
 export function sampleRows(url) {
@@ -136,22 +132,6 @@ export async function stuck(ledger, record) {
   const at = await positionOf(ledger, record.index);
   const block = sendBlock(at, parseAddress(record.destination), BigInt(record.raw), Date.now());
   return { ...record, status: "unknown", ...storedForm(block) };
-}
-
-/** The record once the original has paid it. */
-export async function paid(ledger, record) {
-  const hash = await sendElsewhere(ledger, record.index, record.destination, BigInt(record.raw));
-  return publishedForm(record, await ledger.transaction(hash));
-}
-
-export function publishedForm(record, transaction) {
-  const { block } = transaction;
-  const result = { status: "published", hash: hashBlock(block), transaction: plainTransaction(transaction) };
-  return { ...record, status: "published", ...storedForm(block), result, publishedAt: block.timestamp };
-}
-
-export function signedAt(index, block) {
-  return signBlock(block, derivePrivateKey(SEED, index), findWork(workOrderOf(block)));
 }
 
 export const retryOf = ({ id, destination, raw }) => ({ requestId: id, destination, amount: raw, unit: "RAW" });

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
-import { cannotWrite, discard, writePrivateFile } from "../../storage/private_file.ts";
+import { cannotWrite } from "../../storage/disk_problems.ts";
+import { discard, writePrivateFile } from "../../storage/private_file.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { dumpTables, readBackupFile, sealBackup, unsealBackup } from "./backup_file.ts";
 import { requireNoReset, requireWallet } from "../db/profile_row.ts";

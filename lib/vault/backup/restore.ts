@@ -51,6 +51,5 @@ async function withdrawRights(tx: Tx): Promise<void> {
     UPDATE payments SET details = json_set(details, '$.actor', 'agent', '$.approved', json('false'))
     WHERE ${UNFINISHED};
     UPDATE blocks SET attended_until = 0 WHERE state = 'signed';
-    DELETE FROM original;
   `);
 }

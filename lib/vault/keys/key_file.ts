@@ -1,6 +1,7 @@
 import { AttoError } from "../../core/errors.ts";
 import { toHex } from "../../protocol/hex.ts";
-import { cannotWrite, readSmallFile, writePrivateFile } from "../../storage/private_file.ts";
+import { cannotWrite } from "../../storage/disk_problems.ts";
+import { readSmallFile, writePrivateFile } from "../../storage/private_file.ts";
 import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import { PASSPHRASE_VARIABLE } from "./passphrase_variable.ts";
 import { seal, unseal } from "./sealed.ts";

@@ -2,35 +2,81 @@ import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { type Block, hashBlock, readBlock } from "../../protocol/block.ts";
 import { parseExactJson } from "../../protocol/exact_json.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import type { Network } from "../../protocol/network.ts";
+import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
 import { readTransaction } from "../../protocol/transaction.ts";
 import type { OwnBlock, Role } from "../journal/blocks.ts";
 import type { Payment, PlanStep } from "../journal/payments.ts";
-import { isOpen } from "./bookkeeping.ts";
-import { damaged } from "./problems.ts";
+import { checking, damaged, type OriginalState } from "./read_original.ts";
 import type { OriginalRecord, OriginalStep, StoredBlock } from "./shapes.ts";
-import type { OriginalState } from "./state.ts";
 
 // The vault will sign an imported block, or build one from an imported plan, so each must be just what its record says.
 
 /** One of the original's records in our terms. */
-export type Imported = { payment: Payment; blocks: OwnBlock[] };
+type Imported = { payment: Payment; blocks: OwnBlock[] };
 /** The public key of each index, derived from the wallet's own seed. */
-export type Keys = Map<number, Hex>;
+type Keys = Map<number, Hex>;
 type Found = Pick<OwnBlock, "hash" | "block" | "signature" | "work">;
 
 function demand(holds: boolean, what: string): asserts holds {
   if (!holds) throw damaged(what);
 }
 
-/** `network` stands in for that of an old record which names none. */
-export function convertRecord(record: OriginalRecord, state: OriginalState, keys: Keys, network: Network): Imported {
+/** The original's journal in our terms, checked against the wallet's keys. It is slow, so keep it out of transactions. */
+export function convertJournal(state: OriginalState, seed: Uint8Array) {
+  const keys: Keys = new Map(indexesIn(state).map((index) => [index, publicKeyOf(derivePrivateKey(seed, index))]));
+  demand(state.addresses.every(({ index, publicKey }) => keys.get(index) === publicKey), "an address is not this wallet's");
+  return checking(() => {
+    const imported = state.records.map((record) => convertRecord(record, state, keys));
+    const blocks = imported.flatMap((item) => item.blocks);
+    demand(new Set(blocks.map(({ hash }) => hash)).size === blocks.length, "two payments share a block");
+    return {
+      indexes: [...keys.keys()],
+      payments: imported.map(({ payment }) => payment),
+      blocks: [...blocks, ...convertReceives(state, keys, blocks)],
+    };
+  });
+}
+
+export function isOpen({ status }: OriginalRecord): boolean {
+  return status !== "published" && status !== "failed";
+}
+
+function indexesIn({ addresses, grant, records, receives }: OriginalState): number[] {
+  const named = new Set([0, ...grant.pool.indexes, ...grant.messageSigningIndexes]);
+  for (const { index } of [...addresses, ...receives, ...records]) named.add(index);
+  for (const { plan } of records) plan?.indexes.forEach((index) => named.add(index));
+  return [...named];
+}
+
+/** A receive that kept no block, or whose amount cannot be worked out, is left out: the node decides what it was. */
+function convertReceives({ receives }: OriginalState, keys: Keys, known: OwnBlock[]): OwnBlock[] {
+  const balances = new Map(known.map(({ hash, block }) => [hash, block.balance]));
+  const claims = receives.flatMap(({ hash, index, result }) => {
+    if (!result || balances.has(result.hash)) return [];
+    const found = storedBlock({ result });
+    demand(
+      !!found && "sendHash" in found.block && found.block.sendHash === hash && found.block.publicKey === keys.get(index),
+      "a receive's block does not match its record",
+    );
+    balances.set(found.hash, found.block.balance);
+    return [{ found, index, raw: result.amount?.raw }];
+  });
+  return claims.flatMap(({ found, index, raw }) => {
+    const { block } = found;
+    const before = raw ? block.balance - BigInt(raw) : block.type === "OPEN" ? 0n : balances.get(block.previous);
+    if (before === undefined) return [];
+    const state = { state: "confirmed", publishLeaseUntil: 0, refused: false, decidedAt: block.timestamp } as const;
+    return [{ ...found, ...state, index, purpose: "receive", amountRaw: block.balance - before }];
+  });
+}
+
+function convertRecord(record: OriginalRecord, state: OriginalState, keys: Keys): Imported {
   const { id: requestId, index, destination, createdAt, status } = record;
   const found = storedBlock(record);
   const binding = state.bindings.get(requestId) ?? record.destinationBinding;
   const payment: Payment = {
     requestId,
-    network: record.network ?? found?.block.network ?? binding?.network ?? network,
+    network: record.network ?? found?.block.network ?? binding?.network ?? state.settings?.network ?? "LIVE",
     destination,
     label: binding?.label,
     amountRaw: BigInt(record.raw),
@@ -109,7 +155,7 @@ function ownBlock(found: Found, role: Role, of: OriginalRecord | OriginalStep, p
 }
 
 /** The block, with its signature and work if they were kept. Every copy of it and of its hash must agree. */
-export function storedBlock({ hash, blockJson, transactionJson, result }: StoredBlock): Found | undefined {
+function storedBlock({ hash, blockJson, transactionJson, result }: StoredBlock): Found | undefined {
   const signed = result?.transaction ?? (transactionJson && parseExactJson(transactionJson));
   const transaction = signed ? readTransaction(signed) : undefined;
   const unsigned = blockJson === undefined ? undefined : readBlock(parseExactJson(blockJson));

@@ -35,7 +35,7 @@ export type ProfileFacts = {
   intact: boolean;
 };
 
-/** What doctor needs from the disk and the key store. It crosses the door, so it holds no secret. */
+/** What doctor needs from the disk and the key store. It crosses the RPC, so it holds no secret. */
 export type Inspection =
   & { directory: string; executable: string; nodeVersion: string }
   & ({ failure: Failure } | Findings);
@@ -104,8 +104,8 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
 
 async function findOriginal(directory: string, wallet: Wallet | null, signal: AbortSignal): Promise<OriginalFacts> {
   if (!hasOriginal(directory)) return { state: "absent" };
-  if (isMarkedNeverImport(directory)) return { state: "ignored" };
-  return await (await import("./original_facts.ts")).inspectOriginal(directory, wallet, signal);
+  if (wallet || isMarkedNeverImport(directory)) return { state: "ignored" };
+  return await (await import("./original_facts.ts")).inspectOriginal(directory, signal);
 }
 
 function modesOf(directory: string): Findings["modes"] {

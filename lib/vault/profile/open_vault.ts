@@ -3,7 +3,6 @@ import { systemClock } from "../../core/clock.ts";
 import { claimKey } from "./claim_key.ts";
 import { createKeyHolder } from "../keys/key_holder.ts";
 import { holdLease, markSelfOpening } from "../../storage/lease.ts";
-import type { Follower } from "../legacy/follow.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import { phraseSource } from "../keys/phrase_store.ts";
 import { DATABASE_FILE, openStore, witnessWallet } from "../db/store.ts";
@@ -29,14 +28,11 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
   const database = opening.adopt(await openStore(join(directory, DATABASE_FILE)), (opened) => opened.close());
   const keys = createKeyHolder(phraseSource(directory, options.askKeyPassphrase), systemClock);
   if (keys.source.hasPassphraseFile) opening.use(await markSelfOpening(directory));
-  let follower: Promise<Follower> | undefined;
-  const original = () => {
-    if (!hasOriginal(directory) || isMarkedNeverImport(directory)) return undefined;
-    return follower ??= import("../legacy/follow.ts")
-      .then(({ followOriginal }) => followOriginal(vault, options.notify ?? (() => {})));
-  };
   const vault: Vault = { directory, database, clock: systemClock, keys, checked: new Set() };
-  await (await original())?.open();
+  if (hasOriginal(directory) && !isMarkedNeverImport(directory) && !(await currentProfile(vault)).wallet) {
+    const news = await (await import("../legacy/import_original.ts")).importOriginal(vault);
+    if (news) options.notify?.(news);
+  }
 
   const witness = async () => {
     witnessWallet(directory, await currentProfile(vault));

@@ -51,27 +51,21 @@ function checkOriginal(original: OriginalFacts, hasWallet: boolean): Finding | n
   switch (original.state) {
     case "absent":
       return null;
-    case "ignored":
-      return pass("ORIGINAL_IGNORED", `${files} is ignored, because a file named never-import is beside it.`);
-    case "other":
-      return pass("ORIGINAL_UNRELATED", `${files} has no wallet or a different one, so it has no payments to count.`);
+    case "ignored": {
+      const why = hasWallet ? "this profile has its wallet" : "a file named never-import is beside it";
+      return pass("ORIGINAL_IGNORED", `${files} is not read, because ${why}.`);
+    }
+    case "empty":
+      return pass("ORIGINAL_UNRELATED", `${files} has no wallet to import.`);
     case "unimported":
       return warn(
         "ORIGINAL_NOT_IMPORTED",
         `${files} is ready to be imported.`,
         byRunning(["wallet", "status"], "Start the server, or run any command that opens the wallet."),
       );
-    case "shared": {
-      const message = `${files} has been imported${original.running ? ", and that program is running on it" : ""}.`;
-      return warn("ORIGINAL_SHARES_WALLET", message, {
-        steps: [original.warning, "To stop following it, and end this warning, create a file never-import there."],
-      }, { running: original.running });
-    }
     case "failing": {
-      const [, cause, ...advice] = original.failure.message.split(/(?<=\.) /);
-      const effect = hasWallet ? "cannot be read, so payments are refused" : "cannot be imported";
-      const remedy = advice.join(" ") || original.failure.message;
-      return fail(original.failure.code, `${files} ${effect}. ${advice.length > 0 ? cause : ""}`.trim(), remedy);
+      const { code, message, details } = original.failure;
+      return fail(code, `${files} cannot be imported. ${details?.problem ?? ""}`.trim(), `${details?.advice ?? message}`);
     }
   }
 }

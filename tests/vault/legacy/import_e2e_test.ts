@@ -113,7 +113,7 @@ test("a real profile is imported whole by three servers at once, and its files d
   await agents[1].ok("message_sign", { index: 1, message: "still here" });
   assert.equal((await home.secretTool(["search", "--all", "service", "atto-mcp"])).match(/^secret = /gm).length, 1);
   const { checks } = await agent.ok("doctor");
-  assert.match(checks.find(({ code }) => code === "ORIGINAL_SHARES_WALLET").remediation.steps[0], /cannot see/);
+  assert.equal(checks.find(({ id }) => id === "profile.original").code, "ORIGINAL_IGNORED");
 
   assert.deepEqual(original.digestsOf(home.directory, THEIRS), before);
   assertNoSecretsIn(home.directory);
@@ -170,8 +170,9 @@ test("stuck payments are finished by their IDs, or cancelled", async () => {
   assert.equal(details.failure, "cancelled");
   assert.deepEqual(original.digestsOf(home.directory, THEIRS), before);
 
-  // The original still calls them unfinished, which undoes nothing.
-  original.writeOriginal(home.directory, { "work.epoch": 1 });
+  // The original's files are never read again.
+  Deno.writeTextFileSync(join(home.directory, "state.sqlite"), "garbage");
+  assert.equal((await runPiped(home.server("call", "wallet_status"))).stderr, "");
   for (const record of [single, merged, unbuilt]) {
     await agent.ok("send", original.retryOf(record));
     await original.assertPaid(ledger, record);

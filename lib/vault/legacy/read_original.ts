@@ -1,19 +1,20 @@
+// Reads the files of @attocash/mcp, "the original", and changes none of them.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type * as z from "zod/v4";
-import { parseAddress } from "../../protocol/address.ts";
-import { pause, systemClock } from "../../core/clock.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
+import { parseAddress } from "../../protocol/address.ts";
 import { fingerprintOf } from "../../protocol/keys.ts";
-import type { Sql } from "../../storage/database.ts";
-import { changedGrant, type Grant, STARTING_GRANT } from "../db/grant_terms.ts";
+import { connectTo, isBusy, type Sql } from "../../storage/database.ts";
+import { changedGrant, STARTING_GRANT } from "../db/grant_terms.ts";
+import { NEVER_IMPORT_FILE, ORIGINAL_STATE_FILE } from "../db/import_marker.ts";
 import { readWithoutWriting } from "../db/read_only_db.ts";
-import { ORIGINAL_STATE_FILE } from "../db/import_marker.ts";
-import { damaged, stillRunning, unknownVersion } from "./problems.ts";
 import * as shape from "./shapes.ts";
-import { type Stamp, stampOf } from "./stamp.ts";
 
 const KNOWN_VERSION = 1;
-const READ_ATTEMPTS = 20;
+/** Long enough to outlast a look by another process of ours. */
+const LOCK_WAIT_MS = 200;
 
 /** Only these are ever read. Other keys are disposable or, like `spending.externalSecrets`, must stay where they are. */
 const WANTED = `key IN (
@@ -25,23 +26,57 @@ const WANTED = `key IN (
 
 type Rows = Map<string, string>;
 
-/** The parts of a grant that the original has too. */
-export type SharedGrant = Pick<Grant, "access" | "policy" | "pool" | "recipientAllowlist" | "messageSigningIndexes">;
-export type OriginalState = ReturnType<typeof parseState> & { stamp: Stamp };
+export type OriginalState = ReturnType<typeof parseState>;
+
+/** Keeps the original from starting until this is disposed of, or throws if it is running. No data changes. */
+export function holdOriginal(directory: string): Disposable {
+  const path = join(directory, "lifecycle.sqlite");
+  const held = new DisposableStack();
+  // Its oldest builds keep no such lock.
+  if (!existsSync(path)) return held;
+  try {
+    const connection = held.adopt(connectTo(path, LOCK_WAIT_MS), (opened) => opened.close());
+    connection.exec("BEGIN EXCLUSIVE");
+    held.defer(() => connection.exec("ROLLBACK"));
+  } catch (error) {
+    held.dispose();
+    // A lock file that cannot be used at all cannot be held by the original either.
+    if (isBusy(error)) throw stillRunning();
+  }
+  return held;
+}
 
 /** Everything worth importing, as of one instant. */
 export async function readOriginal(directory: string): Promise<OriginalState> {
-  for (let attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-    const stamp = stampOf(directory);
-    const [read] = await Promise.allSettled([readRows(join(directory, ORIGINAL_STATE_FILE))]);
-    // What was read while the files changed may be torn, or already out of date.
-    if (stampOf(directory).text !== stamp.text) await pause(systemClock, 25);
-    else if (read.status === "fulfilled") return { ...checking(() => parseState(read.value)), stamp };
-    else if (hasCode(read.reason, "STATE_VERSION")) throw read.reason;
-    else if (hasCode(read.reason, "WALLET_BUSY")) break;
-    else throw damaged("it cannot be read as that program's database", read.reason);
-  }
-  throw stillRunning();
+  const rows = await readRows(join(directory, ORIGINAL_STATE_FILE)).catch((error) => {
+    if (hasCode(error, "STATE_VERSION")) throw error;
+    if (hasCode(error, "WALLET_BUSY")) throw stillRunning();
+    throw damaged("it cannot be read as that program's database", error);
+  });
+  return checking(() => parseState(rows));
+}
+
+/** `details` keeps the cause and the advice apart, for doctor. */
+export function notImported(
+  code: AttoError["code"],
+  problem: string,
+  advice: string,
+  { cause, details }: { cause?: unknown; details?: AttoError["details"] } = {},
+): AttoError {
+  const message = `Nothing was imported from the @attocash/mcp profile in this directory. ${problem} ${advice}`;
+  return new AttoError(code, message, { cause, details: { ...details, problem, advice } });
+}
+
+/** `what` is our own wording: the data may hold secrets, so none of it is quoted. */
+export function damaged(what: string, cause?: unknown): AttoError {
+  const advice = "Check its permissions, or restore it and its -wal file from a backup. To go on without that " +
+    `program's data, create an empty file named ${NEVER_IMPORT_FILE} beside it.`;
+  return notImported("INVALID_STATE", `Its ${ORIGINAL_STATE_FILE} is damaged or unreadable: ${what}.`, advice, { cause });
+}
+
+function stillRunning(): AttoError {
+  const advice = "Close its MCP clients and commands, then start again.";
+  return notImported("WALLET_BUSY", "That program is running on it.", advice);
 }
 
 /** Runs checks of the original's data. Whatever they throw means that it is damaged. */
@@ -57,7 +92,10 @@ function readRows(path: string): Promise<Rows> {
   return readWithoutWriting(path, async (sql, version) => {
     if (version === 0 && await wasNeverSetUp(sql)) return new Map();
     if (version === 0) throw new AttoError("INVALID_STATE", "The file has data, but no format version.");
-    if (version !== KNOWN_VERSION) throw unknownVersion(version);
+    if (version !== KNOWN_VERSION) {
+      const problem = `Its ${ORIGINAL_STATE_FILE} has the unknown format ${version}.`;
+      throw notImported("STATE_VERSION", problem, "Upgrade atto-mcp.");
+    }
     await requireIntact(sql);
     const rows = await sql.all<{ key: string; value: string }>(`SELECT key, value FROM settings WHERE ${WANTED}`);
     return new Map(rows.map(({ key, value }) => [key, value]));
