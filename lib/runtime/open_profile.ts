@@ -3,7 +3,10 @@ import { type OpenVault, openVault, type VaultOptions } from "../vault/profile/o
 import { type ProfileChoice, resolveProfile } from "../storage/profile_paths.ts";
 
 /** Opens the profile that the options choose. The playground gets its wallet on first use. */
-export async function openProfile(choice: ProfileChoice, options?: VaultOptions & { create?: boolean }): Promise<OpenVault> {
+export async function openProfile(
+  choice: ProfileChoice,
+  options?: VaultOptions & { create?: boolean },
+): Promise<OpenVault> {
   const directory = resolveProfile(choice);
   // The name may be a slip of the fingers.
   if (choice.profile && !existsSync(directory)) {

@@ -43,8 +43,10 @@ export function preparedStatements(connection: Libsql.Database): { sql: Sql; for
   const every = (text: string, args: SqlValue[]): unknown[][] => {
     if (!/^\s*(SELECT|WITH)\b/i.test(text)) return connection.prepare(text).raw().all(args.map(toDriver)) as [][];
     const names = prepare(text).columns.map((_, position) => `c${position}`);
+    // JSON would keep only 15 digits of a real number, and `quote` keeps them all.
+    const values = names.map((name) => `iif(typeof(${name}) = 'real', json(quote(${name})), ${name})`);
     const [json] = first(
-      `WITH found (${names}) AS MATERIALIZED (${text}\n) SELECT json_group_array(json_array(${names})) FROM found`,
+      `WITH found (${names}) AS MATERIALIZED (${text}\n) SELECT json_group_array(json_array(${values})) FROM found`,
       args,
     );
     return JSON.parse(json as string);

@@ -1,6 +1,6 @@
 import { toAddress } from "../../protocol/address.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { readBackupFile, unsealBackup } from "../../vault/backup/backup_file.ts";
+import { openBackup } from "../../vault/backup/backup_file.ts";
 import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
 import { requireEmptyProfile, restoreBackup } from "../../vault/backup/restore.ts";
 import { requireWallet } from "../../vault/db/profile_row.ts";
@@ -24,8 +24,8 @@ export async function restore(context: Context): Promise<Output> {
   const chosen = storeFromFlag(context);
   const owner = await context.owner();
   await reading(owner, requireEmptyProfile);
-  const sealed = readBackupFile(resolveTypedPath(context.operands[0]!, "FILE"));
-  const backup = await unsealBackup(sealed, await askSecret("Passphrase of the backup"));
+  const path = resolveTypedPath(context.operands[0]!, "FILE");
+  const backup = await openBackup(path, () => askSecret("Passphrase of the backup"));
 
   const { settings } = backup.profile;
   const wallet = requireWallet(backup.profile);

@@ -1,13 +1,13 @@
-import { basename, dirname, join } from "node:path";
-import { AttoError } from "../../core/errors.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
 import { cannotWrite } from "../../storage/disk_problems.ts";
-import { discard, writePrivateFile } from "../../storage/private_file.ts";
+import { startDraft } from "../../storage/private_file.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import { dumpTables, readBackupFile, sealBackup, unsealBackup } from "./backup_file.ts";
-import { requireNoReset, requireWallet } from "../db/profile_row.ts";
-import { MIGRATIONS } from "../db/schema.ts";
+import { currentProfile, type Owner, writing } from "../context.ts";
+import { readProfile, requireNoReset, requireWallet } from "../db/profile_row.ts";
+import { formatVersion } from "../db/store.ts";
 import { seedOf } from "../keys/key_holder.ts";
-import { currentProfile, type Owner, reading, writing } from "../context.ts";
+import { openBackup, sealBackup } from "./backup_file.ts";
+import { dumpTables } from "./backup_tables.ts";
 
 /** Saves the phrase and the database as it is at one instant. The path gets the file only once it has been read back. */
 export async function writeBackup(
@@ -24,20 +24,23 @@ export async function writeBackup(
   await seedOf(wallet, phrase);
   const passphrase = await askPassphrase();
 
-  await writing(owner, (tx) => appendReceipt(tx, "wallet.exported", {}));
-  const backup = await reading(owner, async ({ sql, now, profile }) => {
-    return { version: MIGRATIONS.length, madeAt: now, phrase, profile, tables: await dumpTables(sql) };
+  await recordIfWritable(owner, "wallet.exported");
+  const madeAt = owner.vault.clock.now();
+  using draft = startDraft(path);
+  await owner.vault.database.read(async (sql) => {
+    const header = { version: await formatVersion(sql), madeAt, phrase, profile: await readProfile(sql) };
+    for await (const bytes of sealBackup(header, dumpTables(sql), passphrase)) draft.append(bytes);
   });
-  const sealed = await sealBackup(backup, passphrase);
-  const draft = join(dirname(path), `.${basename(path)}.${crypto.randomUUID()}`);
-  try {
-    writePrivateFile(draft, sealed);
-    const { phrase: read, tables } = await unsealBackup(readBackupFile(draft), passphrase);
-    if (read !== phrase || tables.some(({ rows }, at) => rows !== backup.tables[at]!.rows)) throw new Error("Differs");
-    Deno.renameSync(draft, path);
-  } catch (cause) {
-    discard(draft);
+  await openBackup(draft.path, () => Promise.resolve(passphrase)).catch((cause) => {
     throw cannotWrite(path, cause);
-  }
-  return { madeAt: backup.madeAt, bytes: sealed.length };
+  });
+  draft.commit();
+  return { madeAt, bytes: Deno.statSync(path).size };
+}
+
+/** A disk that cannot take the receipt must not keep the owner from the phrase, which they then need the most. */
+export async function recordIfWritable(owner: Owner, kind: "wallet.exported" | "wallet.revealed"): Promise<void> {
+  await writing(owner, (tx) => appendReceipt(tx, kind, {})).catch((error) => {
+    if (!hasCode(error, "STORAGE_FAILED")) throw error;
+  });
 }

@@ -1,46 +1,65 @@
+// A backup is "ATTOSEAL" and the version byte 2, then frames, each after its length as four big-endian bytes.
+// The first frame is the header, sealed under the passphrase, with a random key for the others. Each of those is one
+// gzipped page of rows under XChaCha20-Poly1305, with its position as the nonce, and an empty page marks the end. So a
+// file that is cut short or reordered does not open, and neither side ever holds more than a page.
+//
+// Version 1 is a single sealed, gzipped message, with each table as one page.
+
+import { xchacha20poly1305 } from "@noble/ciphers/chacha.js";
+import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { AttoError, hasCode } from "../../core/errors.ts";
-import type { Sql } from "../../storage/database.ts";
-import { readSmallFile } from "../../storage/private_file.ts";
-import { seal, unseal } from "../keys/sealed.ts";
+import { fromHex, toHex } from "../../protocol/hex.ts";
 import type { Profile } from "../db/profile_row.ts";
 import { MIGRATIONS } from "../db/schema.ts";
-
-// A backup is gzipped JSON inside the sealed format. It is built in memory, so nothing unencrypted touches the disk.
+import { seal, unseal } from "../keys/sealed.ts";
 
 const KIND = "atto-mcp backup";
+const MAGIC = Buffer.from("ATTOSEAL\x02");
+const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 /** V8's longest string is a little longer. */
-const MAX_BYTES = 500 * 1024 * 1024;
+const MAX_VERSION_1_BYTES = 500 * 1024 * 1024;
 
-/** `rows` is a JSON array of arrays, which only SQLite parses. */
-export type Table = { name: string; columns: string[]; rows: string };
-export type Backup = { version: number; madeAt: number; phrase: string; profile: Profile; tables: Table[] };
+/** Some of a table's rows. `rows` is a JSON array of arrays, which only SQLite parses. */
+export type Page = { name: string; columns: string[]; rows: string };
+/** `version` is the database's format. */
+export type BackupHeader = { version: number; madeAt: number; phrase: string; profile: Profile };
+export type Backup = BackupHeader & { pages(): Iterable<Page> };
 
-export async function sealBackup(backup: Backup, passphrase: string): Promise<Uint8Array> {
-  return await seal(gzipSync(JSON.stringify({ kind: KIND, ...backup })), passphrase);
+/** The file's bytes, piece by piece. Nothing is given out unencrypted. */
+export async function* sealBackup(
+  header: BackupHeader,
+  pages: AsyncIterable<Page>,
+  passphrase: string,
+): AsyncGenerator<Uint8Array> {
+  const key = crypto.getRandomValues(new Uint8Array(32));
+  yield MAGIC;
+  yield framed(await seal(pack({ kind: KIND, ...header, key: toHex(key) }), passphrase));
+  let position = 0;
+  for await (const page of pages) yield framed(cipher(key, position++).encrypt(pack(page)));
+  yield framed(cipher(key, position).encrypt(pack(null)));
 }
 
-export function readBackupFile(path: string): Uint8Array {
-  let bytes: Uint8Array | null;
-  try {
-    bytes = readSmallFile(path, MAX_BYTES);
-  } catch (cause) {
-    const problem = cause instanceof RangeError ? "is not a regular file of at most 500 MiB" : "cannot be read";
-    throw new AttoError("INVALID_INPUT", `${path} ${problem}. Check the path and its permissions.`, { cause });
-  }
-  if (bytes) return bytes;
-  throw new AttoError("INVALID_INPUT", `There is no file at ${path}. Check the path.`);
-}
-
-export async function unsealBackup(sealed: Uint8Array, passphrase: string): Promise<Backup> {
+/** Checks the whole file. The passphrase is asked for only once the file is known to be readable. */
+export async function openBackup(path: string, askPassphrase: () => Promise<string>): Promise<Backup> {
+  using file = openFile(path);
+  const passphrase = await askPassphrase();
   let backup: Backup & { kind?: string };
   try {
-    backup = JSON.parse(gunzipSync(await unseal(sealed, passphrase), { maxOutputLength: MAX_BYTES }).toString());
+    if (MAGIC.equals(readBytes(file, MAGIC.length))) {
+      const { key, ...header } = unpack(await unseal(readFrame(file), passphrase));
+      backup = { ...header, pages: () => readPages(path, fromHex(key)) };
+      for (const _page of backup.pages());
+    } else {
+      if (file.statSync().size > MAX_VERSION_1_BYTES) throw notABackup();
+      const { tables, ...header } = unpack(await unseal(Deno.readFileSync(path), passphrase), MAX_VERSION_1_BYTES);
+      backup = { ...header, pages: () => tables };
+    }
   } catch (error) {
     // No cause is kept: a parser's message can quote what it read.
     throw hasCode(error, "WRONG_PASSPHRASE", "STATE_VERSION") ? error : notABackup();
   }
-  if (backup?.kind !== KIND) throw notABackup();
+  if (backup.kind !== KIND || !(backup.version >= 1)) throw notABackup();
   if (backup.version <= MIGRATIONS.length) return backup;
   throw new AttoError("STATE_VERSION", "A newer atto-mcp made this backup. Upgrade atto-mcp to restore it.");
 }
@@ -51,34 +70,66 @@ export function notABackup(): AttoError {
   return new AttoError("INVALID_STATE", message);
 }
 
-/** Each table's columns. SQLite's counters come last, since filling the other tables moves them. */
-async function layout(sql: Sql): Promise<Map<string, string[]>> {
-  const tables = await sql.all<{ name: string; columns: string }>(
-    `SELECT name, (SELECT group_concat(name) FROM pragma_table_info(tables.name)) AS columns
-     FROM sqlite_schema AS tables WHERE type = 'table' ORDER BY name = 'sqlite_sequence', rowid`,
-  );
-  return new Map(tables.map(({ name, columns }) => [name, columns.split(",")]));
+function* readPages(path: string, key: Uint8Array): Generator<Page> {
+  using file = openFile(path);
+  try {
+    readBytes(file, MAGIC.length);
+    readFrame(file);
+    for (let position = 0;; position++) {
+      const page = unpack(cipher(key, position).decrypt(readFrame(file)));
+      if (page === null) return;
+      yield page;
+    }
+  } catch {
+    throw notABackup();
+  }
 }
 
-export async function dumpTables(sql: Sql): Promise<Table[]> {
-  const tables: Table[] = [];
-  for (const [name, columns] of await layout(sql)) {
-    const all = await sql.get<{ rows: string }>(`SELECT json_group_array(json_array(${columns})) AS rows FROM ${name}`);
-    tables.push({ name, columns, rows: all!.rows });
-  }
-  return tables;
+function cipher(key: Uint8Array, position: number) {
+  const nonce = Buffer.alloc(24);
+  nonce.writeUInt32BE(position);
+  return xchacha20poly1305(key, nonce);
 }
 
-/** Replaces everything in the database. */
-export async function loadTables(sql: Sql, tables: Table[]): Promise<void> {
-  await sql.script("PRAGMA defer_foreign_keys = ON");
-  const known = await layout(sql);
-  for (const name of known.keys()) await sql.run(`DELETE FROM ${name}`);
-  for (const { name, columns, rows } of tables) {
-    // Names from a file go into SQL only if they are the schema's own.
-    if (!columns.every((column) => known.get(name)?.includes(column)) || !known.has(name)) throw notABackup();
-    const values = columns.map((_, position) => `value ->> ${position}`);
-    await sql.run(`DELETE FROM ${name}`);
-    await sql.run(`INSERT INTO ${name} (${columns}) SELECT ${values} FROM json_each(?)`, rows);
+function pack(value: unknown): Uint8Array {
+  return gzipSync(JSON.stringify(value));
+}
+
+function unpack(bytes: Uint8Array, maxOutputLength = MAX_FRAME_BYTES) {
+  return JSON.parse(gunzipSync(bytes, { maxOutputLength }).toString());
+}
+
+function framed(bytes: Uint8Array): Uint8Array {
+  const length = Buffer.alloc(4);
+  length.writeUInt32BE(bytes.length);
+  return Buffer.concat([length, bytes]);
+}
+
+function readFrame(file: Deno.FsFile): Uint8Array {
+  const length = readBytes(file, 4).readUInt32BE();
+  if (length > MAX_FRAME_BYTES) throw notABackup();
+  return readBytes(file, length);
+}
+
+function readBytes(file: Deno.FsFile, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  for (let filled = 0; filled < length;) {
+    const count = file.readSync(bytes.subarray(filled));
+    if (count === null) throw notABackup();
+    filled += count;
   }
+  return bytes;
+}
+
+function openFile(path: string): Deno.FsFile {
+  let problem = `${path} is not a regular file. Check the path.`;
+  try {
+    // Opening a pipe would wait for a writer.
+    if (Deno.statSync(path).isFile) return Deno.openSync(path);
+  } catch (error) {
+    problem = error instanceof Deno.errors.NotFound
+      ? `There is no file at ${path}. Check the path.`
+      : `${path} cannot be read. Check the path and its permissions.`;
+  }
+  throw new AttoError("INVALID_INPUT", problem);
 }

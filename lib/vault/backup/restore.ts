@@ -7,7 +7,8 @@ import { readProfile } from "../db/profile_row.ts";
 import { dropAccess } from "../grant/access.ts";
 import { markImported } from "../invoices/numbering.ts";
 import { UNFINISHED } from "../journal/payments.ts";
-import { type Backup, loadTables, notABackup } from "./backup_file.ts";
+import { type Backup, notABackup } from "./backup_file.ts";
+import { loadTables } from "./backup_tables.ts";
 import { beginCatchUp } from "./catch_up.ts";
 
 export async function requireEmptyProfile(tx: Tx): Promise<void> {
@@ -30,7 +31,7 @@ export async function restoreBackup(owner: Owner, backup: Backup, keeping: Omit<
     // With its own key ID, so that resetting either profile leaves the other its key.
     const { wallet } = tx.profile;
     await requireNoRecords(tx);
-    await loadTables(tx.sql, backup.tables);
+    await loadTables(tx.sql, backup);
     tx.profile = await readProfile(tx.sql);
     if (tx.profile.wallet?.publicKey !== wallet!.publicKey) throw notABackup();
     await changeProfile(tx, { wallet });

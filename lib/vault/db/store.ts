@@ -62,6 +62,22 @@ export async function formatVersion(sql: Sql): Promise<number> {
   return (await sql.get<{ user_version: number }>("PRAGMA user_version"))!.user_version;
 }
 
+/** Replaces every table by the empty ones of that format. It is one commit, which deleting the files could not be. */
+export async function recreateTables(sql: Sql, version = MIGRATIONS.length): Promise<void> {
+  const tables = await sql.all<{ name: string }>(
+    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid DESC",
+  );
+  await sql.script("PRAGMA defer_foreign_keys = ON");
+  for (const { name } of tables) await sql.script(`DROP TABLE "${name.replaceAll('"', '""')}"`);
+  await upgradeTables(sql, 0, MIGRATIONS.slice(0, version));
+}
+
+/** Takes the tables from that format to the last of the migrations. */
+export async function upgradeTables(sql: Sql, version: number, migrations = MIGRATIONS): Promise<void> {
+  for (const migration of migrations.slice(version)) await sql.script(migration);
+  await sql.script(`PRAGMA user_version = ${migrations.length}`);
+}
+
 async function migrate(sql: Sql, migrations: readonly string[], hadWallet: boolean): Promise<void> {
   // Read again under the write lock: another process may have migrated meanwhile.
   const version = await formatVersion(sql);
@@ -70,7 +86,6 @@ async function migrate(sql: Sql, migrations: readonly string[], hadWallet: boole
     throw new AttoError("INVALID_STATE", "The wallet's database has lost its format version. Run `atto-mcp doctor`.");
   }
   if (version === 0 && hadWallet) throw databaseLost();
-  for (const migration of migrations.slice(version)) await sql.script(migration);
+  await upgradeTables(sql, version, migrations);
   if (version === 0) await saveProfile(sql, newProfile());
-  await sql.script(`PRAGMA user_version = ${migrations.length}`);
 }

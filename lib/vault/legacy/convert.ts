@@ -24,7 +24,10 @@ function demand(holds: boolean, what: string): asserts holds {
 /** The original's journal in our terms, checked against the wallet's keys. It is slow, so keep it out of transactions. */
 export function convertJournal(state: OriginalState, seed: Uint8Array) {
   const keys: Keys = new Map(indexesIn(state).map((index) => [index, publicKeyOf(derivePrivateKey(seed, index))]));
-  demand(state.addresses.every(({ index, publicKey }) => keys.get(index) === publicKey), "an address is not this wallet's");
+  demand(
+    state.addresses.every(({ index, publicKey }) => keys.get(index) === publicKey),
+    "an address is not this wallet's",
+  );
   return checking(() => {
     const imported = state.records.map((record) => convertRecord(record, state, keys));
     const blocks = imported.flatMap((item) => item.blocks);
@@ -55,7 +58,8 @@ function convertReceives({ receives }: OriginalState, keys: Keys, known: OwnBloc
     if (!result || balances.has(result.hash)) return [];
     const found = storedBlock({ result });
     demand(
-      !!found && "sendHash" in found.block && found.block.sendHash === hash && found.block.publicKey === keys.get(index),
+      !!found && "sendHash" in found.block && found.block.sendHash === hash &&
+        found.block.publicKey === keys.get(index),
       "a receive's block does not match its record",
     );
     balances.set(found.hash, found.block.balance);

@@ -71,7 +71,9 @@ export function notImported(
 export function damaged(what: string, cause?: unknown): AttoError {
   const advice = "Check its permissions, or restore it and its -wal file from a backup. To go on without that " +
     `program's data, create an empty file named ${NEVER_IMPORT_FILE} beside it.`;
-  return notImported("INVALID_STATE", `Its ${ORIGINAL_STATE_FILE} is damaged or unreadable: ${what}.`, advice, { cause });
+  return notImported("INVALID_STATE", `Its ${ORIGINAL_STATE_FILE} is damaged or unreadable: ${what}.`, advice, {
+    cause,
+  });
 }
 
 function stillRunning(): AttoError {

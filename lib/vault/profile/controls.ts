@@ -2,6 +2,7 @@ import { AttoError } from "../../core/errors.ts";
 import { signAnchor } from "../audit/anchor.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { walkReceipts } from "../audit/verify.ts";
+import { recordIfWritable } from "../backup/backup.ts";
 import { isUnfinished, savePayment } from "../journal/payments.ts";
 import { requirePayment } from "../journal/queries.ts";
 import { seedOf } from "../keys/key_holder.ts";
@@ -34,7 +35,7 @@ export async function revealPhrase(owner: Owner): Promise<string> {
   const wallet = requireWallet(await currentProfile(owner.vault));
   const phrase = await owner.vault.keys.source.read(wallet);
   await seedOf(wallet, phrase);
-  await writing(owner, (tx) => appendReceipt(tx, "wallet.revealed", {}));
+  await recordIfWritable(owner, "wallet.revealed");
   return phrase;
 }
 

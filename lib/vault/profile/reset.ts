@@ -8,8 +8,7 @@ import { claimExclusive } from "../../storage/lease.ts";
 import { markNeverImport } from "../db/import_marker.ts";
 import { deletePhrase } from "../keys/phrase_store.ts";
 import { newProfile, type Profile, readProfile, saveProfile } from "../db/profile_row.ts";
-import { MIGRATIONS } from "../db/schema.ts";
-import { DATABASE_FILE, openStore, witnessWallet } from "../db/store.ts";
+import { DATABASE_FILE, openStore, recreateTables, witnessWallet } from "../db/store.ts";
 import { type Owner, reading } from "../context.ts";
 import { deleteSpareCopies } from "../keys/spare_keys.ts";
 
@@ -44,7 +43,10 @@ export async function resetWallet(directory: string, reviewed: Profile): Promise
     if (reviewed.wallet) await deletePhrase(directory, reviewed.wallet);
     for (const name of [CALL_LOG_FILE, `${CALL_LOG_FILE}.1`]) await rm(join(directory, name), { force: true });
     witnessWallet(directory, await database.read(readProfile));
-    await database.write(startAfresh);
+    await database.write(async (sql) => {
+      await recreateTables(sql);
+      await saveProfile(sql, newProfile());
+    });
     // Old rows linger in free pages and in the log, and neither can be cleared inside a transaction.
     await database.write((sql) => sql.script("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN"));
   } finally {
@@ -62,15 +64,4 @@ async function requireSettled(sql: Sql, { flags }: Profile): Promise<void> {
   if (!await sql.get(`SELECT 1 FROM payments WHERE ${UNFINISHED}`)) return;
   const message = "A payment is unfinished. Retry it, or run `atto-mcp journal cancel ID`, before a reset.";
   throw new AttoError("PUBLICATION_UNCERTAIN", message);
-}
-
-/** One commit, which deleting the database's three files could not be. */
-async function startAfresh(sql: Sql): Promise<void> {
-  const tables = await sql.all<{ name: string }>(
-    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid DESC",
-  );
-  await sql.script("PRAGMA defer_foreign_keys = ON");
-  for (const { name } of tables) await sql.script(`DROP TABLE "${name.replaceAll('"', '""')}"`);
-  for (const migration of MIGRATIONS) await sql.script(migration);
-  await saveProfile(sql, newProfile());
 }

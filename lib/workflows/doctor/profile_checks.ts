@@ -65,7 +65,11 @@ function checkOriginal(original: OriginalFacts, hasWallet: boolean): Finding | n
       );
     case "failing": {
       const { code, message, details } = original.failure;
-      return fail(code, `${files} cannot be imported. ${details?.problem ?? ""}`.trim(), `${details?.advice ?? message}`);
+      return fail(
+        code,
+        `${files} cannot be imported. ${details?.problem ?? ""}`.trim(),
+        `${details?.advice ?? message}`,
+      );
     }
   }
 }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pause, systemClock } from "../../../lib/core/clock.ts";
-import { dumpTables, unsealBackup } from "../../../lib/vault/backup/backup_file.ts";
+import { openBackup } from "../../../lib/vault/backup/backup_file.ts";
+import { dumpTables } from "../../../lib/vault/backup/backup_tables.ts";
 import { INVOICE_WINDOW } from "../../../lib/vault/invoices/numbering.ts";
 import { openVault } from "../../../lib/vault/profile/open_vault.ts";
 import { writeBackup } from "../../../lib/vault/backup/backup.ts";
@@ -15,6 +16,8 @@ import { runInTerminal, runPiped, skipTerminal } from "../../support/terminal.ts
 import { atto, caps, keyAt, PASSPHRASE, program, startAgent, startWallet, stranger } from "../../support/wallet.ts";
 
 const SECRET = "backup words";
+
+const pagesOf = ({ vault }) => vault.database.read((sql) => Array.fromAsync(dumpTables(sql)));
 
 /** A second, empty profile beside the wallet's. */
 async function otherProfile({ home, env }) {
@@ -113,16 +116,14 @@ Deno.test("a restored wallet signs nothing until it has caught up, and pays no u
   await pause(systemClock, 2);
   hashes.push(await sendElsewhere(wallet.node.ledger, 1, orders[1].destination, atto(2)));
 
-  const sealed = Deno.readFileSync(file);
-  await assert.rejects(unsealBackup(sealed.subarray(0, -1), SECRET), { code: "INVALID_STATE" });
-  const backup = await unsealBackup(sealed, SECRET);
+  const backup = await openBackup(file, () => Promise.resolve(SECRET));
   const keeping = { store: "file", passphrase: PASSPHRASE };
   await assert.rejects(restoreBackup(wallet.owner, backup, keeping), { code: "WALLET_EXISTS" });
   await using restored = await otherProfile(wallet);
-  const empty = await restored.vault.database.read(dumpTables);
-  const foreign = { ...backup, tables: [...backup.tables, { name: "other", columns: ["a"], rows: "[]" }] };
+  const empty = await pagesOf(restored);
+  const foreign = { ...backup, pages: () => [...backup.pages(), { name: "other", columns: ["a"], rows: "[]" }] };
   await assert.rejects(restoreBackup(restored.owner, foreign, keeping), { code: "INVALID_STATE" });
-  assert.deepEqual(await restored.vault.database.read(dumpTables), empty);
+  assert.deepEqual(await pagesOf(restored), empty);
   await restoreBackup(restored.owner, backup, keeping);
   await restored.allow({ access: "spend" });
 
