@@ -25,5 +25,9 @@ jobs:
       - run: deno task check
       # On macOS and Windows this includes the system's own keychain.
       - run: deno task test
+      - name: Test the package as npm installs it, with dependencies from the registry
+        run: deno task test tests/release/package_e2e_test.ts tests/release/launcher_e2e_test.ts
+        env:
+          ATTO_NPM_INSTALL: "1"
       - run: deno task compile
       - run: ./dist/atto-mcp demo

@@ -42,9 +42,14 @@ export type WalletTool = {
   name: ToolName;
   description: string;
   /** JSON Schema. */
-  inputSchema: { type: "object"; [keyword: string]: unknown };
+  inputSchema: {
+    type: "object";
+    properties?: Record<string, unknown>;
+    required?: string[];
+    [keyword: string]: unknown;
+  };
   annotations: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
-  /** Takes a model's arguments as they came, since the server validates them. */
+  /** Takes a model's arguments as they came. A long result comes in pages, as it does for an MCP client. */
   call(input?: unknown, options?: CallOptions): Promise<unknown>;
 };
 
@@ -95,10 +100,12 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
       call: (input, options) => callTool(client, tool.name, input, options),
     }));
     return {
-      async call<Name extends ToolName>(name: Name, input?: unknown, options?: CallOptions) {
+      async call<Name extends ToolName>(name: Name, input?: object, options?: CallOptions) {
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
-        return await tool.call(input, options) as Result<Name>;
+        // A program gets whole results. They are shortened only to fit a model's context.
+        const whole = tool.inputSchema.properties?.brief ? { brief: false, ...input } : input;
+        return await tool.call(whole, options) as Result<Name>;
       },
       tools,
       instructions: client.getInstructions() ?? "",

@@ -1,3 +1,5 @@
+export const NPM = Deno.build.os === "windows" ? "npm.cmd" : "npm";
+
 /** Runs a program and returns what it printed. It throws if the program fails. */
 export async function execute(command: string, args: string[], options: { cwd?: string } = {}): Promise<string> {
   const { success, code, stdout } = await new Deno.Command(command, { ...options, args, stderr: "inherit" }).output();

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
 import { ROOT } from "../bundle.ts";
-import { execute } from "./execute.ts";
+import { execute, NPM } from "./execute.ts";
 import { withSystemRuntime } from "./system_runtime.ts";
 
 /** The `.node` file of an npm package, at the version in deno.lock, ready to be embedded. */
@@ -21,7 +21,7 @@ export async function nativeModule(name: string, scratch: string): Promise<Uint8
 /** Deno installs only this machine's packages, so npm fetches another target's. */
 async function download(id: string, integrity: string, scratch: string): Promise<string> {
   const cwd = Deno.makeTempDirSync({ dir: scratch });
-  const archive = await execute(Deno.build.os === "windows" ? "npm.cmd" : "npm", ["pack", "--silent", id], { cwd });
+  const archive = await execute(NPM, ["pack", "--silent", id], { cwd });
   const hash = createHash("sha512").update(Deno.readFileSync(join(cwd, archive))).digest("base64");
   if (`sha512-${hash}` !== integrity) throw new Error(`${id} does not have the hash that deno.lock gives.`);
   await execute("tar", ["-xzf", archive], { cwd });

@@ -39,6 +39,8 @@ export type WalletTool = {
     /** JSON Schema. */
     inputSchema: {
         type: "object";
+        properties?: Record<string, unknown>;
+        required?: string[];
         [keyword: string]: unknown;
     };
     annotations: {
@@ -47,7 +49,7 @@ export type WalletTool = {
         idempotentHint?: boolean;
         openWorldHint?: boolean;
     };
-    /** Takes a model's arguments as they came, since the server validates them. */
+    /** Takes a model's arguments as they came. A long result comes in pages, as it does for an MCP client. */
     call(input?: unknown, options?: CallOptions): Promise<unknown>;
 };
 export type EmbeddedWallet = AsyncDisposable & {

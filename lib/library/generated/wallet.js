@@ -36,7 +36,8 @@ async function openWallet(options = {}) {
       async call(name, input, options2) {
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
-        return await tool.call(input, options2);
+        const whole = tool.inputSchema.properties?.brief ? { brief: false, ...input } : input;
+        return await tool.call(whole, options2);
       },
       tools,
       instructions: client.getInstructions() ?? "",

@@ -1,35 +1,16 @@
 import assert from "node:assert/strict";
-import { cpSync, existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { ROOT } from "../../scripts/bundle.ts";
-import { execute } from "../../scripts/release/execute.ts";
 import { runPiped } from "../support/terminal.ts";
 import { temporaryHome } from "../support/wallet.ts";
+import { install, lacksNode, node } from "./install.ts";
 
-const node = await execute("node", ["-p", "process.execPath"]).catch(() => undefined);
-
-/** Lays the package out as npx does, without a registry. This Deno stands in for the `deno` package's. */
-function install(home) {
-  const modules = join(home, "mes paquets é", "node_modules");
-  for (const name of ["package.json", ...manifest.files]) {
-    cpSync(join(ROOT, name), join(modules, manifest.name, name), { recursive: true });
-  }
-  for (const name of Object.keys(manifest.dependencies)) {
-    Deno.mkdirSync(dirname(join(modules, name)), { recursive: true });
-    Deno.symlinkSync(Deno.realPathSync(join(ROOT, "node_modules", name)), join(modules, name), { type: "junction" });
-  }
-  Deno.mkdirSync(join(modules, "deno"));
-  const api = `exports.runInstall = () => ${JSON.stringify(Deno.execPath())};`;
-  Deno.writeTextFileSync(join(modules, "deno", "install_api.cjs"), api);
-  return join(modules, manifest.name, manifest.bin["atto-mcp"]);
-}
-
-Deno.test("the npm launcher", { ignore: !node && !Deno.env.has("CI") }, async (t) => {
+Deno.test("the npm launcher", { ignore: lacksNode }, async (t) => {
   using temporary = temporaryHome();
   const { home } = temporary;
   const env = { ...temporary.env, DENO_DIR: join(home, "deno") };
-  const launcher = install(home);
+  const launcher = join(await install(home, "npm pack"), "node_modules", manifest.name, manifest.bin["atto-mcp"]);
   const run = (...args) => runPiped({ command: node, args: [launcher, ...args], env }, { cwd: home });
 
   await t.step("passes on exit codes, and names itself to clients", async () => {
