@@ -1,7 +1,8 @@
 import * as z from "zod/v4";
 import { canonicalAddress } from "../protocol/address.ts";
 import { AttoError } from "../core/errors.ts";
-import { type Endpoint, exchange, type Faults, JSON_TYPE, type Limits, MIB, parseReply, trimBase } from "./http.ts";
+import { type Endpoint, exchange, JSON_TYPE, type Limits, MIB, parseReply, trimBase } from "./http.ts";
+import { diagnoseConnection, type Faults, toError } from "./http_faults.ts";
 
 export const DIRECTORY_PATH = "/projections/addresses";
 export const DIRECTORY_LIMITS: Limits = { timeoutMs: 3000, maxBytes: 2 * MIB };
@@ -43,9 +44,9 @@ const unavailable = (why: string, options?: { details?: { httpStatus: number }; 
   new AttoError("DIRECTORY_UNAVAILABLE", `The address directory ${why}. Try again later.`, options);
 
 const FAULTS: Faults = {
-  unreachable: (cause) => unavailable("cannot be reached", { cause }),
+  unreachable: (cause) => toError("DIRECTORY_UNAVAILABLE", diagnoseConnection("address directory", cause), { cause }),
   timeout: () => unavailable("did not answer in time"),
-  status: (httpStatus) => unavailable(`answered with HTTP ${httpStatus}`, { details: { httpStatus } }),
+  status: (details) => unavailable(`answered with HTTP ${details.httpStatus}`, { details }),
   invalid: (cause) => unavailable("is malformed or too large", { cause }),
 };
 

@@ -1,19 +1,13 @@
 import { type Clock, deadline } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import { parseExactJson } from "../protocol/exact_json.ts";
+import type { Faults } from "./http_faults.ts";
+import { retryAfterMs } from "./retry_after.ts";
 
 /** The global `fetch`, or a stand-in. It must reject once the request's signal aborts. */
 export type Fetch = (request: Request) => Promise<Response>;
 /** A server. Its URL may have a base path or a trailing slash. */
 export type Endpoint = { url: string; clock: Clock; fetch: Fetch };
-
-/** How one service words its failures. None repeats what the server said. */
-export type Faults = {
-  unreachable(cause: unknown): AttoError;
-  timeout(): AttoError;
-  status(httpStatus: number): AttoError;
-  invalid(cause?: unknown): AttoError;
-};
 
 /** A GET, or a POST where there is a body, which is JSON text. */
 export type Call = { path: string; body?: string };
@@ -31,7 +25,7 @@ export function trimBase(url: string): string {
 
 /** Resolves with a 200 alone. A redirect is not followed, so it fails like any other status. */
 export async function open(
-  { url, fetch }: Endpoint,
+  { url, clock, fetch }: Endpoint,
   { path, body }: Call,
   accept: string,
   faults: Pick<Faults, "status">,
@@ -44,7 +38,8 @@ export async function open(
   const response = await fetch(new Request(trimBase(url) + path, { ...content, redirect: "manual", signal }));
   if (response.status === 200) return response;
   response.body?.cancel().catch(() => {});
-  throw faults.status(response.status);
+  const waitMs = retryAfterMs(response, clock);
+  throw faults.status({ httpStatus: response.status, ...(waitMs !== undefined && { retryAfterMs: waitMs }) });
 }
 
 /** The body as it arrives. An abort throws, so that half a reply is never taken for a whole one. */

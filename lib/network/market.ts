@@ -1,5 +1,6 @@
 import { AttoError } from "../core/errors.ts";
-import { type Endpoint, exchange, type Faults, type Limits, MIB, parseReply, trimBase } from "./http.ts";
+import { type Endpoint, exchange, type Limits, MIB, parseReply, trimBase } from "./http.ts";
+import { diagnoseConnection, type Faults, toError } from "./http_faults.ts";
 
 export const METRICS_PATH = "/projections/metrics";
 export const METRICS_LIMITS: Limits = { timeoutMs: 10_000, maxBytes: MIB };
@@ -12,9 +13,9 @@ const unavailable = (why: string, options?: { details?: { httpStatus: number }; 
   new AttoError("MARKET_DATA_UNAVAILABLE", `The market data service ${why}. Try again later.`, options);
 
 const FAULTS: Faults = {
-  unreachable: (cause) => unavailable("cannot be reached", { cause }),
+  unreachable: (cause) => toError("MARKET_DATA_UNAVAILABLE", diagnoseConnection("market data service", cause), { cause }),
   timeout: () => unavailable("did not answer in time"),
-  status: (httpStatus) => unavailable(`answered with HTTP ${httpStatus}`, { details: { httpStatus } }),
+  status: (details) => unavailable(`answered with HTTP ${details.httpStatus}`, { details }),
   invalid: (cause) =>
     new AttoError("MARKET_DATA_INVALID", "The market data is malformed or too large. Try again later.", { cause }),
 };

@@ -8,7 +8,7 @@ import { type Account, type Entry, readAccount } from "../protocol/records.ts";
 import { readTransaction, type Transaction, transactionJson } from "../protocol/transaction.ts";
 import { addressesBody, keyBatches } from "./batches.ts";
 import { type Call, exchange, type Limits, MIB, parseReply } from "./http.ts";
-import { checkNetwork, NODE_FAULTS, offTopic, wrongAccount } from "./node_faults.ts";
+import { checkNetwork, NODE_FAULTS, offTopic, PUBLISH_FAULTS, wrongAccount } from "./node_faults.ts";
 import { type NodeOptions, type NodeStreams, nodeStreams } from "./node_streams.ts";
 
 export { effectiveBatchSize } from "./batches.ts";
@@ -151,7 +151,7 @@ async function measureClockOffsetMs(node: NodeOptions, signal?: AbortSignal): Pr
 
 async function publish(node: NodeOptions, transaction: Transaction, signal?: AbortSignal): Promise<boolean> {
   const call = { path: "/transactions?deduplicate=true", body: transactionJson(transaction) };
-  const { text } = await exchange(node, call, PUBLISH_LIMITS, NODE_FAULTS, signal);
+  const { text } = await exchange(node, call, PUBLISH_LIMITS, PUBLISH_FAULTS, signal);
   if (!text.trim()) return false;
   checkedTransaction(node, parseReply(text, NODE_FAULTS), hashBlock(transaction.block));
   return true;

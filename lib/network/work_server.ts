@@ -1,18 +1,15 @@
 import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { isValidWork, type WorkOrder } from "../protocol/work.ts";
-import { type Endpoint, exchange, type Faults, KIB, type Limits, parseReply } from "./http.ts";
+import { type Endpoint, exchange, KIB, type Limits, parseReply } from "./http.ts";
+import { diagnoseConnection, diagnoseStatus, type Faults, toError } from "./http_faults.ts";
 
 export const WORK_LIMITS: Limits = { timeoutMs: 60_000, maxBytes: 2 * KIB };
 
 const FAULTS: Faults = {
-  unreachable: (cause) =>
-    new AttoError("WORK_FAILED", "The connection to the work server failed. Try again, or run doctor.", { cause }),
+  unreachable: (cause) => toError("WORK_FAILED", diagnoseConnection("work server", cause), { cause }),
   timeout: () => new AttoError("WORK_TIMEOUT", "The work server did not answer in time. Try again, or run doctor."),
-  status: (httpStatus) =>
-    new AttoError("WORK_FAILED", `The work server answered with HTTP ${httpStatus}. Try again, or run doctor.`, {
-      details: { httpStatus },
-    }),
+  status: (details) => toError("WORK_FAILED", diagnoseStatus("work server", details), { details }),
   invalid: (cause) =>
     new AttoError("INVALID_WORK", "The work server's reply is not valid work. Try again, or run doctor.", { cause }),
 };

@@ -42,6 +42,8 @@ tools:
     handler: doctor#doctor
     names: none
     duringReset: true
+    sets: [core]
+    admitted: false
     input:
       globalDirectory?: bool -- Also check the name directory
     result: Report
