@@ -13,6 +13,14 @@ export type Behaviour = {
   withholdHeaders: boolean;
   /** How long the vote on a block takes. */
   confirmationMs: number;
+  /** Too few voters are online, so every vote expires. */
+  noQuorum?: boolean;
+  /** Drop every new block, as a node does whose queue is full. */
+  queueFull?: boolean;
+  /** As a node set up for a load balancer: refuse any block that comes without `X-Forwarded-For`. */
+  needsForwardedFor?: boolean;
+  /** A voting-only node stores no entries, and refuses every request unless its API has been opened. */
+  votingOnly?: "closed" | "open";
 };
 
 /** What the parts of one open ledger share. */

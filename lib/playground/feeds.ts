@@ -54,44 +54,44 @@ export function accountsFeed(context: Context, publicKeys: Hex[]): Feed {
   return sequenceFeed(context, "account_json", 0, heads, JSON.stringify(publicKeys));
 }
 
-const UNCLAIMED = `FROM blocks INDEXED BY unclaimed WHERE unclaimed_by IN (SELECT value FROM json_each(?))
-  AND unclaimed_by IS NOT NULL AND amount >= ? AND sequence >= ?`;
-const DUE_PAGE = `SELECT sequence, amount, receivable_json AS json FROM blocks WHERE sequence IN (
-    SELECT sequence ${UNCLAIMED} AND sequence <= ? AND timestamp <= ? AND (sequence > ? OR timestamp > ?)
-    AND (amount < ? OR (amount = ? AND sequence > ?)) ORDER BY amount DESC, sequence LIMIT ${PAGE_SIZE}
-  ) ORDER BY amount DESC, sequence`;
-const HELD_BACK = `SELECT min(sequence) AS sequence, min(timestamp) AS dueAt ${UNCLAIMED} AND timestamp > ?`;
-const ABOVE_ALL = { amount: "9".repeat(20), sequence: 0 };
+const UNCLAIMED = `SELECT sequence, amount, timestamp, receivable_json AS json FROM blocks WHERE sequence IN (
+  SELECT sequence FROM blocks INDEXED BY unclaimed WHERE unclaimed_by IN (SELECT value FROM json_each(?))
+  AND unclaimed_by IS NOT NULL AND amount >= ?`;
+const STORED_PAGE = `${UNCLAIMED} AND sequence <= ? AND (amount < ? OR (amount = ? AND sequence > ?))
+  ORDER BY amount DESC, sequence LIMIT ${PAGE_SIZE}) ORDER BY amount DESC, sequence`;
+const LIVE_PAGE = `${UNCLAIMED} AND sequence > ? ORDER BY sequence LIMIT ${PAGE_SIZE}) ORDER BY sequence`;
+/** A node waits for this many future-dated receivables at once, and meanwhile sends nothing that is behind them. */
+const MAX_HELD_BACK = 16;
 
-/**
- * Unclaimed sends, each once, in rounds. A round covers what was confirmed and due at its start and was not so at the
- * start of the one before, largest first. That needs no list of what has been sent or is being held back.
- */
-export function receivablesFeed({ read, changes, clock }: Context, publicKeys: Hex[], minAmountRaw: bigint): Feed {
-  const keys = JSON.stringify(publicKeys);
-  let sent = { sequence: 0, time: 0 };
-  let round: typeof sent | undefined;
-  let last = ABOVE_ALL;
-  let lowestUnsent = 0;
-  return async () => {
-    const upTo = round ??= { sequence: await changes.refresh(), time: Math.max(sent.time, clock.now()) };
-    const scope = [keys, sortable(minAmountRaw), lowestUnsent];
-    const bounds = [upTo.sequence, upTo.time, sent.sequence, sent.time, last.amount, last.amount, last.sequence];
-    const { rows, held } = await read(async (sql) => {
-      const rows = await sql.all<Row & { amount: string }>(DUE_PAGE, ...scope, ...bounds);
-      if (rows.length === PAGE_SIZE) return { rows };
-      return {
-        rows,
-        held: await sql.get<{ sequence: number | null; dueAt: number | null }>(HELD_BACK, ...scope, upTo.time),
-      };
-    });
-    if (!held) {
-      last = rows.at(-1)!;
-      return { lines: linesOf(rows) };
+type Unclaimed = Row & { amount: string; timestamp: number };
+
+/** Unclaimed sends, each once and not before its date: first the stored ones, largest first, and then new ones. */
+export async function receivablesFeed(context: Context, publicKeys: Hex[], minAmountRaw: bigint): Promise<Feed> {
+  const select = (query: string, ...bounds: (string | number)[]) =>
+    context.read((sql) => sql.all<Unclaimed>(query, JSON.stringify(publicKeys), sortable(minAmountRaw), ...bounds));
+  let lastSequence = await context.changes.refresh();
+  let stored: { amount: string; sequence: number } | undefined = { amount: "9".repeat(20), sequence: 0 };
+  const nextRows = async () => {
+    if (stored) {
+      const rows = await select(STORED_PAGE, lastSequence, stored.amount, stored.amount, stored.sequence);
+      stored = rows[PAGE_SIZE - 1];
+      if (rows.length > 0) return rows;
     }
-    lowestUnsent = Math.min(held.sequence ?? Infinity, upTo.sequence + 1);
-    [sent, round, last] = [upTo, undefined, ABOVE_ALL];
-    // Blocks that came while a long round was being read are due at once.
-    return { lines: linesOf(rows), wakeAt: changes.latest() > upTo.sequence ? 0 : held.dueAt ?? undefined };
+    const rows = await select(LIVE_PAGE, lastSequence);
+    lastSequence = rows.at(-1)?.sequence ?? lastSequence;
+    return rows;
+  };
+  let waiting: Unclaimed[] = [];
+  return async () => {
+    const fetched = waiting.length < MAX_HELD_BACK ? await nextRows() : [];
+    const now = context.clock.now();
+    const rows = [...waiting, ...fetched];
+    const due: Unclaimed[] = [];
+    waiting = [];
+    for (const row of rows) (row.timestamp <= now && waiting.length < MAX_HELD_BACK ? due : waiting).push(row);
+    const dates = waiting.slice(0, MAX_HELD_BACK).map(({ timestamp }) => timestamp);
+    // After any rows there may be more, so the next page is due at once.
+    const wakeAt = fetched.length > 0 ? 0 : dates.length > 0 ? Math.min(...dates) : undefined;
+    return { lines: linesOf(due), wakeAt };
   };
 }

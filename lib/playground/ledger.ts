@@ -55,10 +55,9 @@ export type Ledger = AsyncDisposable & {
  * const node = createNode({ url: "http://ledger", network: "LOCAL", batchSize: 5, clock, fetch: ledger.handle });
  */
 export async function openLedger(options: LedgerOptions): Promise<Ledger> {
-  const { path, clock = systemClock, network = "LOCAL", faucetWork = true, durable = false } = options;
-  const { errorMessages = false, oldNode = false, withholdHeaders = true, confirmationMs = 0 } = options;
+  const { path, clock = systemClock, network = "LOCAL", genesis, faucetWork = true, durable = false, ...behaviour } = options;
   const database = await openDatabase(path);
-  const latest = await prepare(database, options.genesis ?? faucetGenesis(network)).catch(async (error) => {
+  const latest = await prepare(database, genesis ?? faucetGenesis(network)).catch(async (error) => {
     await database.close();
     throw error;
   });
@@ -66,7 +65,7 @@ export async function openLedger(options: LedgerOptions): Promise<Ledger> {
   const context: Context = {
     network,
     clock,
-    behaviour: { errorMessages, oldNode, withholdHeaders, confirmationMs },
+    behaviour: { errorMessages: false, oldNode: false, withholdHeaders: true, confirmationMs: 0, ...behaviour },
     changes: trackChanges(latest, path === IN_MEMORY ? undefined : () => database.read(newestSequence)),
     closing: closing.signal,
     read: database.read,

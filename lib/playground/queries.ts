@@ -18,7 +18,7 @@ export async function accountText(context: Context, publicKey: Hex): Promise<str
 /** In order of key, since a node does not keep to the order of the request either. */
 export function accountTexts(context: Context, publicKeys: Hex[]): Promise<string[]> {
   const query = `SELECT ${newest("account_json", "value")} AS json FROM json_each(?)`;
-  return texts(context, query, JSON.stringify([...new Set(publicKeys)].sort()));
+  return texts(context, query, JSON.stringify(publicKeys.toSorted()));
 }
 
 export async function textByHash(context: Context, column: Column, hash: Hex): Promise<string | undefined> {

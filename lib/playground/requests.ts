@@ -1,11 +1,11 @@
-import { JSON_TYPE, MIB, readText } from "../network/http.ts";
+import { JSON_TYPE, KIB, readText } from "../network/http.ts";
 import { parseAddress } from "../protocol/address.ts";
 import { parseExactJson } from "../protocol/exact_json.ts";
 import * as field from "../protocol/fields.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { HeightRange } from "./feeds.ts";
 
-export const MAX_BODY_BYTES = MIB;
+export const MAX_BODY_BYTES = 256 * KIB;
 
 /** Ends a request with this status. A node keeps the message to itself unless it is set to tell. */
 export class Refusal extends Error {
@@ -56,9 +56,9 @@ export function readMinAmount(query: URLSearchParams): bigint {
   return decode("minAmount", () => field.amount.read(query.get("minAmount") ?? 1));
 }
 
-export function readRange(publicKey: Hex, fromHeight: unknown, toHeight: unknown): HeightRange {
+export function readRange(publicKey: Hex, fromHeight: unknown, toHeight: unknown = field.MAX_U64): HeightRange {
   const from = decode("fromHeight", () => field.height.read(fromHeight));
-  const to = decode("toHeight", () => field.height.read(toHeight ?? field.MAX_U64));
+  const to = decode("toHeight", () => field.height.read(toHeight));
   if (from === 0n || from > to) throw new Refusal(400, "fromHeight must be from 1 to toHeight");
   // Only heights that no chain will reach are rounded.
   return { publicKey, from: Number(from), to: Number(to) };

@@ -1,3 +1,4 @@
+import { NDJSON_TYPE } from "../network/http.ts";
 import { Refusal } from "./requests.ts";
 import { ROUTES, type Services } from "./routes.ts";
 import { streamResponse } from "./streaming.ts";
@@ -8,7 +9,9 @@ const MATCHERS = Object.entries(ROUTES).map(([pattern, route]) => {
 
 const STATUS_NAMES: Record<number, string> = {
   400: "Bad Request",
+  403: "Forbidden",
   404: "Not Found",
+  406: "Not Acceptable",
   413: "Payload Too Large",
   415: "Unsupported Media Type",
   429: "Too Many Requests",
@@ -37,12 +40,19 @@ export function createRouter(ledger: Services): (request: Request) => Promise<Re
 
 async function route(ledger: Services, request: Request, url: URL): Promise<Response> {
   if (ledger.closing.aborted) throw new Refusal(503, "The ledger is closed");
+  if (ledger.behaviour.votingOnly === "closed") throw new Refusal(403, "This node only votes");
   const line = `${request.method} ${url.pathname}`;
   for (const { pattern, route } of MATCHERS) {
     const match = pattern.exec(line);
     if (!match) continue;
+    if (line.endsWith("/stream") && !acceptsLines(request)) throw new Refusal(406, `Streams are ${NDJSON_TYPE}`);
     const answer = await route(ledger, { request, query: url.searchParams, parameter: match[1] ?? "" });
     return answer instanceof Response ? answer : streamResponse(ledger, answer, request.signal);
   }
   throw new Refusal(404, "No such route");
+}
+
+function acceptsLines({ headers }: Request): boolean {
+  const accept = headers.get("accept") ?? "*/*";
+  return [NDJSON_TYPE, "application/*", "*/*"].some((type) => accept.includes(type));
 }

@@ -21,46 +21,55 @@ export type Services = Context & { elections: Elections; faucet(publicKey: Hex, 
 export type Call = { request: Request; query: URLSearchParams; parameter: string };
 type Route = (ledger: Services, call: Call) => Response | Feed | Promise<Response | Feed>;
 
-function reply(text: string | undefined, type = JSON_TYPE): Response {
-  if (text === undefined) return new Response(null, { status: 404 });
-  return text ? new Response(text, { headers: { "content-type": type } }) : new Response(null);
+/** What a lookup found, as JSON or, if the client asks for that, as lines. */
+function reply({ request }: Call, found: string | string[] | undefined): Response {
+  if (found === undefined) return new Response(null, { status: 404 });
+  if (found === "") return new Response(null);
+  const asLines = request.url.includes("/stream") || request.headers.get("accept")?.startsWith(NDJSON_TYPE);
+  const text = asLines ? [found].flat().map((item) => `${item}\n`).join("") : Array.isArray(found) ? `[${found}]` : found;
+  return new Response(text, { headers: { "content-type": asLines ? NDJSON_TYPE : JSON_TYPE } });
 }
 
 const oneRange = (column: Column): Route => (ledger, { parameter, query }) => {
-  const range = input.readRange(input.readKey(parameter), query.get("fromHeight") ?? 1, query.get("toHeight"));
-  return rangesFeed(ledger, column, [range]);
+  const [from, to] = [query.get("fromHeight") ?? 1, query.get("toHeight") ?? undefined];
+  return rangesFeed(ledger, column, [input.readRange(input.readKey(parameter), from, to)]);
 };
 const manyRanges = (column: Column): Route => async (ledger, { request }) =>
   rangesFeed(ledger, column, await input.readRanges(request));
 const byHash = (column: Column): Route => (ledger, { parameter }) => hashFeed(ledger, column, input.readKey(parameter));
+const wholeNetwork = (column: Column): Route => (ledger) => networkFeed(ledger, column);
+
+/** A voting-only node reads the request as usual, and then has no entry to send. */
+const ofEntries = (routeFor: (column: Column) => Route): Route => async (ledger, call) => {
+  const feed = await routeFor("entry_json")(ledger, call);
+  return ledger.behaviour.votingOnly ? () => Promise.resolve({ lines: [] }) : feed;
+};
 
 /** The first match wins, so fixed paths come before those with a `*`. */
 export const ROUTES: Record<string, Route> = {
-  "POST /transactions": async (ledger, call) => reply(await submit(ledger, call, !ledger.behaviour.oldNode)),
-  "POST /transactions/stream": async (ledger, call) => reply(`${await submit(ledger, call, true)}\n`, NDJSON_TYPE),
-  "POST /accounts": async (ledger, { request }) =>
-    reply(`[${await accountTexts(ledger, await input.readAddresses(request))}]`),
+  "POST /transactions": async (ledger, call) => reply(call, await submit(ledger, call, !ledger.behaviour.oldNode)),
+  "POST /transactions/stream": async (ledger, call) => reply(call, await submit(ledger, call, true)),
+  "POST /accounts": async (ledger, call) => reply(call, await accountTexts(ledger, await input.readAddresses(call.request))),
   "POST /accounts/stream": async (ledger, { request }) => accountsFeed(ledger, await input.readAddresses(request)),
   "POST /accounts/receivables/stream": async (ledger, { request, query }) =>
     receivablesFeed(ledger, await input.readAddresses(request), input.readMinAmount(query)),
-  "POST /accounts/entries/stream": manyRanges("entry_json"),
+  "POST /accounts/entries/stream": ofEntries(manyRanges),
   "POST /accounts/transactions/stream": manyRanges("transaction_json"),
   "POST /works": serveWork,
   "POST /faucet": serveFaucet,
-  "GET /accounts/stream": (ledger) => networkFeed(ledger, "account_json"),
-  "GET /accounts/entries/stream": (ledger) => networkFeed(ledger, "entry_json"),
-  "GET /transactions/stream": (ledger) => networkFeed(ledger, "transaction_json"),
-  "GET /accounts/*": async (ledger, { parameter }) => reply(await accountText(ledger, input.readKey(parameter))),
-  "GET /transactions/*": async (ledger, { parameter }) =>
-    reply(await textByHash(ledger, "transaction_json", input.readKey(parameter))),
+  "GET /accounts/stream": wholeNetwork("account_json"),
+  "GET /accounts/entries/stream": ofEntries(wholeNetwork),
+  "GET /transactions/stream": wholeNetwork("transaction_json"),
+  "GET /accounts/*": async (ledger, call) => reply(call, await accountText(ledger, input.readKey(call.parameter))),
+  "GET /transactions/*": async (ledger, call) => reply(call, await textByHash(ledger, "transaction_json", input.readKey(call.parameter))),
   "GET /instants/*": serveInstant,
   "GET /vote-weights/*": serveVoteWeight,
   "GET /accounts/*/stream": (ledger, { parameter }) => accountsFeed(ledger, [input.readKey(parameter)]),
   "GET /accounts/*/receivables/stream": (ledger, { parameter, query }) =>
     receivablesFeed(ledger, [input.readKey(parameter)], input.readMinAmount(query)),
-  "GET /accounts/*/entries/stream": oneRange("entry_json"),
+  "GET /accounts/*/entries/stream": ofEntries(oneRange),
   "GET /accounts/*/transactions/stream": oneRange("transaction_json"),
-  "GET /accounts/entries/*/stream": byHash("entry_json"),
+  "GET /accounts/entries/*/stream": ofEntries(byHash),
   "GET /transactions/*/stream": byHash("transaction_json"),
 };
 
@@ -69,22 +78,22 @@ function submit(ledger: Services, { request, query }: Call, wait: boolean): Prom
   return publish(ledger, ledger.elections, { request, deduplicate, wait });
 }
 
-function serveInstant({ clock }: Services, { parameter }: Call): Response {
+function serveInstant({ clock }: Services, call: Call): Response {
   const clientAt = input.decode("instant", () => {
-    const text = decodeURIComponent(parameter);
+    const text = decodeURIComponent(call.parameter);
     return /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(text) ? field.timestamp.read(Date.parse(text)) : undefined;
   });
   const now = clock.now();
   const [clientInstant, serverInstant] = [clientAt, now].map((at) => new Date(at).toISOString().replace(".000Z", "Z"));
-  return reply(JSON.stringify({ clientInstant, serverInstant, differenceMillis: now - clientAt }));
+  return reply(call, JSON.stringify({ clientInstant, serverInstant, differenceMillis: now - clientAt }));
 }
 
-async function serveVoteWeight(ledger: Services, { parameter }: Call): Promise<Response> {
-  const publicKey = input.readAddress(parameter);
+async function serveVoteWeight(ledger: Services, call: Call): Promise<Response> {
+  const publicKey = input.readAddress(call.parameter);
   // The faucet's key stands for this ledger's one voter.
   const lastVotedAt = publicKey === FAUCET_PUBLIC_KEY ? ledger.clock.now() : 0;
   const weight = await voteWeight(ledger, publicKey);
-  return reply(stringifyExactJson({ address: toAddress(publicKey), weight, lastVotedAt }));
+  return reply(call, stringifyExactJson({ address: toAddress(publicKey), weight, lastVotedAt }));
 }
 
 const WORK_ORDER = { network: field.network, timestamp: field.timestamp, target: field.key };
@@ -95,7 +104,7 @@ async function serveWork({ clock }: Services, { request }: Call): Promise<Respon
   if (workThreshold(order.network, order.timestamp) < 0n) throw new input.Refusal(500, "No work is valid at that date");
   // Any other network's would stop the ledger for seconds or minutes.
   if (order.network !== "LOCAL") throw new input.Refusal(400, "Only LOCAL work is served");
-  return reply(JSON.stringify({ work: findWork(order) }));
+  return Response.json({ work: findWork(order) });
 }
 
 /** No node has this, so it is lenient, and always says what is wrong. */
@@ -103,7 +112,7 @@ async function serveFaucet({ faucet }: Services, { request }: Call): Promise<Res
   try {
     const { address, amountRaw } = await input.readBody(request, (body) => ({ ...body }));
     const amount = input.decode("amountRaw", () => field.amount.read(amountRaw));
-    return reply(JSON.stringify({ hash: await faucet(parseAddress(`${address}`), amount) }));
+    return Response.json({ hash: await faucet(parseAddress(`${address}`), amount) });
   } catch (error) {
     if (!(error instanceof AttoError || error instanceof input.Refusal)) throw error;
     const usage = '{"address": "atto://…", "amountRaw": "1000000000"}';
