@@ -13,7 +13,8 @@ const unavailable = (why: string, options?: { details?: { httpStatus: number }; 
   new AttoError("MARKET_DATA_UNAVAILABLE", `The market data service ${why}. Try again later.`, options);
 
 const FAULTS: Faults = {
-  unreachable: (cause) => toError("MARKET_DATA_UNAVAILABLE", diagnoseConnection("market data service", cause), { cause }),
+  unreachable: (cause) =>
+    toError("MARKET_DATA_UNAVAILABLE", diagnoseConnection("market data service", cause), { cause }),
   timeout: () => unavailable("did not answer in time"),
   status: (details) => unavailable(`answered with HTTP ${details.httpStatus}`, { details }),
   invalid: (cause) =>

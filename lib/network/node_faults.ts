@@ -1,7 +1,14 @@
 import { MINUTE_MS } from "../core/clock.ts";
 import { AttoError, hasCode } from "../core/errors.ts";
 import type { Network } from "../protocol/network.ts";
-import { type Diagnosis, diagnoseConnection, diagnoseStatus, type Faults, toError, type Unwanted } from "./http_faults.ts";
+import {
+  diagnoseConnection,
+  diagnoseStatus,
+  type Diagnosis,
+  type Faults,
+  toError,
+  type Unwanted,
+} from "./http_faults.ts";
 
 /** For this long after it first saw a block that it dropped or refused, a node leaves any repeat of it unanswered. */
 export const REPEAT_FILTER_MS = MINUTE_MS;
@@ -58,7 +65,8 @@ const PUBLISH_STATUSES: Record<number, Diagnosis> = {
   },
   503: {
     cause: "The network had no quorum to confirm the block, or the node is out of service (HTTP 503).",
-    advice: "Try again when the network's voters are back. If other nodes do confirm blocks, this one has lost its peers.",
+    advice:
+      "Try again when the network's voters are back. If other nodes do confirm blocks, this one has lost its peers.",
   },
 };
 

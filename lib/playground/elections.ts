@@ -66,7 +66,9 @@ export class Elections {
 
   #passesFilter(hash: Hex, { stored }: LedgerView): boolean {
     const now = this.#context.clock.now();
-    if (now - Math.max(this.#seenAt.get(hash) ?? -Infinity, stored?.seenAt ?? -Infinity) < REPEAT_FILTER_MS) return false;
+    if (now - Math.max(this.#seenAt.get(hash) ?? -Infinity, stored?.seenAt ?? -Infinity) < REPEAT_FILTER_MS) {
+      return false;
+    }
     for (const [oldHash, seenAt] of this.#seenAt) {
       if (now - seenAt < REPEAT_FILTER_MS && this.#seenAt.size < MAX_FILTERED_HASHES) break;
       this.#seenAt.delete(oldHash);

@@ -55,7 +55,8 @@ export type Ledger = AsyncDisposable & {
  * const node = createNode({ url: "http://ledger", network: "LOCAL", batchSize: 5, clock, fetch: ledger.handle });
  */
 export async function openLedger(options: LedgerOptions): Promise<Ledger> {
-  const { path, clock = systemClock, network = "LOCAL", genesis, faucetWork = true, durable = false, ...behaviour } = options;
+  const { path, clock = systemClock, network = "LOCAL", genesis, faucetWork = true, durable = false, ...behaviour } =
+    options;
   const database = await openDatabase(path);
   const latest = await prepare(database, genesis ?? faucetGenesis(network)).catch(async (error) => {
     await database.close();

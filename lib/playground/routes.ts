@@ -26,7 +26,11 @@ function reply({ request }: Call, found: string | string[] | undefined): Respons
   if (found === undefined) return new Response(null, { status: 404 });
   if (found === "") return new Response(null);
   const asLines = request.url.includes("/stream") || request.headers.get("accept")?.startsWith(NDJSON_TYPE);
-  const text = asLines ? [found].flat().map((item) => `${item}\n`).join("") : Array.isArray(found) ? `[${found}]` : found;
+  const text = asLines
+    ? [found].flat().map((item) => `${item}\n`).join("")
+    : Array.isArray(found)
+    ? `[${found}]`
+    : found;
   return new Response(text, { headers: { "content-type": asLines ? NDJSON_TYPE : JSON_TYPE } });
 }
 
@@ -49,7 +53,8 @@ const ofEntries = (routeFor: (column: Column) => Route): Route => async (ledger,
 export const ROUTES: Record<string, Route> = {
   "POST /transactions": async (ledger, call) => reply(call, await submit(ledger, call, !ledger.behaviour.oldNode)),
   "POST /transactions/stream": async (ledger, call) => reply(call, await submit(ledger, call, true)),
-  "POST /accounts": async (ledger, call) => reply(call, await accountTexts(ledger, await input.readAddresses(call.request))),
+  "POST /accounts": async (ledger, call) =>
+    reply(call, await accountTexts(ledger, await input.readAddresses(call.request))),
   "POST /accounts/stream": async (ledger, { request }) => accountsFeed(ledger, await input.readAddresses(request)),
   "POST /accounts/receivables/stream": async (ledger, { request, query }) =>
     receivablesFeed(ledger, await input.readAddresses(request), input.readMinAmount(query)),
@@ -61,7 +66,8 @@ export const ROUTES: Record<string, Route> = {
   "GET /accounts/entries/stream": ofEntries(wholeNetwork),
   "GET /transactions/stream": wholeNetwork("transaction_json"),
   "GET /accounts/*": async (ledger, call) => reply(call, await accountText(ledger, input.readKey(call.parameter))),
-  "GET /transactions/*": async (ledger, call) => reply(call, await textByHash(ledger, "transaction_json", input.readKey(call.parameter))),
+  "GET /transactions/*": async (ledger, call) =>
+    reply(call, await textByHash(ledger, "transaction_json", input.readKey(call.parameter))),
   "GET /instants/*": serveInstant,
   "GET /vote-weights/*": serveVoteWeight,
   "GET /accounts/*/stream": (ledger, { parameter }) => accountsFeed(ledger, [input.readKey(parameter)]),

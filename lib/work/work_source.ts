@@ -2,6 +2,7 @@ import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { WorkOrder } from "../protocol/work.ts";
 import { toPuzzle } from "./puzzle.ts";
+import { PRIORITIES, type Priority, ServerQueue } from "./server_queue.ts";
 import { WorkRace, type WorkSuppliers } from "./work_race.ts";
 
 export const MAX_RUNNING_PREPARATIONS = 4;
@@ -14,7 +15,7 @@ export type WorkSourceOptions = WorkSuppliers & {
 
 export type WorkSource = {
   /** Verified and saved work. If the signal aborts first it throws WORK_TIMEOUT, and the search goes on in the background. */
-  obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, background?: boolean): Promise<Hex>;
+  obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, priority?: Priority | true): Promise<Hex>;
   /** Looks for work in the background and saves it. It never fails. */
   prepare(publicKey: Hex, order: WorkOrder): void;
   close(): void;
@@ -25,8 +26,8 @@ type Search = {
   publicKey: Hex;
   race: WorkRace;
   saved: Promise<Hex>;
-  waiters: number;
-  urgent: number;
+  /** The priority of each caller that is waiting. */
+  waiters: Priority[];
   outdated: boolean;
 };
 
@@ -39,7 +40,8 @@ type Search = {
 export function createWorkSource(options: WorkSourceOptions): WorkSource {
   const searches = new Searches(options);
   return {
-    obtain: (publicKey, order, signal, background = false) => searches.obtain(publicKey, order, signal, background),
+    obtain: (publicKey, order, signal, priority = "payment") =>
+      searches.obtain(publicKey, order, signal, priority === true ? "background" : priority),
     prepare: (publicKey, order) => searches.prepare(publicKey, order),
     close: () => searches.close(),
   };
@@ -47,6 +49,7 @@ export function createWorkSource(options: WorkSourceOptions): WorkSource {
 
 class Searches {
   readonly #options: WorkSourceOptions;
+  readonly #serverQueue: ServerQueue;
   readonly #byKey = new Map<string, Search>();
   readonly #queued = new Set<Search>();
   readonly #preparing = new Set<Search>();
@@ -57,23 +60,25 @@ class Searches {
 
   constructor(options: WorkSourceOptions) {
     this.#options = options;
+    this.#serverQueue = new ServerQueue(options.clock);
   }
 
-  async obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, background: boolean): Promise<Hex> {
+  async obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, priority: Priority): Promise<Hex> {
     if (this.#closed) throw closedError();
     const key = this.#makeCurrent(publicKey, order);
     const found = this.#found.get(publicKey);
     if (found?.key === key && !this.#byKey.has(key)) return await this.#save(publicKey, order, key, found.work);
     const search = this.#byKey.get(key) ?? this.#create(publicKey, order, key);
     this.#queued.delete(search);
-    search.waiters++;
-    if (!background) search.urgent++;
-    search.race.run({ background });
+    search.waiters.push(priority);
+    this.#serverQueue.reorder();
+    search.race.run({ background: priority === "background" });
     try {
       return await unlessAborted(search.saved, signal) ?? timedOut(await search.race.expectedMs());
     } finally {
-      search.waiters--;
-      if (!background && --search.urgent === 0) search.race.setBackground(true);
+      search.waiters.splice(search.waiters.indexOf(priority), 1);
+      search.race.setBackground(priorityOf(search) === "background");
+      this.#serverQueue.reorder();
       this.#dropIfUnwanted(search);
     }
   }
@@ -110,16 +115,18 @@ class Searches {
 
   // An outdated search lives while somebody waits for it, so that a late prepare cannot fail a payment.
   #dropIfUnwanted(search: Search): void {
-    if (!search.outdated || search.waiters > 0) return;
+    if (!search.outdated || search.waiters.length > 0) return;
     search.race.stop(new AttoError("WORK_FAILED", "The account moved on before its proof of work was found."));
     this.#forget(search);
   }
 
   #create(publicKey: Hex, order: WorkOrder, key: string): Search {
-    const race = new WorkRace(this.#options, `${key}:${++this.#searchCount}`, order);
+    const remote: WorkSuppliers["remote"] = (order, signal) =>
+      this.#serverQueue.run(() => this.#options.remote(order, signal), () => priorityOf(search), signal);
+    const race = new WorkRace({ ...this.#options, remote }, `${key}:${++this.#searchCount}`, order);
     const saved = race.work.then((work) => this.#save(publicKey, order, key, work)).finally(() => this.#forget(search));
     saved.catch(() => {});
-    const search: Search = { key, publicKey, race, saved, waiters: 0, urgent: 0, outdated: false };
+    const search: Search = { key, publicKey, race, saved, waiters: [], outdated: false };
     this.#byKey.set(key, search);
     return search;
   }
@@ -148,6 +155,10 @@ class Searches {
       search.race.run({ background: true });
     }
   }
+}
+
+function priorityOf({ waiters }: Search): Priority {
+  return PRIORITIES.find((priority) => waiters.includes(priority)) ?? "background";
 }
 
 function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T | undefined> {

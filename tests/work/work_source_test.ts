@@ -205,6 +205,6 @@ Deno.test("closing stops every search, timer and caller", async () => {
   await assert.rejects(call, { code: "WORK_FAILED" });
   await assert.rejects(obtain(), { code: "WORK_FAILED" });
   await settle();
-  assert.deepEqual(asked.map(({ signal }) => signal.aborted), Array(1 + MAX_RUNNING_PREPARATIONS).fill(true));
+  assert.deepEqual(asked.map(({ signal }) => signal.aborted), [true]);
   assert.deepEqual([searched[0].cancelled, clock.timers.size], [true, 0]);
 });
