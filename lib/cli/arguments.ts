@@ -5,7 +5,12 @@ import type { Command, Option } from "./command.ts";
 import type { Arguments } from "./context.ts";
 import { closest, didYouMean } from "./suggest.ts";
 
-// No message here repeats an argument: it could be a phrase or passphrase typed in the wrong place.
+// No message here repeats a value or an operand: it could be a phrase or passphrase typed in the wrong place.
+
+/** An unknown option is named only if it is spelled as flags are. */
+const FLAG_SPELLING = /^--?[a-z][a-zA-Z_-]{0,24}$/;
+/** The flags for which empty text is a real value. For any other it is most likely a shell variable that is not set. */
+const MAY_BE_EMPTY = ["message", "message-hex", "reason", "memo", "search"];
 
 export const GLOBAL_OPTIONS: Record<string, Option> = {
   "data-dir": { value: "DIR", help: "Use the profile in this directory" },
@@ -18,10 +23,12 @@ export const GLOBAL_OPTIONS: Record<string, Option> = {
 
 export const SERVER_OPTIONS: Record<string, Option> = {
   budget: { value: "NAME", help: "With no command: hold this server to one budget" },
+  tools: { value: "core|all", help: "With no command: offer the core tools only, or all of them (default)" },
 };
 
-export function usageError(message: string): AttoError {
-  return new AttoError("INVALID_INPUT", message);
+/** `flag` is given when the message names it. */
+export function usageError(message: string, flag?: string): AttoError {
+  return new AttoError("INVALID_INPUT", message, flag ? { details: { flag } } : {});
 }
 
 function tokenise(args: string[], options: Record<string, Option>) {
@@ -79,7 +86,9 @@ function readFlag(flag: Flag, known: Record<string, Option>, args: string[], com
     const typed = args[flag.index]!.replace(/^-+|=.*/gs, "");
     const hint = didYouMean(closest(typed, Object.keys(known)), "--") ||
       ` See \`${usageOf({ words: command.words })} --help\`; a value that starts with a dash goes after \`--\`.`;
-    throw usageError(`Argument ${flag.index + 1} is not an option of \`${usageOf({ words: command.words })}\`.${hint}`);
+    const [spelled] = args[flag.index]!.split("=");
+    const which = FLAG_SPELLING.test(spelled!) ? spelled : `Argument ${flag.index + 1}`;
+    throw usageError(`${which} is not an option of \`${usageOf({ words: command.words })}\`.${hint}`);
   }
   if (isNegated || !option.value) {
     if (flag.value !== undefined) throw usageError(`--${flag.name} takes no value.`);
@@ -87,6 +96,9 @@ function readFlag(flag: Flag, known: Record<string, Option>, args: string[], com
   }
   if (flag.value === undefined || (!flag.inlineValue && /^-./.test(flag.value))) {
     throw usageError(`--${name} needs a value. If that starts with a dash, write --${name}=${option.value}.`);
+  }
+  if (flag.value.trim() === "" && !MAY_BE_EMPTY.includes(name)) {
+    throw usageError(`--${name} is empty. Give it a value.`);
   }
   return { name, value: flag.value };
 }

@@ -1,7 +1,13 @@
+import { stripVTControlCharacters } from "node:util";
 import { pause, systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
+import { programCommand } from "../core/owner_command.ts";
+import { fitQuotes } from "../presenters/quoting.ts";
+import { cyan } from "./colours.ts";
 
 const FULL_PIPE_WAIT_MS = 5;
+/** For a terminal that does not tell its width. */
+const USUAL_COLUMNS = 80;
 
 let profileFlags = "";
 
@@ -12,7 +18,13 @@ export function aimAt(flags: string): void {
 
 /** For text that may suggest a command. */
 export function aimed(text: string): string {
-  return aimHints(text, profileFlags);
+  return aimHints(text, profileFlags, programCommand());
+}
+
+/** Text for a person, with others' words set apart at this terminal's width. A pipe gets its lines whole. */
+export function fitted(text: string, stream: { isTerminal(): boolean } = Deno.stdout): string {
+  const columns = stream.isTerminal() ? Deno.consoleSize().columns || USUAL_COLUMNS : Infinity;
+  return fitQuotes(text, columns, { paint: cyan, unpaint: stripVTControlCharacters });
 }
 
 /** Writes a line to stdout, whole. It throws Deno.errors.BrokenPipe once nobody reads. */
@@ -31,5 +43,5 @@ export async function print(line: string): Promise<void> {
 
 /** For what is not the result: progress and remarks. */
 export function remark(line: string): void {
-  console.error("%s", aimed(line));
+  console.error("%s", fitted(aimed(line), Deno.stderr));
 }

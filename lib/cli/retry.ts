@@ -1,16 +1,20 @@
 import { Backoff } from "../core/backoff.ts";
-import type { Clock } from "../core/clock.ts";
+import { type Clock, pause } from "../core/clock.ts";
 import { AttoError, type Failure, toFailure, traitsOf } from "../core/errors.ts";
 
 /** With the waits between them, about a minute and a half. */
 export const MAX_ATTEMPTS = 8;
+/** A server that asks for a longer wait than this is not waited for. */
+const MAX_WAIT_MS = 60_000;
 
 type Cause = { code: string; httpStatus?: number };
 
-/** A connection fault or a 5xx. A 4xx is an answer, and would come again. */
-export function isPassing({ code, details }: Failure): boolean {
-  const cause = (details?.cause ?? { code, httpStatus: details?.httpStatus }) as Cause;
-  return cause.httpStatus === undefined ? traitsOf(cause).retry === "soon" : cause.httpStatus >= 500;
+/** A connection fault, a 5xx, or a 429 that says when to come back. Any other answer would come again. */
+export function isPassing({ code, details = {} }: Failure): boolean {
+  const cause = (details.cause ?? { code, httpStatus: details.httpStatus }) as Cause;
+  if (details.problem) return false;
+  if (cause.httpStatus === undefined) return traitsOf(cause).retry === "soon";
+  return cause.httpStatus >= 500 || (cause.httpStatus === 429 && details.retryAfterMs !== undefined);
 }
 
 export type Retrying = { clock: Clock; signal: AbortSignal; say(line: string): void };
@@ -23,9 +27,11 @@ export async function withRetries<T>(attempt: () => Promise<T>, { clock, signal,
       return await attempt();
     } catch (error) {
       const failure = toFailure(error);
-      if (count === MAX_ATTEMPTS || signal.aborted || !isPassing(failure)) throw error;
+      const waitMs = Math.max(backoff.delayMs, Number(failure.details?.retryAfterMs ?? 0));
+      if (count === MAX_ATTEMPTS || signal.aborted || !isPassing(failure) || waitMs > MAX_WAIT_MS) throw error;
       const { code } = (failure.details?.cause ?? failure) as Cause;
-      say(`Attempt ${count} of ${MAX_ATTEMPTS} failed (${code}). Trying again in ${backoff.delayMs / 1000} s.`);
+      say(`Attempt ${count} of ${MAX_ATTEMPTS} failed (${code}). Trying again in ${Math.ceil(waitMs / 1000)} s.`);
+      if (waitMs > backoff.delayMs) await pause(clock, waitMs - backoff.delayMs, signal);
     }
     await backoff.wait(clock, signal);
     if (signal.aborted) throw new AttoError("CANCELLED", "Cancelled.");

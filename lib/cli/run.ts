@@ -1,5 +1,5 @@
 import { deadline, systemClock, untilAborted } from "../core/clock.ts";
-import { AttoError, toFailure, traceUnforeseen } from "../core/errors.ts";
+import { AttoError, hasCode, toFailure, traceUnforeseen } from "../core/errors.ts";
 import { STOP_SIGNALS } from "../runtime/signals.ts";
 import type { ProfileChoice } from "../storage/profile_paths.ts";
 import { VERSION } from "../core/version.ts";
@@ -7,7 +7,7 @@ import { glance, readArguments, SERVER_OPTIONS, usageError } from "./arguments.t
 import type { Command, Output } from "./command.ts";
 import type { Arguments } from "./context.ts";
 import { ALL_WORDS, groupOf, loadCommand, matchWords } from "./lookup.ts";
-import { aimAt, aimed, print, remark } from "./print.ts";
+import { aimAt, aimed, fitted, print, remark } from "./print.ts";
 import { closest, didYouMean } from "./suggest.ts";
 
 /** What an interrupted command gets to end by itself, and any command to close what it opened. */
@@ -18,7 +18,9 @@ export async function run(args: string[]): Promise<number> {
   let output: Output | null;
   try {
     output = await dispatch(args);
-    if (output) await show(glance(args).has("json") ? JSON.stringify({ result: output.result }) : aimed(output.text));
+    if (output) {
+      await show(glance(args).has("json") ? JSON.stringify({ result: output.result }) : fitted(aimed(output.text)));
+    }
   } catch (error) {
     // Whoever read the output has seen enough, as with `watch entry | head`.
     return error instanceof Deno.errors.BrokenPipe ? 0 : await report(error, args);
@@ -33,10 +35,11 @@ export async function report(error: unknown, args: string[]): Promise<number> {
   // A choice that is itself mistaken is not repeated: it could be a secret.
   await aimAtChoice(choice).catch(() => {});
   const failure = toFailure(error);
+  const json = JSON.stringify({ error: { ...failure, message: aimed(failure.message) } });
+  if (!has("json")) remark((await import("./failure.ts")).failureView(failure, matchWords(words)));
+  else if (words.length > 0) await show(json);
   // With no command, stdout belongs to an MCP client.
-  if (has("json") && words.length > 0) {
-    await show(JSON.stringify({ error: { ...failure, message: aimed(failure.message) } }));
-  } else remark((await import("./failure.ts")).failureView(failure, matchWords(words)));
+  else console.error("%s", json);
   return 1;
 }
 
@@ -96,6 +99,7 @@ async function perform(command: Command, given: Arguments): Promise<Output | nul
   };
   for (const name of STOP_SIGNALS) Deno.addSignalListener(name, interrupt);
   try {
+    await (await import("./whole_ids.ts")).completeIds(context, command.words);
     return await Promise.race([command.run(context), abandoned.promise]);
   } catch (error) {
     throw context.signal.aborted ? asCancelled(error) : error;
@@ -109,7 +113,6 @@ async function perform(command: Command, given: Arguments): Promise<Output | nul
 
 /** Whatever Ctrl+C broke is not news, unless it leaves a block that may still confirm. */
 function asCancelled(error?: unknown): AttoError {
-  const { code, message, details } = toFailure(error);
-  const isUnsettled = error instanceof AttoError && /CANCELLED|UNCERTAIN|same requestId/.test(code + message);
-  return isUnsettled ? new AttoError("CANCELLED", message, { details }) : new AttoError("CANCELLED", "Cancelled.");
+  const isUnsettled = hasCode(error, "CANCELLED", "PUBLICATION_UNCERTAIN", "CALL_TIMEOUT", "CALL_INTERRUPTED");
+  return isUnsettled ? new AttoError("CANCELLED", error.message, error) : new AttoError("CANCELLED", "Cancelled.");
 }

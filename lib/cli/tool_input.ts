@@ -107,13 +107,16 @@ function valueOf({ flag, kind, choices, nullable }: CommandInput, given: string 
 
 export function wholeNumber(text: string, flag: string): number {
   if (/^\d{1,15}$/.test(text.trim())) return Number(text);
-  throw usageError(`--${flag} takes a whole number, in digits only.`);
+  throw usageError(`--${flag} takes a whole number, in digits only.`, flag);
 }
 
 export function parseJson(text: string, flag: string): unknown {
   try {
     return JSON.parse(text.trim());
   } catch {
-    throw usageError(`--${flag} is not valid JSON. Names and text need double quotes, which the shell must keep.`);
+    throw usageError(
+      `--${flag} is not valid JSON. Names and text need double quotes, which the shell must keep.`,
+      flag,
+    );
   }
 }

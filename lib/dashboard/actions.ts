@@ -1,4 +1,7 @@
 import { AttoError } from "../core/errors.ts";
+import { describeApproval } from "../presenters/decisions.ts";
+import { describeLock } from "../presenters/stops.ts";
+import { COMMANDS } from "../tools/generated/commands.ts";
 import {
   decidePayment,
   decideProposal,
@@ -26,10 +29,8 @@ export async function act(owner: Owner, audit: AuditWatch, request: Action): Pro
     case "unfreeze":
       await unfreeze(owner);
       return "Unfrozen.";
-    case "lock": {
-      const { locked, message } = await lock(owner);
-      return locked ? "Locked in every running server." : message;
-    }
+    case "lock":
+      return describeLock((await lock(owner)).locked);
     case "unlock":
       return await unlock(owner, request.passphrase);
     case "verify":
@@ -50,8 +51,7 @@ async function approve(
   { word, passphrase = "" }: { word?: string; passphrase?: string },
 ): Promise<string> {
   if (item.kind === "payment") {
-    await decidePayment(owner, item.requestId, "approved", item);
-    return "Payment approved. The agent can now send it, once.";
+    return describeApproval(await decidePayment(owner, item.requestId, "approved", item), COMMANDS);
   }
   // The button stands for the terminal's `yes`, but not for any stronger word.
   if (item.confirmWord !== "yes" && word?.trim().toLowerCase() !== item.confirmWord) {

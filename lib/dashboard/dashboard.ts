@@ -1,3 +1,4 @@
+import { AttoError } from "../core/errors.ts";
 import type { Owner } from "../vault/owner_api.ts";
 import { act } from "./actions.ts";
 import { AuditWatch } from "./audit.ts";
@@ -5,6 +6,7 @@ import { type CallTool, ChainWatch } from "./chain.ts";
 import { parseRequest } from "./requests.ts";
 import { listen, type Listener, type Service } from "./server.ts";
 import { type View, Viewer } from "./view.ts";
+import { aimed, inOwnersWords } from "./wording.ts";
 
 /** `view` is null when the page has the newest. `message` tells the owner what an action did. */
 export type Answer = { view: View | null; message?: string };
@@ -16,8 +18,12 @@ export async function startDashboard(owner: Owner, call: CallTool, onLink: Servi
   const viewer = new Viewer(owner, new ChainWatch(call, clock), audit);
   const answer = async (body: unknown): Promise<Answer> => {
     const request = parseRequest(body);
-    if (request.action === "view") return { view: await viewer.view(request.version) };
-    return { message: await act(owner, audit, request), view: await viewer.view() };
+    try {
+      if (request.action === "view") return { view: await viewer.view(request.version) };
+      return { message: aimed(owner, await act(owner, audit, request)), view: await viewer.view() };
+    } catch (error) {
+      throw error instanceof AttoError ? new AttoError(error.code, inOwnersWords(owner, error), error) : error;
+    }
   };
   // The first reading is the slow one, and a profile that cannot be read should fail in the terminal.
   await viewer.view();

@@ -1,8 +1,10 @@
+import { ownerCommand } from "../core/owner_command.ts";
 import { qrMatrix } from "../qr/matrix.ts";
 import { type Owner, readActivity, readChangeMark, readOverview } from "../vault/owner_api.ts";
 import type { AuditState, AuditWatch } from "./audit.ts";
 import type { ChainState, ChainWatch } from "./chain.ts";
 import { listWaitingItems } from "./waiting.ts";
+import { inOwnersWords } from "./wording.ts";
 
 /** Windows roll and requests expire with no write, so the profile is read this often even if nothing changes. */
 const REREAD_MS = 15_000;
@@ -29,7 +31,12 @@ export class Viewer {
     const period = Math.floor(this.owner.vault.clock.now() / REREAD_MS);
     const key = JSON.stringify([mark, period, this.chain.movements.map(({ key }) => key)]);
     if (this.#local?.key !== key) this.#local = { key, value: await this.readLocal() };
-    const [chain, audit] = [this.chain.state, this.audit.state];
+    const { problem } = this.chain.state;
+    const chain = {
+      ...this.chain.state,
+      problem: problem && inOwnersWords(this.owner, { code: "OPERATION_FAILED", message: problem }),
+    };
+    const audit = this.audit.state;
     const whole = JSON.stringify([key, chain, audit]);
     if (whole !== this.#sent.key) this.#sent = { key: whole, count: this.#sent.count + 1 };
     const version = `${this.#sent.count}`;
@@ -37,9 +44,10 @@ export class Viewer {
   }
 
   async readLocal() {
+    const program = ownerCommand(this.owner.vault.directory, []);
     const waiting = await listWaitingItems(this.owner);
     const overview = await readOverview(this.owner);
     const activity = await readActivity(this.owner, this.chain.movements);
-    return { ...overview, activity, waiting, qr: qrMatrix(overview.address) };
+    return { ...overview, activity, waiting, qr: qrMatrix(overview.address), program };
   }
 }

@@ -4,10 +4,13 @@ import {
   hasPassphraseFile,
   listDecisions,
   type Owner,
+  type PaymentDecision,
   type ProposalDecision,
-  type Waiting,
 } from "../vault/owner_api.ts";
-import { describeGrantReview, describeWaiting } from "../presenters/reviews.ts";
+import { aimed } from "./wording.ts";
+import { describeDecision } from "../presenters/decisions.ts";
+import { describeGrantReview } from "../presenters/reviews.ts";
+import { COMMANDS } from "../tools/generated/commands.ts";
 
 /** `digest` stands for all that the owner is agreeing to. A decision names it, so it can apply to nothing else. */
 export type WaitingPayment = ReturnType<typeof showPayment>;
@@ -16,13 +19,24 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 
 /** Oldest first, so that a new arrival moves nothing. */
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
-  const { payments, proposal } = await listDecisions(owner);
+  const { decisions, proposal } = await listDecisions(owner);
   const proposals = proposal ? [await showProposal(owner, proposal)] : [];
-  return [...payments.map(showPayment), ...proposals].sort((a, b) => a.askedAt - b.askedAt);
+  return [...decisions.map((decision) => showPayment(owner, decision)), ...proposals].sort((a, b) =>
+    a.askedAt - b.askedAt
+  );
 }
 
-function showPayment(waiting: Waiting) {
-  return { kind: "payment" as const, ...waiting, digest: digestOf(waiting), facts: describeWaiting(waiting) };
+function showPayment(owner: Owner, decision: PaymentDecision) {
+  const { payment, payee: { own, lookAlike }, obstacle } = decision;
+  return {
+    kind: "payment" as const,
+    ...payment,
+    digest: digestOf(payment),
+    facts: describeDecision(decision, COMMANDS).map((fact) => ({ ...fact, value: aimed(owner, fact.value) })),
+    isOwn: !!own,
+    hasLookAlike: !!lookAlike,
+    isHeldUp: !!obstacle,
+  };
 }
 
 async function showProposal(owner: Owner, { proposal, review, addsAddresses }: ProposalDecision) {
@@ -35,7 +49,7 @@ async function showProposal(owner: Owner, { proposal, review, addsAddresses }: P
     digest: digestOf([proposal, review.revision]),
     /** New addresses are derived from the key, so the key file must be opened. */
     needsPassphrase: addsAddresses && profile.wallet?.store === "file" && !hasPassphraseFile(owner),
-    ...describeGrantReview(review, profile.settings),
+    ...await describeGrantReview(owner, review),
   };
 }
 

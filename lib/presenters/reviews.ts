@@ -1,28 +1,37 @@
 import { formatAtto } from "../protocol/amount.ts";
 import { plainText } from "../core/plain_text.ts";
-import type { Waiting } from "../vault/grant/approvals.ts";
-import { type Cap, capRaw, type Grant } from "../vault/db/grant_terms.ts";
 import { type GrantReview, loosenedParts } from "../vault/grant/review.ts";
-import type { Settings } from "../vault/db/profile_row.ts";
+import {
+  type CallContext,
+  type Cap,
+  capRaw,
+  currentProfile,
+  type Grant,
+  ownAmong,
+  type Settings,
+} from "../vault/owner_api.ts";
+import { quotedId } from "./quoting.ts";
+import { describeTime } from "./time.ts";
 
 // What the owner reads before agreeing, in the same words at the terminal and on the dashboard. Each value is one line.
 
 export type ReviewRow = { name: string; before: string; after: string; changed: boolean; loosens: boolean };
 export type ReviewDescription = { rows: ReviewRow[]; warnings: string[]; confirmWord: "yes" | "unlimited" };
-export type Fact = { name: string; value: string };
+
+type OwnAddresses = string[];
 
 const ACCESS_WORDS = { "read-only": "read-only", receive: "receive only", spend: "spend" };
 
 const inAtto = (cap: Cap) => `${formatAtto(capRaw(cap))} ATTO`;
 
 /** `field` is for a part that takes two rows. */
-const PARTS: [name: string, part: keyof Grant, words: (grant: Grant) => string, field?: string][] = [
+const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAddresses) => string, field?: string][] = [
   ["Access", "access", ({ access }) => ACCESS_WORDS[access]],
   ["Access ends", "accessExpiresAt", ({ accessExpiresAt: at }) => at === null ? "never" : describeTime(at)],
   ["Per payment", "policy", ({ policy }) => policy.perRequest ? inAtto(policy.perRequest) : "no limit", "perRequest"],
   ["In total", "policy", describeWindows, "rolling"],
   ["Ask first", "askAbove", describeAskAbove],
-  ["Recipients", "recipientAllowlist", ({ recipientAllowlist: list }) => list ? list.join(", ") || "nobody" : "anyone"],
+  ["Recipients", "recipientAllowlist", describeRecipients],
   ["Pace", "paymentsPerMinute", ({ paymentsPerMinute }) => `${paymentsPerMinute} a minute`],
   ["Approve in", "confirmInClient", (grant) => grant.confirmInClient ? "also the MCP client" : "terminal or dashboard"],
   ["Pay from indexes", "pool", ({ pool }) => pool.indexes.join(", "), "indexes"],
@@ -31,7 +40,9 @@ const PARTS: [name: string, part: keyof Grant, words: (grant: Grant) => string, 
 ];
 
 /** Every part of the grant, changed or not, then each budget that the change names. */
-export function describeGrantReview(review: GrantReview, settings: Settings): ReviewDescription {
+export async function describeGrantReview(ctx: CallContext, review: GrantReview): Promise<ReviewDescription> {
+  const { settings } = await currentProfile(ctx.vault);
+  const own = await ownAmong(ctx, [review.before, review.after].flatMap((grant) => grant.recipientAllowlist ?? []));
   const row = (name: string, before: string, after: string, loosens: boolean) => {
     const changed = before !== after;
     return { name, before, after, changed, loosens: changed && loosens };
@@ -39,15 +50,15 @@ export function describeGrantReview(review: GrantReview, settings: Settings): Re
   const parts = PARTS.map(([name, part, words, field]) =>
     row(
       name,
-      words(review.before),
-      words(review.after),
+      words(review.before, own),
+      words(review.after, own),
       field ? loosensField(review, part, field) : review.loosens.includes(part),
     )
   );
   const balance = (atto: string | null) => atto === null ? "none" : `${atto} ATTO`;
   const raw = (atto: string | null) => atto === null ? -1n : capRaw({ amount: atto, unit: "ATTO" });
   const budgets = Object.entries(review.budgets).map(([name, { from, to }]) =>
-    row(`Budget ${plainText(name)}`, balance(from), balance(to), raw(to) > raw(from))
+    row(`Budget ${quotedId(name)}`, balance(from), balance(to), raw(to) > raw(from))
   );
   return {
     rows: [...parts, ...budgets],
@@ -82,31 +93,9 @@ function warningsOf({ before, after, budgets, unlimited }: GrantReview, { networ
   ].filter((warning) => warning !== false);
 }
 
-/** A payment that waits for the owner. An agent's words are marked as such. */
-export function describeWaiting(waiting: Waiting): Fact[] {
-  const { requestId, amount, destination, label, labelSetBy, paidBefore, reason, budget, expiresAt } = waiting;
-  const namer = labelSetBy === "owner" ? "named by you" : "named by an agent";
-  const facts = {
-    Amount: `${amount.atto} ATTO`,
-    To: destination,
-    Name: label === undefined ? "none" : `${unpadded(label)} (${namer})`,
-    "Paid before": paidBefore ? "yes" : "no, never",
-    Budget: budget && plainText(budget),
-    "Agent's reason": reason ? unpadded(reason) : "none given",
-    "Request ID": plainText(requestId),
-    "Waits until": describeTime(expiresAt),
-  };
-  return Object.entries(facts).flatMap(([name, value]) => value === undefined ? [] : [{ name, value }]);
-}
-
-/** @example describeTime(1798859515000) // "2027-01-02 03:11:55 UTC" */
-export function describeTime(at: number): string {
-  return new Date(at).toISOString().replace("T", " ").replace(/\.\d+Z$/, " UTC");
-}
-
-/** Padding could wrap an agent's words on to a line of their own, where they would pass for one of ours. */
-function unpadded(text: string): string {
-  return plainText(text).replace(/\s+/g, " ");
+function describeRecipients({ recipientAllowlist }: Grant, own: OwnAddresses): string {
+  const listed = recipientAllowlist?.map((address) => own.includes(address) ? `${address} (this wallet)` : address);
+  return listed ? listed.join(", ") || "nobody" : "anyone";
 }
 
 function describeWindows({ policy }: Grant): string {

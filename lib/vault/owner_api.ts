@@ -14,21 +14,23 @@ export { APPROVAL_LIFE_MS } from "./grant/approvals.ts";
 export { budgetName } from "./grant/budgets.ts";
 export { IDLE_LOCK_MS, UNLOCK_LIMIT_MS } from "./keys/key_holder.ts";
 export { passphraseFromEnvironment } from "./keys/key_file.ts";
-export { atLine, labelKey, parseLabel } from "./accounts/labels.ts";
+export { atLine, labelKey, MAX_LABELS, parseLabel } from "./accounts/labels.ts";
 
 export { SHOWN_MOVEMENTS } from "./profile/activity.ts";
 
+export type { OwnAddress, Payee } from "./accounts/payees.ts";
 export type { Label } from "./accounts/labels.ts";
 export type { Grant, GrantChange, Policy } from "./db/grant_terms.ts";
 export type { Profile, Settings, Wallet } from "./db/profile_row.ts";
 export type { Waiting } from "./grant/approvals.ts";
+export type { LockState } from "./grant/stops.ts";
 export type { GrantReview } from "./grant/review.ts";
 export type { EndpointSettings } from "./grant/settings.ts";
 export type { Payment } from "./journal/payments.ts";
 export type { JournalRecord } from "./journal/records.ts";
 export type { Movement } from "./profile/activity.ts";
 export type { StoreChoice } from "./profile/change_store.ts";
-export type { ProposalDecision } from "./profile/decisions.ts";
+export type { PaymentDecision, ProposalDecision } from "./profile/decisions.ts";
 export type { LabelLine, LabelPlan } from "./profile/label_import.ts";
 export type { OpenVault } from "./profile/open_vault.ts";
 export type { BlockNote, DerivedAccount } from "./profile/statement.ts";
@@ -68,6 +70,7 @@ const controls = () => import("./profile/controls.ts");
 const custody = () => import("./profile/custody.ts");
 export const freeze = stop(stops.freeze);
 export const lock = stop(stops.lock);
+export const readLock = (ctx: CallContext) => reading(ctx, stops.readLock);
 export const unfreeze = lazy(controls, (of) => of.unfreeze);
 export const unlockServers = lazy(custody, (of) => of.unlockRunningServers);
 
@@ -82,7 +85,9 @@ export const decidePayment = lazy(decisions, (of) => of.decidePayment);
 export const decideProposal = lazy(grant, (of) => of.decideProposal);
 export const reviewChange = lazy(grant, (of) => of.reviewChange);
 export const applyChange = lazy(grant, (of) => of.applyChange);
-export const readPayee = read(payments, (of) => of.readPayee);
+export const readPayee = read(() => import("./accounts/payees.ts"), (of) => of.readPayee);
+export const ownAmong = read(() => import("./accounts/payees.ts"), (of) => of.ownAmong);
+export const completeId = read(payments, (of) => of.completeId);
 export const findPayment = read(payments, (of) => of.findOwnPayment);
 export const requestCancel = lazy(controls, (of) => of.requestCancel);
 

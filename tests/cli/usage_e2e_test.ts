@@ -37,8 +37,10 @@ Deno.test("each usage mistake is named, and no argument is repeated back", async
   const mistakes = [
     [/Did you mean `--amount`/, "preview", `--amuont=${secret}`],
     [/Argument 2 is not an option/, "preview", `--${secret}`],
-    [/Argument 2 is not an option/, "preview", "--constructor"],
-    [/Argument 2 is not an option/, "preview", "--no-amount"],
+    [/^--constructor is not an option/, "preview", "--constructor"],
+    [/^--colour is not an option/, "preview", `--colour=${secret}`],
+    [/^--budget is empty/, "preview", "--budget", ""],
+    [/^--no-amount is not an option/, "preview", "--no-amount"],
     [/--amount is given more than once/, "preview", "--amount", secret, "--amount", "2"],
     [/--all is given more than once/, "balances", "--all", "--no-all"],
     [/--amount needs a value/, "preview", "--amount", "--json"],
@@ -84,7 +86,7 @@ Deno.test("help, the version, mistakes and the benchmark need no profile and cre
 
   const mistyped = await run("wallet", "stauts", "--json");
   assert.deepEqual([mistyped.code, mistyped.stderr, mistyped.json.error.code], [1, "", "INVALID_INPUT"]);
-  assert.match(mistyped.json.error.message, /Did you mean `atto-mcp wallet status`/);
+  assert.match(mistyped.json.error.message, /Did you mean `.+ wallet status`/);
   assert.match((await run("--playground", "wallet", "stauts")).stderr, /mean `atto-mcp --playground wallet status`/);
   assert.match((await run("--profile", "a b", "frezee")).stderr, /^INVALID_INPUT: A profile name [^`]*$/);
   const pasted = await run(...PHRASE.split(" "));

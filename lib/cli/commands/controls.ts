@@ -1,4 +1,8 @@
 import { HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
+import { AttoError } from "../../core/errors.ts";
+import { plainText } from "../../core/plain_text.ts";
+import { describeLock } from "../../presenters/stops.ts";
+import { toAddress } from "../../protocol/address.ts";
 import {
   anchorAudit,
   type CallContext,
@@ -17,8 +21,22 @@ import { remark } from "../print.ts";
 
 // `freeze` must start quickly, so prompts and layout are loaded only when they are needed.
 
-async function callerOf(context: Context): Promise<CallContext> {
-  return context.isTerminal ? await context.owner() : { vault: await context.vault(), principal: context.principal };
+/** Success names the wallet, so that it cannot pass for another's. A failure says first that nothing was stopped. */
+async function stop<T>(context: Context, state: string, action: (ctx: CallContext) => Promise<T>) {
+  try {
+    const vault = await context.vault();
+    const result = await action(context.isTerminal ? await context.owner() : { vault, principal: context.principal });
+    const [address, directory] = [toAddress(requireWallet(await currentProfile(vault)).publicKey), vault.directory];
+    return {
+      result: { ...result, address, directory },
+      which: `Wallet     ${address}\nDirectory  ${plainText(directory)}`,
+    };
+  } catch (error) {
+    if (!(error instanceof AttoError)) throw error;
+    const message = `The wallet is NOT ${state}. ${error.message} To stop payments now, close every MCP client and ` +
+      "server that uses this wallet.";
+    throw new AttoError(error.code, message, error);
+  }
 }
 
 async function confirmUnfreeze(context: Context): Promise<Output> {
@@ -60,10 +78,10 @@ export const commands: Command[] = [{
   words: "freeze",
   summary: "Stop all signing at once, in every process",
   examples: ["freeze"],
-  run: async (context) => ({
-    result: await freeze(await callerOf(context)),
-    text: "Frozen. Nothing is signed until the owner runs `atto-mcp unfreeze`.",
-  }),
+  async run(context) {
+    const { result, which } = await stop(context, "frozen", freeze);
+    return { result, text: `Frozen. Nothing is signed until \`atto-mcp unfreeze\`.\n${which}` };
+  },
 }, {
   words: "unfreeze",
   summary: "Allow signing again",
@@ -74,8 +92,8 @@ export const commands: Command[] = [{
   summary: "Make running servers forget the key file's key",
   examples: ["lock"],
   async run(context) {
-    const result = await lock(await callerOf(context));
-    return { result, text: result.message };
+    const { result, which } = await stop(context, "locked", lock);
+    return { result, text: `${describeLock(result.locked)}\n${which}` };
   },
 }, {
   words: "unlock",

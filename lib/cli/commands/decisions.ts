@@ -1,22 +1,15 @@
-import { MINUTE_MS } from "../../core/clock.ts";
-import { plainText } from "../../core/plain_text.ts";
-import {
-  APPROVAL_LIFE_MS,
-  currentProfile,
-  decidePayment,
-  decideProposal,
-  findDecision,
-  listDecisions,
-  type Owner,
-  type ProposalDecision,
-  type Waiting,
-} from "../../vault/owner_api.ts";
-import { describeGrantReview, describeTime, describeWaiting } from "../../presenters/reviews.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
+import { typedId } from "../../core/prefix.ts";
+import { describeApproval, describeDecision } from "../../presenters/decisions.ts";
+import { describeGrantReview } from "../../presenters/reviews.ts";
+import { describeTime } from "../../presenters/time.ts";
+import { COMMANDS } from "../../tools/generated/commands.ts";
+import { currentProfile, decidePayment, decideProposal, findDecision, listDecisions } from "../../vault/owner_api.ts";
+import type { Owner, PaymentDecision, ProposalDecision } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
-import { bold, facts } from "../layout.ts";
+import { bold, factEntries, facts } from "../layout.ts";
 import { confirmTyped, say } from "../prompts.ts";
 import { comparison, showGrantReview, walletFacts } from "../review/grant.ts";
 import { usageOutput } from "../review/usage.ts";
@@ -24,25 +17,24 @@ import { usageOutput } from "../review/usage.ts";
 const STATUS = { approve: "approved", reject: "rejected" } as const;
 type Verb = keyof typeof STATUS;
 
-function waitingFacts(payment: Waiting): Record<string, string> {
-  return Object.fromEntries(describeWaiting(payment).map(({ name, value }) => [name, value]));
-}
+const paymentFacts = (decision: PaymentDecision) => factEntries(describeDecision(decision, COMMANDS));
 
 /** It asks nothing, so it needs no terminal. */
 async function listWaiting(context: Context, verb: Verb): Promise<Output> {
   const vault = await context.vault();
-  const { payments, proposal } = await listDecisions({ vault, principal: context.principal });
-  const { settings } = await currentProfile(vault);
-  const command = (id: string, ...flags: string[]) => ownerCommand(vault.directory, [verb, ...flags], plainText(id));
+  const ctx = { vault, principal: context.principal };
+  const { payments, decisions, proposal } = await listDecisions(ctx);
+  const command = (id: string, ...flags: string[]) => ownerCommand(vault.directory, [verb, ...flags], typedId(id));
   const ifShared = (id: string, flag: string) =>
     id === proposal?.proposal.id && payments.some(({ requestId }) => requestId === id) ? [flag] : [];
-  const sections = payments.map((payment) => {
-    const run = command(payment.requestId, ...ifShared(payment.requestId, "--payment"));
-    return `${bold("Payment")}\n${facts({ ...waitingFacts(payment), Run: run })}`;
+  const sections = decisions.map((decision) => {
+    const { requestId } = decision.payment;
+    const run = command(requestId, ...ifShared(requestId, "--payment"));
+    return `${bold("Payment")}\n${facts({ ...paymentFacts(decision), Run: run })}`;
   });
   if (proposal) {
     const { id, expiresAt } = proposal.proposal;
-    const changes = describeGrantReview(proposal.review, settings).rows.filter(({ changed }) => changed);
+    const changes = (await describeGrantReview(ctx, proposal.review)).rows.filter(({ changed }) => changed);
     const about = facts({ "Waits until": describeTime(expiresAt), Run: command(id, ...ifShared(id, "--proposal")) });
     sections.push([bold("Proposal"), comparison(changes), about].join("\n"));
   }
@@ -52,14 +44,13 @@ async function listWaiting(context: Context, verb: Verb): Promise<Output> {
   };
 }
 
-async function answerPayment(owner: Owner, payment: Waiting, verb: Verb): Promise<string> {
+async function answerPayment(owner: Owner, decision: PaymentDecision, verb: Verb): Promise<string> {
+  const { payment } = decision;
   const wallet = walletFacts(owner.vault.directory, await currentProfile(owner.vault));
-  say(`\n${facts({ ...wallet, ...waitingFacts(payment) })}`);
+  say(`\n${facts({ ...wallet, ...paymentFacts(decision) })}`);
   await confirmTyped(verb === "approve" ? `Pay ${payment.amount.atto} ATTO?` : "Reject this payment?");
-  await decidePayment(owner, payment.requestId, STATUS[verb], payment);
-  return verb === "reject"
-    ? "Rejected. That request ID can never be paid."
-    : `Approved. It is paid when the agent repeats its call within ${APPROVAL_LIFE_MS / MINUTE_MS} minutes.`;
+  const obstacle = await decidePayment(owner, payment.requestId, STATUS[verb], payment);
+  return verb === "reject" ? "Rejected. That request ID can never be paid." : describeApproval(obstacle, COMMANDS);
 }
 
 async function answerProposal(owner: Owner, { proposal, review }: ProposalDecision, verb: Verb): Promise<string> {
@@ -81,7 +72,7 @@ async function decide(context: Context, verb: Verb): Promise<Output> {
   const owner = await context.owner();
   const decision = await findDecision(owner, id, kinds[0]);
   const outcome = "payment" in decision
-    ? await answerPayment(owner, decision.payment, verb)
+    ? await answerPayment(owner, decision, verb)
     : await answerProposal(owner, decision, verb);
   return await usageOutput(context, outcome);
 }

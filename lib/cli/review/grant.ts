@@ -47,9 +47,10 @@ export function showReview(about: Record<string, string>, rows: ReviewRow[], war
 }
 
 /** Shows a change to the grant, and returns the word that approves it. */
-export async function showGrantReview({ vault }: Owner, review: GrantReview, about = {}): Promise<string> {
+export async function showGrantReview(owner: Owner, review: GrantReview, about = {}): Promise<string> {
+  const { vault } = owner;
   const profile = await currentProfile(vault);
-  const { rows, warnings, confirmWord } = describeGrantReview(review, profile.settings);
+  const { rows, warnings, confirmWord } = await describeGrantReview(owner, review);
   showReview({ ...walletFacts(vault.directory, profile), ...about }, rows, warnings);
   return confirmWord;
 }

@@ -1,4 +1,5 @@
 import { formatAtto, type Unit } from "../../protocol/amount.ts";
+import { AttoError } from "../../core/errors.ts";
 import { validateInput } from "../../tools/validate.ts";
 import { capRaw, type Grant, type GrantChange } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
@@ -26,7 +27,7 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
 export function limitsFromFlags(context: Context, grant: Grant, now: number): GrantChange {
   const flag = <T>(name: string, parse: (text: string) => T): T | undefined => {
     const given = context.options[name] as string | string[] | undefined;
-    return given === undefined ? undefined : parse([given].flat().join(","));
+    return given === undefined ? undefined : ofFlag(name, () => parse([given].flat().join(",")));
   };
   const unit = flag("unit", parseUnit);
   const cap = (name: string) => flag(name, (text) => parseCap(text, unit));
@@ -41,12 +42,12 @@ export function limitsFromFlags(context: Context, grant: Grant, now: number): Gr
     askAbove: cap("ask-above"),
     recipientAllowlist: flag("allow", parseRecipients),
     accessExpiresAt: flag("expires", (text) => parseExpiry(text, now)),
-    budgets: budgets && parseBudgets(budgets, unit),
+    budgets: budgets && ofFlag("budget", () => parseBudgets(budgets, unit)),
     paymentsPerMinute: flag("payments-per-minute", (text) => wholeNumber(text, "payments-per-minute")),
     confirmInClient: context.options["confirm-in-client"],
     messageSigningIndexes: flag(
       "message-signing-indexes",
-      (text) => isNone(text) ? [] : parseIndexes(text, "--message-signing-indexes"),
+      (text) => isNone(text) ? [] : parseIndexes(text, "It"),
     ),
   };
   const fromJson = flag("input", parseInput) ?? {};
@@ -61,17 +62,27 @@ export function limitsFromFlags(context: Context, grant: Grant, now: number): Gr
   throw usageError("Say what to change, such as --per-payment 1 --daily 5. `atto-mcp limits set --help` lists it all.");
 }
 
+/** Says which flag a failure is about. */
+function ofFlag<T>(name: string, parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof AttoError) || error.details?.flag) throw error;
+    throw new AttoError(error.code, `--${name}: ${error.message}`, { details: { ...error.details, flag: name } });
+  }
+}
+
 function parseUnit(text: string): Unit {
   const unit = text.trim().toUpperCase();
   if (unit === "ATTO" || unit === "RAW") return unit;
-  throw usageError("--unit is ATTO or RAW.");
+  throw usageError("It is ATTO or RAW.");
 }
 
 function parseBudgets(texts: string[], unit?: Unit): Record<string, string | null> {
   const entries = texts.map((text) => {
     const [, name, amount] = /^([^=]+)=([^=]+)$/.exec(text) ?? [];
     if (!name || !amount) {
-      throw usageError("--budget takes NAME=AMOUNT, such as research=25. Repeat it for each budget.");
+      throw usageError("It takes NAME=AMOUNT, such as research=25. Repeat it for each budget.");
     }
     const balance = parseCap(amount, unit);
     return [name.trim(), balance && formatAtto(capRaw(balance))] as const;
@@ -83,7 +94,7 @@ function parseBudgets(texts: string[], unit?: Unit): Record<string, string | nul
 function parseInput(text: string): object {
   const input = parseJson(text, "input");
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
-    throw usageError(`--input takes a JSON object, such as '{"perRequest":null,"rolling":[]}'.`);
+    throw usageError(`It takes a JSON object, such as '{"perRequest":null,"rolling":[]}'.`);
   }
   return "perRequest" in input || "rolling" in input ? { policy: input } : input;
 }

@@ -2,16 +2,16 @@ import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
-import { atLine, labelKey, type LabelLine, parseLabel } from "../../vault/owner_api.ts";
+import { atLine, labelKey, type LabelLine, MAX_LABELS, parseLabel } from "../../vault/owner_api.ts";
 import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
 
-export const MAX_LABELS = 5000;
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+/** Enough for the most labels that a wallet keeps, each as long as it can be. */
+const MAX_FILE_MIB = 32;
 const DELIMITERS = [",", ";", "\t", "|"];
 /** The header and the first label are looked for within this much of the start. */
 const OPENING_LENGTH = 16_384;
-const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress"];
-const LABEL_HEADINGS = ["label", "name"];
+const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress", "account", "attoaccount", "wallet"];
+const LABEL_HEADINGS = ["label", "name", "payee", "contact", "alias", "nickname"];
 
 /** Column numbers. `line` is the header's, or 0 if there is none. */
 type Layout = { line: number; address: number; label: number; width: number };
@@ -32,9 +32,9 @@ export function readLabelFile(path: string): LabelLine[] {
 function readText(path: string): string {
   let bytes: Uint8Array | null;
   try {
-    bytes = readSmallFile(path, MAX_FILE_BYTES);
+    bytes = readSmallFile(path, MAX_FILE_MIB * 1024 * 1024);
   } catch {
-    throw invalid(`${plainText(path)} is not a readable file of at most 4 MiB.`);
+    throw invalid(`${plainText(path)} is not a readable file of at most ${MAX_FILE_MIB} MiB.`);
   }
   if (!bytes) throw invalid(`There is no file ${plainText(path)}. Check the path.`);
   const text = new TextDecoder().decode(bytes);
@@ -73,7 +73,7 @@ function bareLayout([first]: CsvRow[]): Layout | undefined {
 function labelsIn(rows: CsvRow[], layout: Layout): LabelLine[] {
   const header = rows.find(({ line }) => line === layout.line)?.cells.join();
   const body = rows.filter(({ line, cells }) => line > layout.line && cells.join() !== header);
-  if (body.length > MAX_LABELS) throw invalid(`A file may have ${MAX_LABELS} labels. Split it, and import each part.`);
+  if (body.length > MAX_LABELS) throw invalid(`A file may have ${MAX_LABELS} labels. A wallet keeps no more.`);
   const [byAddress, byKey] = [new Map<string, LabelLine>(), new Map<string, LabelLine>()];
   for (const row of body) {
     try {

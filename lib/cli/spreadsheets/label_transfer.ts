@@ -1,7 +1,9 @@
-import { plainText } from "../../core/plain_text.ts";
+import { MAX_LABEL_CHARACTERS, plainText, replaceHidden } from "../../core/plain_text.ts";
+import { quoted } from "../../presenters/quoting.ts";
 import {
   type CallContext,
   importLabels as applyImport,
+  labelKey,
   type LabelPlan,
   listLabels,
   planLabelImport,
@@ -9,6 +11,7 @@ import {
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { table } from "../layout.ts";
+import { remark } from "../print.ts";
 import { csvLines, textCell } from "./csv.ts";
 import { chosenFile, deliver } from "./destination.ts";
 import { readLabelFile } from "./label_file.ts";
@@ -20,10 +23,29 @@ export async function exportLabels(context: Context): Promise<Output | null> {
   const saved = await listLabels({ vault: await context.vault(), principal: context.principal });
   const labels = saved.map(({ address, label }) => ({ address, label }));
   if (context.json && !path) return { result: { labels }, text: "" };
-  const rows = labels.map(({ address, label }) => [address, textCell(label)]);
+  const names = importableNames(labels.map(({ label }) => label));
+  const mended = names.filter((name, at) => name !== labels[at]!.label).length;
+  if (mended > 0) remark(`The file renames ${counted(mended)} that had hidden marks, or the same name as another.`);
+  const rows = labels.map(({ address }, at) => [address, textCell(names[at])]);
   await deliver(path, "csv", [csvLines([["address", "label"], ...rows])]);
   if (!path) return null;
   return { result: { file: path, count: rows.length }, text: `Wrote ${counted(rows.length)} to ${plainText(path)}` };
+}
+
+/** An older version, or an import of @attocash/mcp, may have saved names that cannot be set today. */
+export function importableNames(saved: string[]): string[] {
+  const taken = new Set<string>();
+  return saved.map((label) => {
+    const visible = [...replaceHidden(label, () => " ").trim() || "Unnamed"];
+    for (let copy = 1;; copy++) {
+      const suffix = copy === 1 ? "" : ` (${copy})`;
+      const name = replaceHidden(visible.slice(0, MAX_LABEL_CHARACTERS - suffix.length).join(""), () => "").trim() +
+        suffix;
+      if (taken.has(labelKey(name))) continue;
+      taken.add(labelKey(name));
+      return name;
+    }
+  });
 }
 
 export async function importLabels(context: Context): Promise<Output> {
@@ -50,8 +72,8 @@ async function askOwner(context: Context, { network, changes }: LabelPlan): Prom
   const { confirmTyped, say } = await import("../prompts.ts");
   const rows = changes.map(({ address, before, label }) => [
     address,
-    plainText(label),
-    before === undefined ? "new" : before === label ? "was set by an agent" : `was ${plainText(before)}`,
+    quoted(label),
+    before === undefined ? "new" : before === label ? "was set by an agent" : `was ${quoted(before)}`,
   ]);
   say(table(rows, { header: ["Address", "Label", "Change"] }));
   say("Payments to these names will go to these addresses. Only you will be able to change them.");

@@ -1,13 +1,18 @@
 import { plainText } from "../../core/plain_text.ts";
+import { quotedId, quotedLines } from "../../presenters/quoting.ts";
 import type { JournalRecord, Quote } from "../../tools/generated/shapes.ts";
 import type { Result } from "../../tools/types.ts";
 import { facts, green, red, yellow } from "../layout.ts";
 import { period } from "./usage.ts";
-import { atto, failureText, jsonText, list, named, nameOf, nextPage, optionalText, paragraphs } from "./values.ts";
+import { atto, failureText, jsonText, labelOf, list, named, nextPage, optionalText, paragraphs } from "./values.ts";
 import { type Names, time, type View, type Views, yesNo } from "./values.ts";
 
 export function priceText({ usd, priceUsd, priceDate }: Quote): string {
   return plainText(`${usd} USD, at ${priceUsd} USD for 1 ATTO on ${priceDate}`);
+}
+
+function ownSource(names: Names, address: string, index: number): string {
+  return `${address} (${[`this wallet, index ${index}`, labelOf(names, address)].filter(Boolean).join("; ")})`;
 }
 
 /** Where the money would come from, and what allowance it would leave. */
@@ -16,7 +21,7 @@ export function routeFacts(preview: Result<"send_preview"> & Names): Record<stri
   const when = preview.decision === "deny" ? "left" : "left after";
   return {
     Price: preview.quote && priceText(preview.quote),
-    From: source && `${named(preview, source.address)}, index ${source.index}`,
+    From: source && ownSource(preview, source.address, source.index),
     "Merges first": consolidation?.map(({ index, raw }) => `${atto(raw)} from index ${index}`).join(", "),
     [`Limit ${when}`]: rolling.map(({ days, remainingRaw }) => `${atto(remainingRaw)} in ${period(days)}`).join(", ") ||
       undefined,
@@ -24,7 +29,7 @@ export function routeFacts(preview: Result<"send_preview"> & Names): Record<stri
   };
 }
 
-const DECISIONS = { allow: green("allow"), ask: yellow("ask the owner"), deny: red("deny") };
+const DECISIONS = { allow: green("allow"), ask: yellow("ask for approval"), deny: red("deny") };
 
 const previewView: View<"send_preview"> = (preview) =>
   facts({
@@ -37,12 +42,14 @@ const previewView: View<"send_preview"> = (preview) =>
 
 const sentView: View<"send"> = (payment) =>
   paragraphs(
-    `${green("Paid")} ${atto(payment.transaction.block.amount!)} to ${named(payment, payment.destination)}`,
+    "replayed" in payment && yellow("This request ID was already paid by an earlier call. Nothing more was sent."),
+    `${"replayed" in payment ? "That call paid" : green("Paid")} ${atto(payment.transaction.block.amount!)} to ` +
+      named(payment, payment.destination),
     facts({
-      From: `${named(payment, payment.sourceAddress)}, index ${payment.index}`,
+      From: ownSource(payment, payment.sourceAddress, payment.index),
       Price: payment.quote && priceText(payment.quote),
-      Budget: optionalText(payment.budget),
-      "Request ID": plainText(payment.requestId),
+      Budget: payment.budget && quotedId(payment.budget),
+      "Request ID": quotedId(payment.requestId),
       Hash: payment.hash,
     }),
   );
@@ -55,15 +62,15 @@ function statusOf({ status, failure, cancelRequested }: JournalRecord): string {
 
 const recordView: View<"journal_get"> = ({ record, ...names }) =>
   facts({
-    "Request ID": plainText(record.id),
+    "Request ID": quotedId(record.id),
     Status: statusOf(record),
     Amount: atto(record.raw),
     Price: record.quote && priceText(record.quote),
     To: named(names, record.destination),
     "Paid as": optionalText(record.destinationBinding?.label),
-    From: `${record.sourceAddress ? `${named(names, record.sourceAddress)}, ` : ""}index ${record.index}`,
-    Budget: optionalText(record.budget),
-    Reason: optionalText(record.reason),
+    From: record.sourceAddress ? ownSource(names, record.sourceAddress, record.index) : `index ${record.index}`,
+    Budget: record.budget && quotedId(record.budget),
+    Reason: record.reason && quotedLines(record.reason),
     Metadata: record.metadata && jsonText(record.metadata),
     Begun: time(record.createdAt),
     Confirmed: record.publishedAt === undefined ? undefined : time(record.publishedAt),
@@ -76,8 +83,8 @@ const journalView: View<"journal_list"> = (result) => {
     Status: statusOf(record),
     Amount: atto(record.raw),
     To: named(result, record.destination),
-    Budget: optionalText(record.budget),
-    "Request ID": plainText(record.id),
+    Budget: record.budget && quotedId(record.budget),
+    "Request ID": quotedId(record.id),
   }));
   return paragraphs(
     list(rows, "No payments.", ["Amount"]),
@@ -92,7 +99,7 @@ const poolView: View<"pool_get"> = (result) => {
     Address: address ?? "not derived yet",
     Balance: atto(balance.raw),
     State: !opened ? "empty" : busy ? "busy" : workReady ? "ready" : "needs work",
-    Name: nameOf(result, address ?? ""),
+    Name: labelOf(result, address ?? ""),
   }));
   return paragraphs(
     list(rows, "", ["Index", "Balance"]),

@@ -1,4 +1,5 @@
 import { plainText } from "../../core/plain_text.ts";
+import { quotedId } from "../../presenters/quoting.ts";
 import { bold, facts, green, red } from "../layout.ts";
 import { priceText } from "./payments.ts";
 import { usageView } from "./usage.ts";
@@ -11,7 +12,7 @@ const invoiceView: View<"invoice_get"> = ({ invoice, ...names }) => {
   ));
   return paragraphs(
     facts({
-      Invoice: plainText(invoice.id),
+      Invoice: quotedId(invoice.id),
       Status: invoice.status,
       Amount: invoice.amount ? atto(invoice.amount.raw) : "any",
       Received: atto(invoice.received.raw),
@@ -31,11 +32,13 @@ const invoicesView: View<"invoice_list"> = ({ items, nextCursor }) => {
     Status: status,
     Amount: amount ? atto(amount.raw) : "any",
     Received: atto(received.raw),
-    Invoice: plainText(id),
+    Invoice: quotedId(id),
     Memo: optionalText(memo),
   }));
   return paragraphs(list(rows, "No invoices.", ["Amount", "Received"]), nextPage(nextCursor));
 };
+
+const detailText = (value: unknown) => typeof value === "object" ? jsonText(value) : quotedId(`${value}`);
 
 const receiptsView: View<"audit_list"> = ({ items, nextCursor }) => {
   const rows = items.map(({ seq, at, kind, actor, client, data }) => ({
@@ -43,8 +46,8 @@ const receiptsView: View<"audit_list"> = ({ items, nextCursor }) => {
     Time: time(at),
     What: plainText(kind),
     Who: actor,
-    Client: plainText(client),
-    Details: Object.entries(data).map(([name, value]) => `${plainText(name)}=${jsonText(value)}`).join(" "),
+    Client: client && quotedId(client),
+    Details: Object.entries(data).map(([name, value]) => `${plainText(name)}=${detailText(value)}`).join(" "),
   }));
   return paragraphs(list(rows, "No receipts.", ["Number"]), nextPage(nextCursor));
 };
@@ -52,7 +55,7 @@ const receiptsView: View<"audit_list"> = ({ items, nextCursor }) => {
 const proposalView: View<"limits_propose"> = ({ proposal, approval }) => {
   if (!approval) return "The tighter limits are in force. `atto-mcp limits status` shows them.";
   const rows = Object.entries(approval.changes).map(([part, { from, to }]) => (
-    { Part: plainText(part), Now: jsonText(from ?? null), Proposed: jsonText(to ?? null) }
+    { Part: quotedId(part), Now: jsonText(from ?? null), Proposed: jsonText(to ?? null) }
   ));
   return paragraphs(
     list(rows, ""),

@@ -7,8 +7,8 @@ import { recordViews } from "./records.ts";
 import type { View, Views } from "./values.ts";
 import { walletViews } from "./wallet.ts";
 
-/** Doctor and the watches have commands that show their results. Any other tool without a view is a type error. */
-type Viewed = Exclude<ToolName, "doctor" | `watch_${string}`>;
+/** Doctor, the status and the watches have commands that show their results. Any other tool without a view is a type error. */
+type Viewed = Exclude<ToolName, "doctor" | "wallet_status" | `watch_${string}`>;
 const VIEWS: Views = { ...walletViews, ...chainViews, ...paymentViews, ...recordViews } satisfies Record<
   Viewed,
   unknown
@@ -27,7 +27,10 @@ export function indentedJson(value: unknown): string {
   const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value, null, 2).replace(
     /[^\n -~]/gu,
-    (character) => plainText(character) === character ? character : character.split("").map(escape).join(""),
+    (character) =>
+      /[^⟦⟧]/.test(character) && plainText(character) === character
+        ? character
+        : character.split("").map(escape).join(""),
   );
 }
 

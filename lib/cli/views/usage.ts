@@ -1,4 +1,5 @@
 import { plainText } from "../../core/plain_text.ts";
+import { quotedId } from "../../presenters/quoting.ts";
 import type { Proposal, Usage } from "../../tools/generated/shapes.ts";
 import { capRaw } from "../../vault/owner_api.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
@@ -46,20 +47,20 @@ function windowsView({ rolling }: Usage): string {
 
 function budgetsView({ budgets }: Usage): string {
   const rows = budgets.map(({ name, remaining, reserved }) => (
-    { Budget: plainText(name), Left: atto(remaining.raw), Reserved: atto(reserved.raw) }
+    { Budget: quotedId(name), Left: atto(remaining.raw), Reserved: atto(reserved.raw) }
   ));
   return list(rows, "", ["Left", "Reserved"]);
 }
 
 function waitingView(usage: Usage & Names): string {
   const rows = usage.awaitingApproval.map(({ requestId, amount, destination, reason }) => ({
-    "Request ID": plainText(requestId),
+    "Request ID": quotedId(requestId),
     Amount: atto(amount.raw),
     To: named(usage, destination),
     "Agent's reason": optionalText(reason),
   }));
   if (rows.length === 0) return "";
-  return `${bold("Waiting for the owner")} (\`atto-mcp approve ID\`)\n${list(rows, "", ["Amount"])}`;
+  return `${bold("Waiting for approval")} (\`atto-mcp approve ID\`)\n${list(rows, "", ["Amount"])}`;
 }
 
 function proposalNote({ id, expiresAt }: Proposal): string {

@@ -1,13 +1,22 @@
 import { formatAtto } from "../../protocol/amount.ts";
 import type { Failure } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
+import { ownerMessage } from "../../presenters/failures.ts";
+import { describeOwn } from "../../presenters/payments.ts";
+import { quoted } from "../../presenters/quoting.ts";
+import { COMMANDS } from "../../tools/generated/commands.ts";
+import type { OwnAddress } from "../../vault/owner_api.ts";
 import type { Result, ToolName } from "../../tools/types.ts";
 import { quoteForShell } from "../../core/owner_command.ts";
 import { dim, table } from "../layout.ts";
 
-export { describeTime as time } from "../../presenters/reviews.ts";
+export { describeTime as time } from "../../presenters/time.ts";
 
-type AddressNames = { personal?: { label: string }; global: { label: string }[]; payoutFor: { label: string }[] };
+type AddressNames = {
+  own?: OwnAddress;
+  personal?: { label: string };
+  global: { label: string }[];
+  payoutFor: { label: string }[];
+};
 
 /** What the runtime adds to a result that mentions an address. */
 export type Names = { addressLabels?: Record<string, AddressNames> };
@@ -16,25 +25,32 @@ export type Views = { [Name in ToolName]?: (result: Result<Name> & Names) => str
 
 export const atto = (raw: string | bigint) => `${formatAtto(BigInt(raw))} ATTO`;
 export const yesNo = (value: boolean) => value ? "yes" : "no";
-export const optionalText = (text?: string | null) => text ? plainText(text) : undefined;
-export const jsonText = (value: unknown) => plainText(JSON.stringify(value));
-export const failureText = ({ code, message }: Failure) => plainText(`${message} (${code})`);
+export const optionalText = (text?: string | null) => text ? quoted(text) : undefined;
+export const jsonText = (value: unknown) => quoted(JSON.stringify(value));
+export const failureText = (failure: Failure) => `${ownerMessage(failure, COMMANDS)} (${failure.code})`;
 
-/** A public name is marked, since the owner did not choose it. */
+/** Our own addresses are marked, and so are public names, which the owner did not choose. */
 export function nameOf({ addressLabels }: Names, address: string): string {
-  const { personal, global = [], payoutFor = [] } = addressLabels?.[address] ?? {};
+  const { own, personal, global = [], payoutFor = [] } = addressLabels?.[address] ?? {};
   const names = [
-    ...personal ? [personal.label] : [],
-    ...global.map(({ label }) => `public: ${label}`),
-    ...payoutFor.map(({ label }) => `public: payouts of ${label}`),
+    ...own ? [describeOwn(own)] : [],
+    ...personal ? [quoted(personal.label)] : [],
+    ...global.map(({ label }) => `public: ${quoted(label)}`),
+    ...payoutFor.map(({ label }) => `public: payouts of ${quoted(label)}`),
   ];
-  return plainText([...new Set(names)].join("; "));
+  return [...new Set(names)].join("; ");
 }
 
 /** The address is never shortened, and comes first so that a name cannot pass for it. */
 export function named(names: Names, address: string): string {
   const name = nameOf(names, address);
   return name ? `${address} (${name})` : address;
+}
+
+/** For a view that gives the index of this wallet's address beside it. */
+export function labelOf({ addressLabels }: Names, address: string): string {
+  const names = addressLabels?.[address];
+  return names ? nameOf({ addressLabels: { [address]: { ...names, own: undefined } } }, address) : "";
 }
 
 /** Parts with an empty line between them. Absent ones are left out. */

@@ -1,7 +1,11 @@
 import { plainText } from "../../core/plain_text.ts";
+import { quoted, quotedId } from "../../presenters/quoting.ts";
+import { describeLock, LOCK_WORDS } from "../../presenters/stops.ts";
+import type { LockState } from "../../vault/owner_api.ts";
+import type { Result } from "../../tools/types.ts";
 import type { Saved, Settings } from "../../tools/generated/shapes.ts";
 import { facts, red, yellow } from "../layout.ts";
-import { atto, list, named, nameOf, type Names, paragraphs, type View, type Views, yesNo } from "./values.ts";
+import { atto, labelOf, list, named, nameOf, type Names, paragraphs, type View, type Views, yesNo } from "./values.ts";
 
 function settingsFacts(settings: Settings, names: Names) {
   return {
@@ -16,16 +20,17 @@ function settingsFacts(settings: Settings, names: Names) {
 
 function addressesView(addresses: Saved[], names: Names): string {
   const rows = addresses.map(({ index, address, active }) => (
-    { Index: `${index}`, Address: address, Active: yesNo(active), Name: nameOf(names, address) }
+    { Index: `${index}`, Address: address, Active: yesNo(active), Name: labelOf(names, address) }
   ));
   return list(rows, "There is no wallet yet. Run `atto-mcp setup`, or try play money with --playground.", ["Index"]);
 }
 
 const savedView: View<"address_add"> = (saved) => addressesView([saved], saved);
 
-const statusView: View<"wallet_status"> = (status) => {
+/** `lock` speaks for all of the running servers. */
+export function statusView(status: Result<"wallet_status"> & Names, lock: LockState): string {
   const unfinished = status.pendingSends.map(({ requestId, status, hash }) => (
-    { "Unfinished payment": plainText(requestId), Status: status, Hash: hash }
+    { "Unfinished payment": quotedId(requestId), Status: status, Hash: hash }
   ));
   return paragraphs(
     status.resetPending && red("A reset was cut short. End it with `atto-mcp wallet reset`."),
@@ -35,26 +40,25 @@ const statusView: View<"wallet_status"> = (status) => {
       Directory: plainText(status.directory),
       Fingerprint: status.identity?.fingerprint,
       "Agents' access": status.mcpAccess,
-      Key: status.locked ? "locked" : undefined,
+      Key: LOCK_WORDS[lock],
       ...settingsFacts(status.settings, status),
       "Pay from indexes": status.pool.indexes.join(", "),
     }),
     addressesView(status.addresses, status),
     list(unfinished, ""),
   );
-};
+}
 
 export const walletViews = {
-  wallet_status: statusView,
   wallet_configure: (settings) => facts(settingsFacts(settings, settings)),
-  wallet_freeze: () => "Frozen. Nothing is signed until the owner runs `atto-mcp unfreeze`.",
-  wallet_lock: ({ message }) => message,
+  wallet_freeze: () => "Frozen. Nothing is signed until `atto-mcp unfreeze`.",
+  wallet_lock: ({ locked }) => describeLock(locked),
   address_add: savedView,
   address_derive: savedView,
   address_activate: savedView,
   address_deactivate: savedView,
   address_list: (result) => addressesView(result.addresses, result),
-  labels_set: ({ address, label }) => `${address} is now named ${plainText(label)}`,
+  labels_set: ({ address, label }) => `${address} is now named ${quoted(label)}`,
   labels_remove: ({ address }) => `${address} has no personal name now.`,
   labels_get: (result) => facts({ Address: result.address, Name: nameOf(result, result.address) || "none" }),
   labels_list: (result) =>

@@ -18,13 +18,19 @@ export function Activity({ view: { activity, now } }: { view: View }) {
 }
 
 function Row({ movement, now }: { movement: Movement; now: number }) {
-  const { direction, name, address, reason, budget, status, amount, at } = movement;
+  const { direction, name, own, address, reason, budget, status, amount, at } = movement;
   const isIn = direction === "in";
   return (
     <li>
       <Badge name={direction} tone={isIn ? "good" : "plain"} />
       <div class="about">
         <p class="headline" title={address}>
+          {own && (
+            <>
+              <Tag>This wallet</Tag>
+              {" "}
+            </>
+          )}
           {name ? <Theirs text={name} /> : <span class="address">{shortAddress(address)}</span>} {budget && (
             <Tag>
               <Theirs text={budget} />

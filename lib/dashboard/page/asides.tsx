@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import type { Action } from "../requests.ts";
 import type { View } from "../view.ts";
+import { Command } from "./command.tsx";
 import { Badge, Card, Empty, Icon, Theirs } from "./parts.tsx";
 import { count, figure, fromNow, inAtto, timeOf } from "./words.ts";
 
@@ -33,7 +34,7 @@ export function Invoices({ view: { invoices: { items, hasMore }, now } }: { view
       </ul>
       {hasMore && (
         <p class="hint">
-          There are more: <code>atto-mcp invoice list</code>
+          There are more: <Command words="invoice list" />
         </p>
       )}
     </Card>

@@ -2,8 +2,8 @@
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
 import type { View } from "../view.ts";
+import { Command } from "./command.tsx";
 import { Icon, type IconName, type Tone } from "./parts.tsx";
-import { timeOf } from "./words.ts";
 
 type Props = { tone: Tone; icon: IconName; title: string; children: ComponentChildren };
 
@@ -24,7 +24,7 @@ export function Banners({ view: { audit, frozen, lock, chain } }: { view: View }
     <>
       {audit.last?.problem && (
         <Banner tone="bad" icon="warning" title="The audit does not verify">
-          {audit.last.problem} Freeze the wallet, keep its files, and run <code>atto-mcp doctor</code>.
+          {audit.last.problem} Freeze the wallet, keep its files, and run <Command words="doctor" />.
         </Banner>
       )}
       {frozen && (
@@ -32,13 +32,13 @@ export function Banners({ view: { audit, frozen, lock, chain } }: { view: View }
           Nothing is signed, in any process, until you unfreeze it.
         </Banner>
       )}
-      {lock.state === "locked" && (
+      {lock === "locked" && (
         <Banner tone="warn" icon="lock" title="The wallet is locked">
-          Agents cannot sign until you unlock it, unless their server was given a passphrase file.
+          Agents cannot sign until you unlock it.
         </Banner>
       )}
-      {lock.state === "unlocked" && (
-        <Banner tone="plain" icon="unlock" title={`Unlocked at ${timeOf(lock.at)}`}>
+      {lock === "unlocked" && (
+        <Banner tone="plain" icon="unlock" title="Unlocked in a running server">
           A server locks again after 30 idle minutes, after 4 hours, or when it restarts.
         </Banner>
       )}

@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
+import { Command, knowsProgram } from "./command.tsx";
 import { Badge } from "./parts.tsx";
 
 const REASONS: Record<string, [title: string, detail: string]> = {
@@ -21,7 +22,9 @@ export function Closed({ why = "unknown" }: { why?: string }) {
       <h1>{title}</h1>
       <p>{detail}</p>
       <p>
-        For a new session, run <code>atto-mcp dashboard</code> in a terminal.
+        For a new session, run {knowsProgram() ? <Command words="dashboard" /> : "the same dashboard command again"}
+        {" "}
+        in a terminal.
       </p>
     </main>
   );

@@ -2,6 +2,7 @@
 import type { Failure } from "../../core/errors.ts";
 import type { Answer } from "../dashboard.ts";
 import type { PageRequest } from "../requests.ts";
+import { rememberProgram } from "./command.tsx";
 
 const SESSION_KEY = "session";
 const ANSWER_LIMIT_MS = 30_000;
@@ -26,7 +27,10 @@ export async function ask(request: PageRequest): Promise<Reply> {
       body: JSON.stringify(request),
       signal: AbortSignal.timeout(ANSWER_LIMIT_MS),
     });
-    return response.status === 403 ? { gone: true } : await response.json();
+    if (response.status === 403) return { gone: true };
+    const reply: Reply = await response.json();
+    if ("result" in reply && reply.result.view) rememberProgram(reply.result.view.program);
+    return reply;
   } catch (error) {
     if (error instanceof TypeError) return { gone: true };
     return { error: { code: "CALL_TIMEOUT", message: "The command is not answering. Look at its terminal." } };

@@ -12,7 +12,7 @@ type Props = { view: View; press(action: Action): void; open(kind: Restart): voi
 /** Stopping takes one press, and starting again asks first. */
 export function Header({ view, press, open }: Props) {
   const { frozen, lock, access } = view;
-  const isLocked = lock.state === "locked";
+  const isLocked = lock === "locked";
   return (
     <header class="top">
       <h1>
@@ -29,7 +29,7 @@ export function Header({ view, press, open }: Props) {
         </Tag>
       </div>
       <div class="controls">
-        {lock.state !== "none" && (
+        {lock !== "none" && (
           <>
             <button type="button" onClick={() => open("unlock")}>
               <Icon name="unlock" />Unlock

@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import type { Amount } from "../../protocol/amount.ts";
 import type { View } from "../view.ts";
+import { Command } from "./command.tsx";
 import { Card, Empty, Theirs } from "./parts.tsx";
 import { count, figure, fromNow, inAtto, percent } from "./words.ts";
 
@@ -14,13 +15,13 @@ export function Limits({ view }: { view: View }) {
       {access !== "spend" && (
         <Empty>
           {view.hasExpired ? "Access has expired, so agents cannot send." : "Agents cannot send."}{" "}
-          To allow it, approve an agent's proposal here or run <code>atto-mcp limits set</code>.
+          To allow it, approve an agent's proposal here or run <Command words="limits set" />.
         </Empty>
       )}
       {hasNoTotal && (
         <p class="banner warn">
           <span>
-            Nothing caps the total. Set a cap with <code>atto-mcp limits set --daily</code>.
+            Nothing caps the total. Set a cap with <Command words="limits set --daily AMOUNT" />.
           </span>
         </p>
       )}

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
-import { plainText } from "../../core/plain_text.ts";
+import { splitQuotes, tidied } from "../../presenters/quoting.ts";
 import { dayOf, fromNow, timeOf } from "./words.ts";
 
 const ICONS = {
@@ -61,7 +61,13 @@ export function Empty({ children }: Parent) {
 
 /** Someone else's words: nothing in them can hide, or reorder what stands beside them. */
 export function Theirs({ text }: { text: string }) {
-  return <bdi>{plainText(text)}</bdi>;
+  return <bdi class="theirs">{tidied(text, 1)}</bdi>;
+}
+
+/** A presenter's words, with what they quote of others set apart. */
+export function Quoting({ text }: { text: string }) {
+  const parts = splitQuotes(text);
+  return <>{parts.map((part, at) => at % 2 === 0 ? part : <bdi key={at} class="theirs">{part.slice(1, -1)}</bdi>)}</>;
 }
 
 export function When({ at, now }: { at: number; now: number }) {

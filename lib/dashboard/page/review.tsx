@@ -2,7 +2,7 @@
 /** @jsxImportSource preact */
 import type { WaitingItem, WaitingPayment, WaitingProposal } from "../waiting.ts";
 import { Dialog, PassphraseField } from "./dialog.tsx";
-import { Tag } from "./parts.tsx";
+import { Quoting, Tag } from "./parts.tsx";
 import type { Act } from "./use_dashboard.ts";
 import { inAtto } from "./words.ts";
 
@@ -28,11 +28,11 @@ function PaymentFacts({ payment }: { payment: WaitingPayment }) {
   return (
     <>
       <dl class="facts">
-        {payment.facts.map(({ name, value }) => (
+        {payment.facts.map(({ name, value, isWarning }) => (
           <div key={name}>
             <dt>{name}</dt>
-            <dd class={value === payment.destination ? "address" : undefined}>
-              <bdi>{value}</bdi>
+            <dd class={value === payment.destination ? "address" : isWarning ? "caution" : undefined}>
+              <Quoting text={value} />
             </dd>
           </div>
         ))}
@@ -56,7 +56,9 @@ function ProposalFacts({ proposal: { rows, warnings, confirmWord, needsPassphras
         <tbody>
           {rows.map(({ name, before, after, changed, loosens }) => (
             <tr key={name} class={changed ? "changed" : undefined}>
-              <th scope="row">{name}</th>
+              <th scope="row">
+                <Quoting text={name} />
+              </th>
               <td>{before}</td>
               <td>{changed ? after : "same"} {loosens && <Tag tone="warn">Looser</Tag>}</td>
             </tr>

@@ -2,7 +2,7 @@
 /** @jsxImportSource preact */
 import type { View } from "../view.ts";
 import type { WaitingItem, WaitingPayment, WaitingProposal } from "../waiting.ts";
-import { Badge, Icon, Tag, Theirs, When } from "./parts.tsx";
+import { Badge, Icon, Quoting, Tag, Theirs, When } from "./parts.tsx";
 import { inAtto, shortAddress } from "./words.ts";
 
 /** The list can change under the pointer, so nothing is decided here: each row only opens its review. */
@@ -41,12 +41,19 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
   );
 }
 
-function Payment({ payment: { amount, label, destination, reason, paidBefore } }: { payment: WaitingPayment }) {
+function Payment({ payment }: { payment: WaitingPayment }) {
+  const { amount, label, destination, reason, paidBefore, isOwn, hasLookAlike, isHeldUp } = payment;
   return (
     <>
       <p class="headline">
         <strong>Pay {inAtto(amount)}</strong> to{" "}
-        {label ? <Theirs text={label} /> : <span class="address">{shortAddress(destination)}</span>}{" "}
+        {label ? <Theirs text={label} /> : <span class="address">{shortAddress(destination)}</span>}
+        {" "}
+      </p>
+      <p class="marks">
+        {isOwn && <Tag>This wallet</Tag>}
+        {hasLookAlike && <Tag tone="bad">Look-alike name</Tag>}
+        {isHeldUp && <Tag tone="warn">Held up</Tag>}
         {!paidBefore && <Tag tone="warn">Never paid before</Tag>}
       </p>
       <p class="detail">{reason ? <Theirs text={reason} /> : "The agent gave no reason."}</p>
@@ -63,7 +70,9 @@ function Proposal({ proposal: { rows, confirmWord } }: { proposal: WaitingPropos
       <p class="headline">
         <strong>Change the limits</strong> {confirmWord === "unlimited" && <Tag tone="bad">Unlimited spending</Tag>}
       </p>
-      <p class="detail">{changes.join(" · ") || "It would change nothing."}</p>
+      <p class="detail">
+        <Quoting text={changes.join(" · ") || "It would change nothing."} />
+      </p>
     </>
   );
 }

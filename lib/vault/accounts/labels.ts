@@ -1,12 +1,16 @@
 import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
+import { labelFault } from "../../core/plain_text.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { accessNow } from "../grant/access.ts";
 import type { Actor, Tx } from "../context.ts";
 
 export type Label = { address: string; label: string; setBy: Actor };
 
-const MAX_LABEL_CHARACTERS = 128;
+/** On one network. A file of labels may have as many, so that every export imports again. */
+export const MAX_LABELS = 50_000;
+/** The part of them that agents may fill, which leaves the owner room. */
+export const MAX_AGENT_LABELS = 10_000;
 const SELECT = "SELECT address, label, set_by AS setBy FROM labels WHERE network = ?";
 
 /** Names that look alike compare alike. Passing through upper case folds pairs such as ß and ss. */
@@ -17,15 +21,9 @@ export function labelKey(label: string): string {
 
 /** The label as it is saved. */
 export function parseLabel(text: string): string {
-  const label = text.trim();
-  const refuse = (why: string) => new AttoError("INVALID_INPUT", `The label ${why}.`);
-  const hidden = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u.exec(label)?.[0].codePointAt(0)?.toString(16).toUpperCase();
-  if (hidden) {
-    throw refuse(`has U+${hidden.padStart(4, "0")}, a line break, tab, emoji joiner or other hidden mark. Remove it`);
-  }
-  if (!labelKey(label)) throw refuse("is empty. Give it a name");
-  if ([...label].length > MAX_LABEL_CHARACTERS) throw refuse(`has over ${MAX_LABEL_CHARACTERS} characters. Shorten it`);
-  return label;
+  const fault = labelFault(text);
+  if (fault) throw new AttoError("INVALID_INPUT", `The label ${fault}.`);
+  return text.trim();
 }
 
 /** The same failure, said of a line in a file of labels. */
@@ -60,6 +58,26 @@ export async function resolveLabel(tx: Tx, label: string): Promise<Label> {
 }
 
 export async function setLabel(tx: Tx, addressText: string, text: string): Promise<Label> {
+  const isNew = (await labelsOf(tx, [canonicalAddress(addressText)])).length === 0;
+  const label = await saveLabel(tx, addressText, text);
+  if (isNew) await requireRoom(tx);
+  return label;
+}
+
+/** Called after labels were added, and rolls that back if they are too many. */
+export async function requireRoom({ sql, profile, principal }: Tx): Promise<void> {
+  const { total, agents } = (await sql.get<{ total: number; agents: number }>(
+    "SELECT count(*) AS total, total(set_by = 'agent') AS agents FROM labels WHERE network = ?",
+    profile.settings.network,
+  ))!;
+  const limit = principal.actor === "agent" && agents > MAX_AGENT_LABELS
+    ? `Agents may keep ${MAX_AGENT_LABELS} labels`
+    : total > MAX_LABELS && `A wallet may keep ${MAX_LABELS} labels`;
+  if (limit) throw new AttoError("INVALID_INPUT", `${limit}. Make room with labels_remove.`);
+}
+
+/** Like `setLabel`, for a caller that calls `requireRoom` once after many. */
+export async function saveLabel(tx: Tx, addressText: string, text: string): Promise<Label> {
   const wanted = { address: canonicalAddress(addressText), label: parseLabel(text), setBy: tx.principal.actor };
   const { address, label } = wanted;
   const [current] = await labelsOf(tx, [address]);

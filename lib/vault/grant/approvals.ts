@@ -140,7 +140,7 @@ export async function answerApproval(
   await appendReceipt(tx, `approval.${status}`, { requestId, destination, amountRaw: amount.raw, where });
 }
 
-/** The one approval that crosses the door, and only because the owner has said that it may. */
+/** The one approval that the sandbox can give, and only because the owner has said that it may. */
 export async function approveInClient(tx: Tx, requestId: string): Promise<void> {
   const waiting = (await listWaiting(tx)).find((item) => item.requestId === requestId);
   if (waiting && tx.profile.grant.confirmInClient) await answerApproval(tx, waiting, "approved", "client");

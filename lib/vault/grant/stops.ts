@@ -1,9 +1,15 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { appendReceipt, recordUnlessFlooded } from "../audit/receipts.ts";
-import { isAnySelfOpening } from "../../storage/lease.ts";
+import { isAnySelfOpening, tryLock } from "../../storage/lease.ts";
+import { pause, systemClock } from "../../core/clock.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
-import { changeProfile, type Tx, type Vault } from "../context.ts";
+import { changeProfile, currentProfile, type Tx, type Vault } from "../context.ts";
 
-// Anyone may stop the wallet; only the owner's face starts it again.
+// Anyone may stop the wallet. Only the owner starts it again.
+
+const UNLOCK_CHECK_MS = 500;
 
 export async function freeze(tx: Tx): Promise<{ frozen: true }> {
   if (!tx.profile.flags.frozen) {
@@ -14,8 +20,48 @@ export async function freeze(tx: Tx): Promise<{ frozen: true }> {
 }
 
 /** This process, or another that is running, has a passphrase file, so that no lock holds it. */
-export function opensByItself({ keys, directory }: Vault): boolean {
+function opensByItself({ keys, directory }: Vault): boolean {
   return keys.source.hasPassphraseFile || isAnySelfOpening(directory);
+}
+
+/** "none" means that the key needs no unlocking, and "unlocked" that a running server holds it for now. */
+export type LockState = "none" | "locked" | "unlocked";
+
+/** Each unlocked server holds a shared lock on this file. The name changes with `lock`, which ends every unlock. */
+function unlockMark(directory: string, lockCount: number): string {
+  return join(directory, `unlocked-${lockCount}.lock`);
+}
+
+/** How the key stands in all of the running servers, where `keys.isLocked` speaks for this process only. */
+export function readLock({ profile, vault }: Tx): LockState {
+  if (profile.wallet?.store !== "file") return "none";
+  const mark = unlockMark(vault.directory, profile.flags.lockCount);
+  if (existsSync(mark)) {
+    using alone = tryLock(mark, "exclusive");
+    if (!alone) return "unlocked";
+  }
+  return opensByItself(vault) ? "none" : "locked";
+}
+
+/** Takes the key that `unlock` sent to this server, and lets other processes see that for as long as it holds it. */
+export async function acceptKey(vault: Vault, phrase: string): Promise<void> {
+  const profile = await currentProfile(vault);
+  const { lockCount } = profile.flags;
+  const path = unlockMark(vault.directory, lockCount);
+  let mark;
+  // Only a look by `readLock` can be in the way, and that takes an instant.
+  while (!(mark = tryLock(path, "shared"))) await pause(systemClock, 10);
+  using opening = new DisposableStack();
+  opening.use(mark);
+  await vault.keys.unlock(profile, phrase);
+  const held = opening.move();
+  const timer = setInterval(async () => {
+    const now = await currentProfile(vault).catch(() => undefined);
+    if (!now || vault.keys.peek(now)) return;
+    clearInterval(timer);
+    held.dispose();
+  }, UNLOCK_CHECK_MS);
+  Deno.unrefTimer(timer);
 }
 
 export async function lock(tx: Tx): Promise<{ locked: boolean; message: string }> {
@@ -28,6 +74,8 @@ export async function lock(tx: Tx): Promise<{ locked: boolean; message: string }
   // Other processes may have been unlocked even if this one reads a passphrase file.
   await changeProfile(tx, { flags: { lockCount: profile.flags.lockCount + 1 } });
   await recordUnlessFlooded(tx, "wallet.locked", {});
+  // Windows may refuse while a server has the file open, and an old mark that stays is harmless.
+  await rm(unlockMark(vault.directory, profile.flags.lockCount)).catch(() => {});
   if (opensByItself(vault)) {
     return {
       locked: false,

@@ -3,6 +3,7 @@ import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { type PaymentRow, type Status, toPayment } from "../journal/payments.ts";
 import { labelsOf } from "../accounts/labels.ts";
+import { findOwnAddress, type OwnAddress } from "../accounts/payees.ts";
 import type { Tx } from "../context.ts";
 
 export const SHOWN_MOVEMENTS = 10;
@@ -19,13 +20,14 @@ export type Movement = {
   amount: Amount;
   status: Status;
   name?: string;
+  own?: OwnAddress;
   reason?: string;
   budget?: string;
 };
 
 /**
  * The newest payments in and out: those recorded here, and those of `onChain` that another wallet program made.
- * Transfers between the wallet's own addresses are left out.
+ * A transfer between the wallet's own addresses appears only if it was made as a payment, and is marked.
  */
 export async function readActivity(tx: Tx, onChain: Movement[]): Promise<Movement[]> {
   const others = [...await claims(tx), ...onChain];
@@ -41,7 +43,9 @@ export async function readActivity(tx: Tx, onChain: Movement[]): Promise<Movemen
     .slice(0, SHOWN_MOVEMENTS);
   const labels = await labelsOf(tx, newest.map(({ address }) => address));
   const names = new Map(labels.map(({ address, label }) => [address, label]));
-  return newest.map((movement) => ({ ...movement, name: names.get(movement.address) }));
+  return await Promise.all(newest.map(async (movement) => (
+    { ...movement, name: names.get(movement.address), own: await findOwnAddress(tx, movement.address) }
+  )));
 }
 
 async function payments({ sql, profile }: Tx): Promise<Movement[]> {

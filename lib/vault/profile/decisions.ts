@@ -1,6 +1,12 @@
-import { AttoError } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
+import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
+import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { listAddresses } from "../accounts/addresses.ts";
+import { type Payee, readPayees } from "../accounts/payees.ts";
+import { requireCaughtUp } from "../backup/catch_up.ts";
+import { decide } from "../grant/decide.ts";
+import { readLock } from "../grant/stops.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
+import { walletLocked } from "../keys/key_holder.ts";
 import { answerApproval, findApproval, listWaiting, type Waiting } from "../grant/approvals.ts";
 import { type Proposal, readProposal } from "../grant/proposals.ts";
 import { type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
@@ -9,18 +15,44 @@ import { type CallContext, type Owner, reading, type Tx, writing } from "../cont
 
 /** `addsAddresses` is true when approving derives new addresses, which takes the key. */
 export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAddresses: boolean };
-export type Decision = { payment: Waiting } | ProposalDecision;
+/** `obstacle` is what would stop the payment now, even with the owner's approval. */
+export type PaymentDecision = { payment: Waiting; payee: Payee; obstacle?: Failure };
+export type Decision = PaymentDecision | ProposalDecision;
 
 /** Everything that the owner could approve now. */
-export function listDecisions(ctx: CallContext): Promise<{ payments: Waiting[]; proposal: ProposalDecision | null }> {
+export function listDecisions(ctx: CallContext) {
   return reading(ctx, async (tx) => {
     const proposal = await readProposal(tx);
     const isOpen = proposal?.status === "pending" && !isStale(tx, proposal);
+    const payments = await listWaiting(tx);
     return {
-      payments: await listWaiting(tx),
+      payments,
+      decisions: await reviewPayments(tx, payments),
       proposal: isOpen ? await reviewProposal(tx, proposal) : null,
     };
   });
+}
+
+async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecision[]> {
+  const payees = await readPayees(tx, payments.map(({ destination }) => destination));
+  const decisions = [];
+  for (const payment of payments) {
+    decisions.push({ payment, payee: payees.get(payment.destination)!, obstacle: await obstacleTo(tx, payment) });
+  }
+  return decisions;
+}
+
+/** Asks the ruling that the agent's repeated call will meet. */
+async function obstacleTo(tx: Tx, { requestId, destination, amount, budget }: Waiting): Promise<Failure | undefined> {
+  const amountRaw = BigInt(amount.raw);
+  const verdict = await decide(
+    tx,
+    { requestId, destination, amountRaw, budget, actor: "agent", approved: true, selection: "automatic" },
+    await unfinishedPayments(tx),
+  );
+  if (verdict.decision === "deny") return toFailure(verdict.error);
+  if (readLock(tx) === "locked") return toFailure(walletLocked());
+  return await requireCaughtUp(tx).then(() => undefined, toFailure);
 }
 
 async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecision> {
@@ -29,32 +61,40 @@ async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecis
   return { proposal, review, addsAddresses: indexesOf(review.after).some((index) => !saved.has(index)) };
 }
 
-/** An agent chooses request IDs, so it can give a payment a proposal's ID. `kind` then says which is meant. */
-export function findDecision(ctx: CallContext, id: string, kind?: "payment" | "proposal"): Promise<Decision> {
+/**
+ * Finds what waits under this ID, or under the only ID that starts so. An agent chooses request IDs, so it can give a
+ * payment a proposal's ID. `kind` then says which is meant.
+ */
+export function findDecision(ctx: CallContext, typed: string, kind?: "payment" | "proposal"): Promise<Decision> {
   return reading(ctx, async (tx) => {
     const waiting = kind === "proposal" ? [] : await listWaiting(tx);
-    // An ID with control characters can be typed only as it is shown.
-    const [payment, twin] = waiting.filter(({ requestId }) => requestId === id || plainText(requestId) === id);
-    if (twin) throw new AttoError("AMBIGUOUS_ID", "Two payments' IDs look the same. Have the agent use a plain ID.");
-    const isProposal = kind !== "payment" && (await readProposal(tx))?.id === id;
-    if (payment && isProposal) {
+    const proposal = kind === "payment" ? null : await readProposal(tx);
+    const open = proposal && (proposal.status === "pending" || proposal.id === typed) ? [proposal] : [];
+    const idOf = (item: Waiting | Proposal) => "requestId" in item ? item.requestId : item.id;
+    const [match, other] = matchingIds(typed, [...waiting, ...open], idOf);
+    // The whole ID of a request that is already decided must not be taken for the start of another's.
+    if (!match || (idOf(match) !== typed && await findApproval(tx, typed))) throw await notWaiting(tx, typed);
+    if (other && idOf(other) === idOf(match)) {
       throw new AttoError("AMBIGUOUS_ID", "A payment and a proposal both have that ID. Add --payment or --proposal.");
     }
-    if (payment) return { payment };
-    if (!isProposal) throw await notWaiting(tx, id);
-    return await reviewProposal(tx, await requireProposal(tx, id));
+    if (other) throw ambiguousId();
+    if ("requestId" in match) return (await reviewPayments(tx, [match]))[0]!;
+    return await reviewProposal(tx, await requireProposal(tx, match.id));
   });
 }
 
-/** Approval covers this payment only, once, for a limited time, and lifts no cap. `shown` is what the owner saw. */
+/**
+ * Approval covers this payment only, once, for a limited time, and lifts no cap. `shown` is what the owner saw. Returns
+ * what still stops an approved payment, if anything does.
+ */
 export async function decidePayment(
   owner: Owner,
   requestId: string,
   status: "approved" | "rejected",
   shown?: Pick<Waiting, "destination" | "amount" | "askedAt">,
-): Promise<void> {
+): Promise<Failure | undefined> {
   if (status === "approved") await owner.prove();
-  await writing(owner, async (tx) => {
+  return await writing(owner, async (tx) => {
     const waiting = (await listWaiting(tx)).find((item) => item.requestId === requestId);
     if (!waiting) throw await notWaiting(tx, requestId);
     // A request that lapsed while the owner was reading can have been asked again, perhaps on another node.
@@ -68,6 +108,7 @@ export async function decidePayment(
       );
     }
     await answerApproval(tx, waiting, status, "owner");
+    return status === "approved" ? await obstacleTo(tx, waiting) : undefined;
   });
 }
 

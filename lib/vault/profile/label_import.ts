@@ -1,5 +1,5 @@
 import { AttoError, hasCode } from "../../core/errors.ts";
-import { atLine, labelKey, listLabels, removeLabel, setLabel } from "../accounts/labels.ts";
+import { atLine, labelKey, listLabels, removeLabel, requireRoom, saveLabel } from "../accounts/labels.ts";
 import { recordUnlessFlooded } from "../audit/receipts.ts";
 import { type CallContext, type Tx, writing } from "../context.ts";
 import { requireAccess } from "../grant/access.ts";
@@ -50,5 +50,6 @@ async function apply(tx: Tx, lines: LabelLine[], plan: LabelPlan): Promise<void>
   // Old names go first, so that two addresses can swap theirs.
   const renamed = plan.changes.filter(({ before, label }) => (before ?? label) !== label);
   await each(renamed, ({ address }) => removeLabel(tx, address));
-  await each(plan.changes, ({ address, label }) => setLabel(tx, address, label));
+  await each(plan.changes, ({ address, label }) => saveLabel(tx, address, label));
+  if (plan.changes.some(({ before }) => before === undefined)) await requireRoom(tx);
 }

@@ -6,18 +6,14 @@ import { spentUntil } from "../grant/spending.ts";
 import { readBudgetGrants } from "./budget_grants.ts";
 import { readUsage } from "./usage.ts";
 import { describeInvoice, dueRaw, selectInvoices } from "../invoices/queries.ts";
-import { UNLOCK_LIMIT_MS } from "../keys/key_holder.ts";
 import { requireWallet } from "../db/profile_row.ts";
-import { opensByItself } from "../grant/stops.ts";
+import { readLock } from "../grant/stops.ts";
 import type { Tx } from "../context.ts";
 
 export const CHART_DAYS = 30;
 export const SHOWN_INVOICES = 5;
 
 export type DaySpent = { startsAt: number; spent: Amount };
-
-/** Each server keeps its own lock, so "unlocked" means that some may still be: they also lock when idle or restarted. */
-export type LockState = { state: "none" } | { state: "locked" } | { state: "unlocked"; at: number };
 
 /** Differs whenever any process has changed something that the owner is shown. It costs one small query. */
 export async function readChangeMark({ sql }: Tx): Promise<{ commits: number; receipts: number }> {
@@ -45,7 +41,7 @@ export async function readOverview(tx: Tx) {
     accessExpiresAt: grant.accessExpiresAt,
     hasExpired: hasExpired(grant, tx.latest),
     frozen,
-    lock: await readLock(tx),
+    lock: readLock(tx),
     perPayment: perRequest && toAmount(BigInt(perRequest.limitRaw)),
     askAbove: grant.askAbove && toAmount(capRaw(grant.askAbove)),
     recipients: grant.recipientAllowlist?.length ?? null,
@@ -92,17 +88,4 @@ async function openInvoices(tx: Tx) {
     items.push({ id, memo, amount, received, createdAt, expiresAt });
   }
   return { items, hasMore: open.length > SHOWN_INVOICES };
-}
-
-async function readLock({ sql, now, profile, vault }: Tx): Promise<LockState> {
-  if (profile.wallet?.store !== "file") return { state: "none" };
-  // The scan stops at the first receipt too old to matter.
-  const last = await sql.get<{ at: number; kind: string }>(
-    `SELECT at, kind FROM receipts
-     WHERE at <= ? OR kind LIKE 'wallet.locked%' OR (kind = 'wallet.unlocked' AND data NOT LIKE '%"servers":0%')
-     ORDER BY seq DESC LIMIT 1`,
-    now - UNLOCK_LIMIT_MS,
-  );
-  if (last?.kind === "wallet.unlocked" && now - last.at < UNLOCK_LIMIT_MS) return { state: "unlocked", at: last.at };
-  return { state: opensByItself(vault) ? "none" : "locked" };
 }

@@ -1,14 +1,22 @@
+import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { toAddress } from "../../protocol/address.ts";
-import { labelsOf } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
-import { wasPaidBefore } from "../grant/approvals.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
 
-export async function readPayee(tx: Tx, address: string) {
-  const [label] = await labelsOf(tx, [address]);
-  return { label, paidBefore: await wasPaidBefore(tx, address) };
+const ID_QUERIES = {
+  payment: "SELECT request_id AS id FROM payments WHERE request_id >= ? ORDER BY request_id LIMIT 2",
+  invoice: "SELECT id FROM invoices WHERE id >= ? AND network = ? ORDER BY id LIMIT 2",
+};
+
+/** The ID that the owner typed all or the start of. If there is none, what was typed is returned, to be not found. */
+export async function completeId({ sql, profile }: Tx, kind: keyof typeof ID_QUERIES, typed: string): Promise<string> {
+  const network = kind === "invoice" ? [profile.settings.network] : [];
+  const following = await sql.all<{ id: string }>(ID_QUERIES[kind], typed, ...network);
+  const [match, other] = matchingIds(typed, following, ({ id }) => id);
+  if (other) throw ambiguousId();
+  return match?.id ?? typed;
 }
 
 /** A payment as `journal cancel` shows it. `rival` is the block that cancelled it, if one did. */

@@ -1,0 +1,60 @@
+import type { Amount } from "../protocol/amount.ts";
+import type { OwnAddress, Payee, Waiting } from "../vault/owner_api.ts";
+import { fitQuotes, quoted, quotedId, quotedLines } from "./quoting.ts";
+import { describeTime } from "./time.ts";
+
+// What the owner reads about one payment: at the terminal, on the dashboard and in the MCP client.
+
+/** Anyone else's words in `value` are quoted, and come last, so that nothing of ours follows them. */
+export type Fact = { name: string; value: string; isWarning?: boolean };
+
+/** A client's dialog has a width that we cannot know, so quotes are broken for a narrow one. */
+const DIALOG_COLUMNS = 60;
+
+/** @example describeOwn({ index: 2 }) // "this wallet, index 2" */
+export function describeOwn({ index, invoiceId }: OwnAddress): string {
+  return `this wallet, ${invoiceId === undefined ? `index ${index}` : `invoice ${quotedId(invoiceId)}`}`;
+}
+
+export function describePayee({ address, label, own, paid, lookAlike }: Payee): Fact[] {
+  const namer = ({ setBy }: { setBy: string }) => setBy === "owner" ? "named by you" : "named by an agent";
+  const history = paid &&
+    `${paid.total.atto} ATTO in ${paid.count} ${paid.count === 1 ? "payment, on" : "payments, last on"} ` +
+      describeTime(paid.lastAt);
+  return [
+    { name: "To", value: address },
+    own && { name: "Whose", value: describeOwn(own) },
+    { name: "Name", value: label ? `${namer(label)}: ${quoted(label.label)}` : "none" },
+    lookAlike && {
+      name: "Warning",
+      value: `this name looks like another address's, ${namer(lookAlike)}: ${quoted(lookAlike.label)}`,
+      isWarning: true,
+    },
+    { name: "Paid before", value: history ?? "no, never", isWarning: !paid },
+  ].filter((fact) => fact !== undefined);
+}
+
+/** A payment that waits for the owner. */
+export function describeWaiting({ requestId, amount, reason, budget, expiresAt }: Waiting, payee: Payee): Fact[] {
+  return [
+    { name: "Amount", value: `${amount.atto} ATTO` },
+    ...describePayee(payee),
+    ...budget === undefined ? [] : [{ name: "Budget", value: quotedId(budget) }],
+    { name: "Agent's reason", value: reason ? quotedLines(reason) : "none given" },
+    { name: "Request ID", value: quotedId(requestId) },
+    { name: "Waits until", value: describeTime(expiresAt) },
+  ];
+}
+
+/** The question that an MCP client puts to its user, who agrees by typing `expected`. */
+export function clientQuestion({ amount, reason }: { amount: Amount; reason?: string }, payee: Payee) {
+  const facts = [
+    ...describePayee(payee).filter(({ name }) => name !== "To"),
+    ...reason ? [{ name: "The agent's reason, unchecked", value: quotedLines(reason) }] : [],
+  ];
+  const lines = [
+    `Pay ${amount.atto} ATTO to ${payee.address}?`,
+    ...facts.map(({ name, value }) => `${name}: ${value}`),
+  ];
+  return { message: fitQuotes(lines.join("\n"), DIALOG_COLUMNS), expected: amount.atto };
+}

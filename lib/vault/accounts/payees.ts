@@ -1,0 +1,80 @@
+import unhomoglyph from "unhomoglyph";
+import { parseAddress } from "../../protocol/address.ts";
+import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
+import type { Tx } from "../context.ts";
+import { type Label, listLabels } from "./labels.ts";
+
+export type OwnAddress = { index: number; invoiceId?: string };
+
+/** What the owner should know of an address before paying it. */
+export type Payee = {
+  address: string;
+  label?: Label;
+  /** Another address's label that could be mistaken for this one's. The owner's labels are preferred. */
+  lookAlike?: Label;
+  own?: OwnAddress;
+  /** Its confirmed payments, if it has had any. */
+  paid?: { count: number; total: Amount; lastAt: number };
+};
+
+export async function readPayee(tx: Tx, address: string): Promise<Payee> {
+  return (await readPayees(tx, [address])).get(address)!;
+}
+
+/** The labels are read and compared once, however many addresses are asked about. */
+export async function readPayees(tx: Tx, addresses: string[]): Promise<Map<string, Payee>> {
+  const labels = addresses.length > 0 ? await listLabels(tx) : [];
+  let shapes: string[][] | undefined;
+  const lookAlikeOf = (label: Label) => {
+    shapes ??= labels.map((other) => shapesOf(other.label));
+    const wanted = shapesOf(label.label);
+    const alike = labels.filter((other, at) => other !== label && shapes![at]!.some((shape) => wanted.includes(shape)));
+    return alike.find(({ setBy }) => setBy === "owner") ?? alike[0];
+  };
+  const payees = new Map<string, Payee>();
+  for (const address of new Set(addresses)) {
+    const label = labels.find((candidate) => candidate.address === address);
+    const [own, paid] = [await findOwnAddress(tx, address), await paidTo(tx, address)];
+    payees.set(address, { address, label, lookAlike: label && lookAlikeOf(label), own, paid });
+  }
+  return payees;
+}
+
+/**
+ * A name's skeletons, as Unicode's UTS #39 defines them, without accents, spaces or punctuation. There are two because
+ * case matters both ways: "I" looks like "l", and is also the capital of "i".
+ */
+function shapesOf(name: string): string[] {
+  const skeleton = (text: string) => unhomoglyph(text.normalize("NFKD")).normalize("NFKD");
+  return [skeleton(name), name].map((text) =>
+    skeleton(text.toLowerCase()).toLowerCase()
+      .replace(/[\p{Mn}\p{P}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, "")
+  );
+}
+
+export async function findOwnAddress({ sql, profile }: Tx, address: string): Promise<OwnAddress | undefined> {
+  const row = await sql.get<{ idx: number; id: string | null }>(
+    `SELECT idx, (SELECT id FROM invoices WHERE network = ? AND idx = addresses.idx) AS id
+     FROM addresses WHERE public_key = ?`,
+    profile.settings.network,
+    parseAddress(address),
+  );
+  return row ? { index: row.idx, ...(row.id !== null && { invoiceId: row.id }) } : undefined;
+}
+
+/** Those of the addresses that are this wallet's. */
+export async function ownAmong(tx: Tx, addresses: string[]): Promise<string[]> {
+  const found = await Promise.all(addresses.map((address) => findOwnAddress(tx, address)));
+  return addresses.filter((_, at) => found[at]);
+}
+
+async function paidTo({ sql, profile }: Tx, address: string): Promise<Payee["paid"]> {
+  const row = await sql.get<{ amounts: string | null; last_at: number }>(
+    `SELECT group_concat(amount_raw) AS amounts, max(created_at) AS last_at FROM payments INDEXED BY payments_destination
+     WHERE destination = ? AND network = ? AND status = 'published'`,
+    address,
+    profile.settings.network,
+  );
+  const amountsRaw = row?.amounts?.split(",").map(BigInt);
+  return amountsRaw && { count: amountsRaw.length, total: toAmount(sum(amountsRaw)), lastAt: row!.last_at };
+}
