@@ -32,6 +32,9 @@ tools:
     access: receive
     capabilities: [vault, signer, receiver]
     handler: invoices#invoiceCreate
+    sets: [core]
+    permit: invoice
+    paging: none
     names: cached
     input:
       id: Id -- You choose it
@@ -50,6 +53,8 @@ tools:
     access: receive
     capabilities: [signer, receiver]
     handler: invoices#invoiceGet
+    sets: [core]
+    permit: receive
     names: cached
     input: { id: Id, waitMs?: WaitMs }
     result:
@@ -65,6 +70,7 @@ tools:
     access: receive
     capabilities: [vault]
     handler: invoices#invoiceList
+    sets: [core]
     names: cached
     input: { limit: PageSize = 50, cursor?: Cursor, status?: InvoiceStatus }
     result:

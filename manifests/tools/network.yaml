@@ -32,6 +32,7 @@ tools:
     access: read-only
     capabilities: [vault, node]
     handler: network#balancesGet
+    sets: [core]
     names: fetch
     input:
       index?: Index
@@ -93,6 +94,7 @@ tools:
     access: spend
     capabilities: [signer]
     handler: network#representativeChange
+    permit: represent
     names: cached
     input: { index: Index = 0, representative: Addr }
     result:

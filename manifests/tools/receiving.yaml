@@ -49,6 +49,7 @@ tools:
     access: receive
     capabilities: [signer, listing]
     handler: receiving#receive
+    permit: receive
     names: cached
     input: { index: Index = 0, hash: Hash, representative?: Addr }
     result: Received
@@ -69,6 +70,8 @@ tools:
     access: receive
     capabilities: [signer]
     handler: receiving#receiveAll
+    sets: [core]
+    permit: receive
     names: cached
     input: { index: Index = 0, limit: Limit = 100, timeoutMs?: TimeoutMs, representative?: Addr }
     result:
