@@ -28,7 +28,7 @@ async function setup(context: Context): Promise<null> {
   context.requireTerminal();
   const choice = await askProfile(context);
   if (choice === context.choice) return await setUpProfile(context, flags);
-  await using shared = new Context({ ...context, choice });
+  await using shared = new Context({ ...context, choice }, true);
   return await setUpProfile(shared, flags);
 }
 
