@@ -109,6 +109,7 @@ export const changeStore = lazy(store, (of) => of.changeStore);
 export const reviewReset = lazy(reset, (of) => of.reviewReset);
 export const resetWallet = lazy(reset, (of) => of.resetWallet);
 export const writeBackup = lazy(() => import("./backup/backup.ts"), (of) => of.writeBackup);
+export const openBackup = lazy(() => import("./backup/backup_file.ts"), (of) => of.openBackup);
 export const requireEmptyProfile = read(() => import("./backup/restore.ts"), (of) => of.requireEmptyProfile);
 export const restoreBackup = lazy(() => import("./backup/restore.ts"), (of) => of.restoreBackup);
 export const readCatchUp = read(() => import("./backup/catch_up.ts"), (of) => of.readCatchUp);

@@ -4,7 +4,7 @@ import type { Result } from "../../tools/types.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts, yellow } from "../layout.ts";
-import { print, remark } from "../print.ts";
+import { fitted, print, remark } from "../print.ts";
 import { grammarOf, inputOf, specOf } from "../tool_input.ts";
 import { accountView, entryView, receivableFacts, transactionView } from "../views/chain.ts";
 import { failureText, type Names } from "../views/values.ts";
@@ -57,6 +57,6 @@ async function showPage(page: Result<"watch_read"> & Names, json: boolean): Prom
   if (page.gapDetected) await print(json ? JSON.stringify({ event: "gap" }) : yellow("Some events may be missing.\n"));
   for (const { cursor, data } of page.events) {
     if ((data as { type?: string }).type === "gap") continue;
-    await print(json ? JSON.stringify({ event, cursor, data }) : `${VIEWS[event](data, page)}\n`);
+    await print(json ? JSON.stringify({ event, cursor, data }) : fitted(`${VIEWS[event](data, page)}\n`));
   }
 }
