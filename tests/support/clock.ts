@@ -29,5 +29,12 @@ export function fakeClock(now = START) {
     }
     await settle();
   };
-  return { ...clock, advance, timers };
+  /** Jumps from each timer to the next until the promise settles. It suits only what waits for no socket. */
+  const run = async <T>(promise: Promise<T>): Promise<T> => {
+    while (await isPending(promise)) {
+      if (timers.size > 0) await advance(Math.max(0, Math.min(...[...timers].map(({ at }) => at)) - now));
+    }
+    return await promise;
+  };
+  return { ...clock, advance, run, timers };
 }
