@@ -2,12 +2,12 @@ import { effectiveBatchSize, inBatches } from "../network/batches.ts";
 import { FIRST_INVOICE_INDEX } from "../protocol/invoice_indexes.ts";
 import { MAX_INDEX } from "../protocol/keys.ts";
 import { deriveKeys, type IndexedKey, listAddresses } from "../vault/accounts/addresses.ts";
-import { finishCatchUp, readCatchUp, takeRun, unreadRun } from "../vault/backup/catch_up.ts";
 import { keepFound, type Kept } from "../vault/backup/recover.ts";
 import { type CallContext, currentProfile, reading, writing } from "../vault/context.ts";
 import { requireWallet } from "../vault/db/profile_row.ts";
 import { requireAccess } from "../vault/grant/access.ts";
 import { INVOICE_GAP, noteScanned } from "../vault/invoices/numbering.ts";
+import { finishCatchUp, readRestore } from "../vault/journal/restore_state.ts";
 import type { Use } from "../workflows/receiving/find_used.ts";
 import type { Session } from "./session.ts";
 
@@ -48,16 +48,10 @@ export class Recovery {
   /** After a restore, reads what the saved addresses have done since the backup. Null if that is not needed. */
   async catchUp(): Promise<CaughtUp> {
     const { ctx, session: { sandbox } } = this;
-    if (!await reading(ctx, readCatchUp)) return null;
+    if (!await reading(ctx, readRestore)) return null;
     const indexes = (await reading(ctx, listAddresses)).map(({ index }) => index);
+    this.progress("Looking for payments since the backup");
     for (const batch of inBatches(indexes, ACCOUNTS_AT_ONCE)) await sandbox.readAccounts(batch);
-    for (const index of indexes) {
-      for (let run; (run = await reading(ctx, (tx) => unreadRun(tx, index)));) {
-        this.progress(`Looking for payments since the backup: index ${index}, block ${run.fromHeight}`);
-        const transactions = await sandbox.readRun(run);
-        await writing(ctx, (tx) => takeRun(tx, index, transactions));
-      }
-    }
     return await writing(ctx, finishCatchUp);
   }
 

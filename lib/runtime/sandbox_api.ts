@@ -1,11 +1,10 @@
-import type { Range } from "../network/node_streams.ts";
 import { systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
 import type { Hex } from "../protocol/hex.ts";
-import type { Call, Outcome } from "../tools/types.ts";
 import { createRuntime } from "../tools/runtime.ts";
-import type { ReceiveEvent } from "../workflows/receiving/auto_receive.ts";
+import type { Call, Outcome } from "../tools/types.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
+import type { ReceiveEvent } from "../workflows/receiving/auto_receive.ts";
 import { createWorkflows, type WorkflowOptions } from "../workflows/workflows.ts";
 
 /** What the sandbox tells the main thread unasked. */
@@ -60,8 +59,6 @@ export function createSandboxApi(
         publicKeys,
         workflows.closed,
       ),
-    readRun: async (run: Required<Range>) =>
-      await (await import("../workflows/read_run.ts")).readRun(workflows.signer.reader, run, workflows.closed),
     /** Shows the vault how these accounts stand. */
     readAccounts: async (indexes: number[]) =>
       await readAccounts(

@@ -25,6 +25,7 @@ import { countRun, finishReconciling, pendingForwards, uncountedRun } from "./in
 import { adoptOpened, finishStretch, nextInvoiceKeys, nextStretch, noteIssuedElsewhere } from "./invoices/search.ts";
 import { watchedInvoice, watchedInvoices } from "./invoices/watching.ts";
 import { findBlock } from "./journal/blocks.ts";
+import { noteNodeClock } from "./journal/node_clock.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
@@ -105,6 +106,7 @@ export function createAgentApi(ctx: CallContext, started: EndpointSettings) {
       requireSameEndpoints(tx, started);
       return observe(tx, reports);
     }),
+    noteNodeClock: (nodeNow: number) => noteNodeClock(ctx, nodeNow),
     isUndecided: reads(async (tx, hash: Hex) => (await findBlock(tx, hash))?.state === "signed"),
     releaseBlock: writes(releaseBlock),
     leavePayment: writes(leavePayment),

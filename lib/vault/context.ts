@@ -8,7 +8,7 @@ import { MIGRATIONS } from "./db/schema.ts";
 import { formatVersion, newerFormat } from "./db/store.ts";
 import type { KeyHolder } from "./keys/key_holder.ts";
 
-/** One process's hold on a profile. It never leaves the main thread. */
+/** A profile as one process has it open. It never leaves the main thread. */
 export type Vault = {
   directory: string;
   database: Database;
@@ -16,42 +16,54 @@ export type Vault = {
   keys: KeyHolder;
   /** Indexes whose head this process has compared with the node's. Others are read before they sign. */
   checked: Set<number>;
+  /** Notices a profile that was put back to an earlier state. Every write passes through it. */
+  highWater?: { check(tx: Tx): Promise<void>; raise(tx: Tx): Promise<void> };
   /** The node's clock as this process last read it. */
   nodeClock?: NodeClockReading;
 };
 
 export type { Actor, Principal };
 
-/** A caller at the vault. */
+/** One call to the vault, and who makes it. */
 export type CallContext = { vault: Vault; principal: Principal };
 
 /** One transaction, with the time and the profile as they were at its start. */
-export type Tx = CallContext & Times & { sql: Sql; profile: Profile };
+export type Tx = CallContext & Times & {
+  sql: Sql;
+  profile: Profile;
+  /** For what lives outside the database, and so would not be undone if the transaction failed. */
+  afterCommit(action: () => void): void;
+};
 
 type Body<T> = (tx: Tx) => T | Promise<T>;
 
-function asTransaction<T>({ vault, principal }: CallContext, body: Body<T>): (sql: Sql) => Promise<T> {
-  return async (sql) => {
+async function transact<T>({ vault, principal }: CallContext, mode: "read" | "write", body: Body<T>): Promise<T> {
+  let actions: (() => void)[] = [];
+  const result = await vault.database[mode](async (sql) => {
     // A later release may have migrated the profile under this running process.
     if (await formatVersion(sql) > MIGRATIONS.length) throw newerFormat();
     const profile = await readProfile(sql);
-    return await body({
-      vault,
-      principal,
-      sql,
-      profile,
-      ...timesOf(vault.clock, vault.nodeClock, profile.flags.timeFloor),
-    });
-  };
+    const times = timesOf(vault.clock, vault.nodeClock, profile.flags.timeFloor);
+    actions = [];
+    return await body({ vault, principal, sql, profile, ...times, afterCommit: (action) => actions.push(action) });
+  });
+  for (const action of actions) action();
+  return result;
 }
 
 export function reading<T>(ctx: CallContext, body: Body<T>): Promise<T> {
-  return ctx.vault.database.read(asTransaction(ctx, body));
+  return transact(ctx, "read", body);
 }
 
 /** No other process writes between what the body reads and what it changes. */
 export function writing<T>(ctx: CallContext, body: Body<T>): Promise<T> {
-  return ctx.vault.database.write(asTransaction(ctx, body));
+  const { highWater } = ctx.vault;
+  return transact(ctx, "write", async (tx) => {
+    await highWater?.check(tx);
+    const result = await body(tx);
+    await highWater?.raise(tx);
+    return result;
+  });
 }
 
 export function currentProfile(vault: Vault): Promise<Profile> {
@@ -62,7 +74,8 @@ export async function changeProfile(
   tx: Tx,
   change: Partial<Omit<Profile, "flags">> & { flags?: Partial<Flags> },
 ): Promise<void> {
-  tx.profile = { ...tx.profile, ...change, flags: { ...tx.profile.flags, ...change.flags } };
+  // Changed in place, because copies of the transaction object share it.
+  Object.assign(tx.profile, { ...change, flags: { ...tx.profile.flags, ...change.flags } });
   await saveProfile(tx.sql, tx.profile);
 }
 

@@ -112,7 +112,7 @@ export const writeBackup = lazy(() => import("./backup/backup.ts"), (of) => of.w
 export const openBackup = lazy(() => import("./backup/backup_file.ts"), (of) => of.openBackup);
 export const requireEmptyProfile = read(() => import("./backup/restore.ts"), (of) => of.requireEmptyProfile);
 export const restoreBackup = lazy(() => import("./backup/restore.ts"), (of) => of.restoreBackup);
-export const readCatchUp = read(() => import("./backup/catch_up.ts"), (of) => of.readCatchUp);
+export const readRestore = read(() => import("./journal/restore_state.ts"), (of) => of.readRestore);
 export const readStoredProfile: typeof import("./profile/stored_profile.ts").readStoredProfile = async (...args) =>
   await (await import("./profile/stored_profile.ts")).readStoredProfile(...args);
 export const anchorAudit = lazy(controls, (of) => of.anchorAudit);
@@ -133,7 +133,7 @@ export function hasPassphraseFile({ vault }: Pick<CallContext, "vault">): boolea
 const labelImport = () => import("./profile/label_import.ts");
 const statement = () => import("./profile/statement.ts");
 const overview = () => import("./profile/overview.ts");
-export const farIndexes = read(() => import("./backup/recover.ts"), (of) => of.farIndexes);
+export const farIndexes = read(() => import("./accounts/addresses.ts"), (of) => of.farIndexes);
 export const requireAddress = read(() => import("./accounts/addresses.ts"), (of) => of.requireAddress);
 export const listLabels = read(() => import("./accounts/labels.ts"), (of) => of.listLabels);
 export const planLabelImport = read(labelImport, (of) => of.planImport);

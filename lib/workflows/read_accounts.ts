@@ -1,12 +1,13 @@
-import { LOOKUP_LIMITS, type Node } from "../network/node.ts";
-import { hashBlock } from "../protocol/block.ts";
 import { type Clock, deadline } from "../core/clock.ts";
-import { AttoError } from "../core/errors.ts";
+import { LOOKUP_LIMITS, type Node } from "../network/node.ts";
+import { NODE_FAULTS } from "../network/node_faults.ts";
+import type { Range } from "../network/node_streams.ts";
+import { hashBlock } from "../protocol/block.ts";
 import type { Account } from "../protocol/records.ts";
 import type { Transaction } from "../protocol/transaction.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
-import type { AccountReport } from "../vault/signing/observe.ts";
 import type { AccountQuery } from "../vault/signing/effects.ts";
+import type { AccountReport } from "../vault/signing/observe.ts";
 
 /** How many blocks past an undecided one are fetched, to link its rival to the head. */
 const MAX_LINKED_BLOCKS = 200n;
@@ -24,8 +25,15 @@ export async function readAccounts(reader: Reader, queries: AccountQuery[], sign
     for (const query of waiting) reports.push(await report(reader, query, accounts.get(query.publicKey), signal));
   };
   const outcomes = await Promise.allSettled(Array.from({ length: CONCURRENT_ACCOUNTS }, drain));
-  await reader.vault.observe(reports);
+  const wanted = await reader.vault.observe(reports);
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  // The account has blocks that were made elsewhere, and the vault must see each one.
+  while (wanted.length > 0) {
+    const range = wanted.pop()!;
+    const { index, account } = reports.find(({ index }) => index === range.index)!;
+    const transactions = await readRun(reader, range, signal);
+    wanted.push(...await reader.vault.observe([{ index, basedOn: account?.headHash ?? null, account, transactions }]));
+  }
 }
 
 async function report(
@@ -47,16 +55,24 @@ async function report(
   return { ...about, account: { headHash, representative }, transactions };
 }
 
-async function undecidedHeights({ node, clock }: Reader, query: AccountQuery, account: Account, signal: AbortSignal) {
+async function undecidedHeights(reader: Reader, query: AccountQuery, account: Account, signal: AbortSignal) {
   const { publicKey, undecidedFrom: fromHeight } = query;
   if (fromHeight === undefined || fromHeight > account.height) return [];
-  if (fromHeight === account.height) return [await node.transaction(account.lastTransactionHash, signal) ?? []].flat();
+  if (fromHeight === account.height) {
+    return [await reader.node.transaction(account.lastTransactionHash, signal) ?? []].flat();
+  }
   const toHeight = account.height - fromHeight > MAX_LINKED_BLOCKS ? fromHeight + MAX_LINKED_BLOCKS : account.height;
+  return await readRun(reader, { publicKey, fromHeight, toHeight }, signal);
+}
+
+/** Every block of one account between two heights, or a failure. */
+export async function readRun({ node, clock }: Reader, run: Required<Range>, signal: AbortSignal) {
   using limit = deadline(clock, LOOKUP_LIMITS.timeoutMs, signal);
   const transactions: Transaction[] = [];
-  for await (const transaction of node.transactions({ ranges: [{ publicKey, fromHeight, toHeight }] }, limit.signal)) {
-    if (transaction.block.height !== fromHeight + BigInt(transactions.length)) break;
-    if (transactions.push(transaction) > toHeight - fromHeight) return transactions;
+  for await (const transaction of node.transactions({ ranges: [run] }, limit.signal)) {
+    if (transaction.block.height !== run.fromHeight + BigInt(transactions.length)) throw NODE_FAULTS.invalid();
+    transactions.push(transaction);
+    if (transaction.block.height === run.toHeight) return transactions;
   }
-  throw new AttoError("NODE_STREAM_ERROR", "The node left out some of the account's blocks. Try again shortly.");
+  throw limit.signal.aborted ? NODE_FAULTS.timeout() : NODE_FAULTS.invalid();
 }

@@ -58,6 +58,7 @@ types:
     pool: Pool
     ...: GrantRules
     frozen: bool
+    paused: bool -- Spending waits for the owner, after a rollback or a send that this profile did not sign.
     proposal: Proposal | null
     pendingRaw: U64
     perRequest: CapUsage | null

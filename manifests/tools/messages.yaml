@@ -11,7 +11,7 @@ tools:
     description: Sign a message, exactly as given, with an index in the owner's messageSigningIndexes. Moves no funds.
     hints: [openWorld]
     access: spend
-    capabilities: [vault]
+    capabilities: [vault, signer]
     handler: messages#messageSign
     names: cached
     input: { index: Index, ...: Message }

@@ -45,6 +45,7 @@ tools:
       pendingSends: PendingSend[]
       resetPending: bool
       frozen: bool
+      paused: bool -- Spending waits for the owner, after a rollback or a send that this profile did not sign.
       locked: bool
       playground: bool
       budget?: BudgetName -- The budget that this server is held to

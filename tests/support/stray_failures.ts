@@ -1,6 +1,11 @@
 // Preloaded into each test file. A test that fails often leaves a call in flight, whose rejection nobody awaits. Deno
 // would abandon the file for that, which crashes the runner inside libSQL before it has said why the test failed.
 
+import { fileURLToPath } from "node:url";
+
+// Profiles that a test opens in this process would otherwise leave their high-water marks in the developer's home.
+Deno.env.set("XDG_STATE_HOME", fileURLToPath(new URL("../../node_modules/.cache/test-state", import.meta.url)));
+
 const strays = [];
 
 addEventListener("unhandledrejection", (event) => {

@@ -69,6 +69,8 @@ export function temporaryHome(projectionsUrl = "http://127.0.0.1:9") {
     APPDATA: join(home, "roaming"),
     // Shared, so that the source is compiled once.
     DENO_DIR: join(ROOT, "node_modules", ".cache", "test-deno"),
+    // Shared with this process, which plays the owner.
+    XDG_STATE_HOME: Deno.env.get("XDG_STATE_HOME") ?? join(home, "state"),
     DENO_NO_UPDATE_CHECK: "1",
     ATTO_PROJECTIONS_URL: projectionsUrl,
   };

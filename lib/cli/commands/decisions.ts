@@ -60,7 +60,7 @@ async function answerProposal(owner: Owner, { proposal, review }: ProposalDecisi
     const word = await showGrantReview(owner, review, about);
     await (verb === "approve" ? confirmTyped("Approve this?", word) : confirmTyped("Reject this?"));
   }
-  await decideProposal(owner, proposal.id, STATUS[verb]);
+  await decideProposal(owner, proposal.id, STATUS[verb], review);
   return `The proposal ${isOpen ? "is" : "was already"} ${STATUS[verb]}.`;
 }
 

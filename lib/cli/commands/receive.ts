@@ -1,11 +1,11 @@
 import { pause, systemClock } from "../../core/clock.ts";
 import { AttoError, restartRequired } from "../../core/errors.ts";
-import { requireCaughtUp } from "../../vault/backup/catch_up.ts";
-import { accessRefusal, frozenRefusal } from "../../vault/grant/access.ts";
-import { requireNoReset, requireWallet } from "../../vault/db/profile_row.ts";
-import { changedEndpoints, type EndpointSettings } from "../../vault/grant/settings.ts";
-import { readSituation } from "../../vault/profile/status.ts";
 import { currentProfile, reading, type Tx } from "../../vault/context.ts";
+import { requireNoReset, requireWallet } from "../../vault/db/profile_row.ts";
+import { accessRefusal, frozenRefusal } from "../../vault/grant/access.ts";
+import { changedEndpoints, type EndpointSettings } from "../../vault/grant/settings.ts";
+import { requireCaughtUp } from "../../vault/journal/restore_state.ts";
+import { readSituation } from "../../vault/profile/status.ts";
 import type { ReceiveEvent } from "../../workflows/receiving/auto_receive.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";

@@ -1,13 +1,13 @@
-import { toAddress } from "../../protocol/address.ts";
-import { toAmount } from "../../protocol/amount.ts";
 import { AttoError, toFailure } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
+import { toAddress } from "../../protocol/address.ts";
+import { toAmount } from "../../protocol/amount.ts";
 import { type CaughtUp, type Found, Recovery } from "../../runtime/recover.ts";
-import { readCatchUp } from "../../vault/backup/catch_up.ts";
+import { DEFAULT_GAP } from "../../vault/accounts/addresses.ts";
+import { type CallContext, currentProfile, reading } from "../../vault/context.ts";
 import { INVOICE_GAP } from "../../vault/invoices/numbering.ts";
 import type { Payment } from "../../vault/journal/payments.ts";
-import { DEFAULT_GAP } from "../../vault/backup/recover.ts";
-import { type CallContext, currentProfile, reading } from "../../vault/context.ts";
+import { readRestore } from "../../vault/journal/restore_state.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { yellow } from "../layout.ts";
@@ -35,7 +35,7 @@ export async function recover(
     return { result, text: reportView(result) };
   } catch (error) {
     if (!(error instanceof AttoError) || error.code === "MCP_READ_ONLY") throw error;
-    const isHeld = await reading(ctx, readCatchUp);
+    const isHeld = await reading(ctx, readRestore);
     const state = isHeld ? "The wallet is restored, but signs nothing until" : "The scan is incomplete until";
     const message = `${error.message} ${state} \`atto-mcp wallet recover\` has finished.`;
     throw new AttoError(error.code, message, error);

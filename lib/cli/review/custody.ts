@@ -1,20 +1,27 @@
 import { toFailure } from "../../core/errors.ts";
+import { farIndexes } from "../../vault/accounts/addresses.ts";
+import { currentProfile, type Owner, reading } from "../../vault/context.ts";
+import { hasOriginal } from "../../vault/db/import_marker.ts";
+import { type Profile, requireWallet } from "../../vault/db/profile_row.ts";
 import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
 import { changeStore, requireMovable } from "../../vault/profile/change_store.ts";
 import { protect, revealPhrase } from "../../vault/profile/controls.ts";
-import { currentProfile, type Owner, reading } from "../../vault/context.ts";
-import { farIndexes } from "../../vault/backup/recover.ts";
 import { resetWallet, reviewReset } from "../../vault/profile/reset.ts";
-import { hasOriginal } from "../../vault/db/import_marker.ts";
-import { type Profile, requireWallet } from "../../vault/db/profile_row.ts";
 import { usageError } from "../arguments.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts, yellow } from "../layout.ts";
 import { askNewPassphrase, confirmTyped, say } from "../prompts.ts";
 import { walletFacts } from "./grant.ts";
-import { askKeyFilePassphrase, identityOf, requireKeychain, showPhrase, STORE_NAMES } from "./new_wallet.ts";
-import { storeAdvice, storeFromFlag } from "./new_wallet.ts";
+import {
+  askKeyFilePassphrase,
+  identityOf,
+  requireKeychain,
+  showPhrase,
+  STORE_NAMES,
+  storeAdvice,
+  storeFromFlag,
+} from "./new_wallet.ts";
 import { prose } from "./prose.ts";
 
 // Who can get at the key, and where it is kept.

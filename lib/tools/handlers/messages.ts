@@ -9,8 +9,11 @@ function bytesOf({ message, messageHex }: Message): Uint8Array {
   return messageHex === undefined ? new TextEncoder().encode(message) : fromHex(messageHex);
 }
 
-export const messageSign: Handler<"message_sign"> = (input, { vault }) =>
-  vault.signMessage(input.index, bytesOf(input));
+export const messageSign: Handler<"message_sign"> = async (input, { vault, signer, signal }) => {
+  // The grant may have expired by the node's clock.
+  await signer.look(signal);
+  return await vault.signMessage(input.index, bytesOf(input));
+};
 
 export const messageVerify: Handler<"message_verify"> = (input) => {
   const publicKey = input.publicKey ?? parseAddress(input.address!);

@@ -17,6 +17,8 @@ export type OwnAccount = Position & {
   work: Hex | null;
   /** The vault holds a confirmed block above this head, so the node has fallen behind or forgotten it. */
   nodeIsBehind: boolean;
+  /** The blocks up to this height have been checked for sends that this profile did not sign. */
+  examinedHeight: bigint;
 };
 
 type Row = {
@@ -29,12 +31,13 @@ type Row = {
   work_target: Hex | null;
   work: Hex | null;
   node_is_behind: number;
+  examined_height: number | null;
 };
 
 type StoredHead = [hash: Hex, height: number, balance: string, timestamp: number];
 
 const SELECT = `
-  SELECT addresses.idx, public_key, saved, active, head, representative, work_target, work, EXISTS (
+  SELECT addresses.idx, public_key, saved, active, head, representative, work_target, work, examined_height, EXISTS (
     SELECT 1 FROM blocks WHERE network = ?1 AND idx = addresses.idx AND height = ifnull(head ->> 1, 0) + 1
     AND state = 'confirmed' AND NOT refused AND signature IS NOT NULL AND block ->> 'previous' IS head ->> 0
   ) AS node_is_behind
@@ -53,9 +56,22 @@ export async function loadAccounts({ sql, profile }: Tx, indexes: number[]): Pro
       active: row.active === 1,
       representative: row.representative,
       work: row.work_target === workTarget(position) ? row.work : null,
+      examinedHeight: BigInt(row.examined_height ?? 0),
       nodeIsBehind: row.node_is_behind === 1,
     };
   });
+}
+
+/** The saved accounts that another copy of the wallet could have spent from: the pool, and those active or opened. */
+export async function loadWatchedAccounts(tx: Tx): Promise<OwnAccount[]> {
+  const { settings, grant } = tx.profile;
+  const { indexes } = (await tx.sql.get<{ indexes: string }>(
+    `SELECT json_group_array(idx) AS indexes FROM addresses INDEXED BY addresses_saved WHERE saved AND (
+       active OR EXISTS (SELECT 1 FROM accounts WHERE network = ? AND idx = addresses.idx AND head IS NOT NULL)
+     )`,
+    settings.network,
+  ))!;
+  return await loadAccounts(tx, [...grant.pool.indexes, ...JSON.parse(indexes)]);
 }
 
 export async function loadAccount(tx: Tx, index: number): Promise<OwnAccount> {
@@ -77,6 +93,10 @@ function parseHead(json: string): Head {
 
 export function balanceOf({ head }: OwnAccount): bigint {
   return head?.balance ?? 0n;
+}
+
+export function isExamined({ head, examinedHeight }: OwnAccount): boolean {
+  return examinedHeight >= (head?.height ?? 0n);
 }
 
 export function follows(block: Block, { head }: Position): boolean {
@@ -106,6 +126,15 @@ export async function saveHead(
     index,
     stored && JSON.stringify(stored),
     representative,
+  );
+}
+
+export async function saveExaminedHeight({ sql }: Tx, { network, index }: OwnAccount, height: bigint): Promise<void> {
+  await sql.run(
+    "INSERT INTO accounts (network, idx, examined_height) VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET examined_height = ?3",
+    network,
+    index,
+    height,
   );
 }
 

@@ -2,12 +2,14 @@ import { AttoError } from "../../core/errors.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { FIRST_INVOICE_INDEX, isInvoiceIndex, LAST_INVOICE_INDEX } from "../../protocol/invoice_indexes.ts";
-import { derivePrivateKey, MAX_INDEX, publicKeyOf } from "../../protocol/keys.ts";
+import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { type CallContext, currentProfile, reading, type Tx, writing } from "../context.ts";
 import { requireAccess } from "../grant/access.ts";
 
 export const MAX_ACTIVE_ADDRESSES = 100;
+/** A scan from the phrase alone stops after this many unused indexes in a row. */
+export const DEFAULT_GAP = 100;
 
 export type Saved = { index: number; address: string; publicKey: Hex; active: boolean };
 export type IndexedKey = { index: number; publicKey: Hex };
@@ -83,7 +85,7 @@ export async function deriveKeys({ vault }: CallContext, indexes: number[]): Pro
   return indexes.map((index) => ({ index, publicKey: publicKeyOf(derivePrivateKey(seed, index)) }));
 }
 
-/** `index: "next"` is one above the highest saved. */
+/** `index: "next"` is the first free one above the saved addresses that a scan would reach. */
 export async function deriveAddress(ctx: CallContext, index: number | "next", active?: true): Promise<Saved> {
   await reading(ctx, (tx) => requireAccess(tx, "receive"));
   const seed = await seedForNew(ctx, [index === "next" ? -1 : index]);
@@ -94,6 +96,7 @@ export async function deriveAddress(ctx: CallContext, index: number | "next", ac
       const message = `Indexes ${FIRST_INVOICE_INDEX} to ${LAST_INVOICE_INDEX} are kept for invoices. Choose another.`;
       throw new AttoError("INVALID_INPUT", message, { details: { fields: ["index"] } });
     }
+    if (!await findAddress(tx, chosen)) await requireRecoverable(tx, chosen);
     return await saveAddress(tx, chosen, seed, active);
   });
 }
@@ -112,9 +115,37 @@ export async function deactivateAddress(tx: Tx, index: number): Promise<Saved> {
   return await saveAddress(tx, index, null, false);
 }
 
-async function nextIndex({ sql }: Tx): Promise<number> {
-  const highest = await sql.get<{ idx: number }>("SELECT idx FROM addresses WHERE saved ORDER BY idx DESC LIMIT 1");
-  if (highest?.idx === FIRST_INVOICE_INDEX - 1) return LAST_INVOICE_INDEX + 1;
-  if (highest?.idx !== MAX_INDEX) return (highest?.idx ?? -1) + 1;
-  throw new AttoError("INDEX_LIMIT", "The last index is in use. Name a free one with address_activate.");
+async function nextIndex(tx: Tx): Promise<number> {
+  const reach = await scanReach(tx);
+  const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
+  let next = ([...saved].findLast((index) => index <= reach) ?? -1) + 1;
+  // An agent cannot go past the reach, so it gets what room is left below.
+  if (next > reach && tx.principal.actor === "agent") next = 0;
+  while (saved.has(next)) next++;
+  return next;
+}
+
+/** The highest index that a scan from the phrase alone is sure to look at. Only an opened account extends a scan. */
+async function scanReach({ sql, profile }: Tx): Promise<number> {
+  const opened = await sql.all<{ idx: number }>(
+    "SELECT idx FROM accounts JOIN addresses USING (idx) WHERE network = ? AND head IS NOT NULL AND saved ORDER BY idx",
+    profile.settings.network,
+  );
+  return opened.reduce((reach, { idx }) => idx <= reach ? idx + DEFAULT_GAP : reach, DEFAULT_GAP - 1);
+}
+
+/** Saved indexes that a scan from the phrase alone might not reach. */
+export async function farIndexes(tx: Tx): Promise<number[]> {
+  const reach = await scanReach(tx);
+  return (await listAddresses(tx)).map(({ index }) => index).filter((index) => index > reach);
+}
+
+/** An agent may receive only where the phrase alone finds the funds again. */
+async function requireRecoverable(tx: Tx, index: number): Promise<void> {
+  if (tx.principal.actor === "owner") return;
+  const highestIndex = await scanReach(tx);
+  if (index <= highestIndex) return;
+  const message = `Funds above index ${highestIndex} would not be found again from the recovery phrase, so only the ` +
+    "owner can use such an index. Choose a lower one, or use invoice_create for a fresh address.";
+  throw new AttoError("INDEX_LIMIT", message, { details: { highestIndex } });
 }

@@ -53,7 +53,7 @@ export async function adoptWallet(tx: Tx, wallet: Wallet, seed: Uint8Array): Pro
   await changeProfile(tx, {
     wallet,
     grant: { ...grant, access: "read-only" },
-    flags: { revision: flags.revision + 1 },
+    flags: { revision: flags.revision + 1, profileId: wallet.keyId, watchedSince: tx.now },
   });
   await appendReceipt(tx, "wallet.created", { fingerprint: wallet.fingerprint, store: wallet.store });
   await saveAddress(tx, 0, seed, true);

@@ -27,8 +27,6 @@ export type EventData = {
   "label.removed": { address: string; label: string };
   "message.signed": { index: number; sha256: Hex };
   "original.imported": Grant & { payments: number };
-  "original.caught-up": { payments: number };
-  "original.id-clash": { requestId: string };
   "payment.gathering": OfSignature;
   "payment.signed": OfSignature;
   "payment.published": OfPayment & { hash: Hex };

@@ -3,6 +3,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { DAY_MS, HOUR_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
+import type { Sql } from "../../storage/statements.ts";
 import type { Actor, Tx } from "../context.ts";
 import type { EventData, EventType } from "./events.ts";
 
@@ -26,18 +27,23 @@ export function hashReceipt({ seq, at, kind, actor, client, data, previous }: Om
   return bytesToHex(sha256(utf8ToBytes(JSON.stringify([seq, at, kind, actor, client, data, previous]))));
 }
 
+/** The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep. */
+export async function lastReceipt(sql: Sql): Promise<{ seq: number; hash: string }> {
+  const last = await sql.get<{ seq: number; hash: string | null }>(
+    `SELECT seq, (SELECT hash FROM receipts ORDER BY seq DESC LIMIT 1) AS hash
+     FROM sqlite_sequence WHERE name = 'receipts'`,
+  );
+  return { seq: last?.seq ?? 0, hash: last?.hash ?? FIRST_PREVIOUS };
+}
+
 /** Commits with the change that it describes, or not at all. */
 export async function appendReceipt<Type extends EventType>(
   { sql, now, principal }: Tx,
   kind: Type,
   facts: EventData[Type],
 ): Promise<void> {
-  // The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep.
-  const last = await sql.get<{ seq: number; hash: string | null }>(
-    `SELECT seq, (SELECT hash FROM receipts ORDER BY seq DESC LIMIT 1) AS hash
-     FROM sqlite_sequence WHERE name = 'receipts'`,
-  );
-  const [seq, previous] = [(last?.seq ?? 0) + 1, last?.hash ?? FIRST_PREVIOUS];
+  const last = await lastReceipt(sql);
+  const [seq, previous] = [last.seq + 1, last.hash];
   const { actor, client } = principal;
   const data = JSON.stringify(toPlain(facts));
   const hash = hashReceipt({ seq, at: now, kind, actor, client, data, previous });

@@ -7,9 +7,9 @@ import { readProfile } from "../db/profile_row.ts";
 import { dropAccess } from "../grant/access.ts";
 import { markImported } from "../invoices/numbering.ts";
 import { UNFINISHED } from "../journal/payments.ts";
+import { beginCatchUp } from "../journal/restore_state.ts";
 import { type Backup, notABackup } from "./backup_file.ts";
 import { loadTables } from "./backup_tables.ts";
-import { beginCatchUp } from "./catch_up.ts";
 
 export async function requireEmptyProfile(tx: Tx): Promise<void> {
   requireNoWallet(tx.profile);

@@ -208,6 +208,11 @@ CREATE TABLE pace (seq INTEGER PRIMARY KEY, ours INTEGER NOT NULL, node INTEGER 
 -- What the newest failed publishes met, for a retry or doctor in another process.
 CREATE TABLE publish_failures (hash TEXT PRIMARY KEY, node_url TEXT NOT NULL, at INTEGER NOT NULL, http_status INTEGER) STRICT;
 
+DROP TABLE original;
+
+CREATE INDEX addresses_saved ON addresses (idx) WHERE saved;
+CREATE INDEX payments_recovered ON payments (destination) WHERE details ->> 'recovered';
+
 ALTER TABLE approvals ADD COLUMN metadata TEXT;
 ${INVOICES_SQL}`,
 ];

@@ -28,13 +28,6 @@ export function frozenRefusal({ profile }: Tx): AttoError | null {
   return profile.flags.frozen ? new AttoError("WALLET_FROZEN", message) : null;
 }
 
-/** For every signature but a payment's, which `decide` rules on, and a cancel's. */
-export function requireMaySign(tx: Tx, needed: Access): void {
-  requireAccess(tx, needed);
-  const refusal = frozenRefusal(tx);
-  if (refusal) throw refusal;
-}
-
 /** Back to read-only, with every proposal and approval made so far void. */
 export async function dropAccess(tx: Tx): Promise<void> {
   const { grant, flags } = tx.profile;

@@ -1,13 +1,17 @@
-import { formatAtto } from "../../protocol/amount.ts";
-import { MINUTE_MS } from "../../core/clock.ts";
+import { DAY_MS, MINUTE_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { CLOCK_TOLERANCE_MS } from "../../core/two_clocks.ts";
+import { formatAtto } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
-import type { Payment, Plan } from "../journal/payments.ts";
 import type { Actor, Tx } from "../context.ts";
+import { capRaw } from "../db/grant_terms.ts";
+import { requireNoReset } from "../db/profile_row.ts";
 import { accessRefusal, frozenRefusal } from "./access.ts";
 import { readBudgets } from "./budgets.ts";
-import { capRaw } from "../db/grant_terms.ts";
-import { budgetUse, rollingWindows, type Window } from "./spending.ts";
+import { pauseRefusal } from "./pause.ts";
+import { budgetUse, type Reservation, rollingWindows, type Window } from "./spending.ts";
+
+// The one ruling on everything that is signed, but for the rival block with which the owner cancels a payment.
 
 /** A payment, as far as the grant is concerned. */
 export type Spend = {
@@ -18,12 +22,20 @@ export type Spend = {
   actor: Actor;
   /** The owner has agreed to this very payment. */
   approved: boolean;
-  selection: Payment["selection"];
-  /** Absent until a source is chosen. */
-  plan?: Plan;
+  selection: "automatic" | "explicit";
+  /** The accounts that it takes funds from, and the transfers between them. Absent until a source is chosen. */
+  plan?: { indexes: number[]; steps: unknown[] };
   /** Present once it is signed, when it is past asking about. */
   hash?: string;
 };
+
+export type Action =
+  | Spend & { kind: "payment" }
+  /** `amountRaw` is the balance whose vote would move. */
+  | { kind: "representative"; actor: Actor; index: number; amountRaw: bigint }
+  | { kind: "message"; actor: Actor; index: number }
+  /** Claiming a payment, or moving an invoice's funds inside the wallet. */
+  | { kind: "receive"; actor: Actor };
 
 export type Allowance = { windows: Window[]; budgetRaw?: bigint };
 export type Verdict =
@@ -31,7 +43,8 @@ export type Verdict =
   & { rule: string }
   & ({ decision: "allow" | "ask" } | { decision: "deny"; error: AttoError });
 
-type Rule = (tx: Tx, spend: Spend, allowance: Allowance) => AttoError | null;
+/** For so long after an unknown send was found, the same amount to the same payee is taken for a repeat of it. */
+const REPEAT_MS = 30 * DAY_MS;
 
 const FOR_MORE: Record<Actor, string> = {
   agent: "To ask the owner for more, use limits_propose once; limits_get shows their answer.",
@@ -41,63 +54,96 @@ const FOR_MORE: Record<Actor, string> = {
 const overLimit = ({ principal }: Tx, message: string, details?: Record<string, unknown>) =>
   new AttoError("SPENDING_LIMIT", `${message} ${FOR_MORE[principal.actor]}`, { details });
 
-/** In order: the first refusal is the answer. */
-const RULES: Record<string, Rule> = {
-  access: (tx, { actor }) => accessRefusal(tx, "spend", actor),
-  frozen: frozenRefusal,
-  recipient({ profile: { grant } }, { destination }) {
-    if (grant.recipientAllowlist?.includes(destination) ?? true) return null;
-    return new AttoError("RECIPIENT_NOT_APPROVED", "That address is not on the owner's allowlist. See limits_get.");
-  },
-  "per-payment"(tx, { amountRaw }) {
-    const { policy } = tx.profile.grant;
-    if (!policy.perRequest || amountRaw <= capRaw(policy.perRequest)) return null;
-    return overLimit(tx, `The limit for one payment is ${formatAtto(capRaw(policy.perRequest))} ATTO.`);
-  },
-  rolling(tx, { amountRaw }, { windows }) {
-    const full = windows.find((window) => amountRaw > window.remainingRaw);
-    if (!full) return null;
-    const limit = `${full.days}-day limit of ${formatAtto(full.limitRaw)} ATTO`;
-    return overLimit(tx, `Only ${formatAtto(full.remainingRaw)} ATTO of the ${limit} is left.`, toPlain(full));
-  },
-  budget(tx, { amountRaw, budget }, { budgetRaw }) {
-    if (budget === undefined || amountRaw <= (budgetRaw ?? 0n)) return null;
-    const state = budgetRaw === undefined ? "does not exist" : `has ${formatAtto(budgetRaw)} ATTO left`;
-    return overLimit(tx, `That budget ${state}.`, { budget, remainingRaw: `${budgetRaw ?? 0n}` });
-  },
-  pool({ profile: { grant: { pool } } }, { plan, actor, selection }) {
-    if (!plan || (actor === "owner" && selection === "explicit")) return null;
-    if (plan.indexes.some((index) => !pool.indexes.includes(index))) {
-      return new AttoError("POOL_APPROVAL_REQUIRED", "That index is outside the approved pool. See pool_get.");
-    }
-    return plan.steps.length > 0 && !pool.consolidate ? consolidationRefusal() : null;
-  },
-};
+/** Rules for a preview, for each signature, and each time a block is offered again. */
+export async function decide(tx: Tx, action: Action, unfinished: Reservation[] = []): Promise<Verdict> {
+  const others = unfinished.filter(({ requestId }) => action.kind !== "payment" || requestId !== action.requestId);
+  const allowance = action.kind === "payment" ? await allowanceOf(tx, action, others) : { windows: [] };
+  for (const [rule, error] of refusals(tx, action, allowance)) {
+    if (error) return { ...allowance, decision: "deny", rule, error };
+  }
+  const question = await reasonToAsk(tx, action);
+  if (question) return { ...allowance, decision: "ask", rule: question };
+  // A payment that is already in the journal was counted when it entered.
+  const isPaced = "amountRaw" in action && others.length === unfinished.length;
+  const error = isPaced ? await paceRefusal(tx) : null;
+  if (error) return { ...allowance, decision: "deny", rule: "pace", error };
+  return {
+    ...allowance,
+    decision: "allow",
+    rule: "approved" in action && action.approved ? "approved" : "within-limits",
+  };
+}
+
+/** For an action that the owner is never asked about. */
+export async function requireAllowed(tx: Tx, action: { kind: "receive" } | { kind: "message"; index: number }) {
+  requireNoReset(tx.profile);
+  const verdict = await decide(tx, { ...action, actor: tx.principal.actor });
+  if (verdict.decision === "deny") throw verdict.error;
+}
+
+/** Each rule by name, in order. The first refusal is the answer. */
+function* refusals(tx: Tx, action: Action, allowance: Allowance): Generator<[string, AttoError | null]> {
+  const { actor, kind } = action;
+  yield ["access", accessRefusal(tx, kind === "receive" ? "receive" : "spend", actor)];
+  yield ["frozen", frozenRefusal(tx)];
+  if (kind === "receive") return;
+  yield ["paused", pauseRefusal(tx, actor)];
+  if (kind === "message") return yield ["message", messageRefusal(tx, action)];
+  if (kind === "representative") {
+    return yield ["pool", actor === "owner" ? null : poolRefusal(tx, { indexes: [action.index], steps: [] })];
+  }
+  yield ["recipient", recipientRefusal(tx, action)];
+  yield ["per-payment", perPaymentRefusal(tx, action)];
+  yield ["rolling", rollingRefusal(tx, action, allowance)];
+  yield ["budget", budgetRefusal(tx, action, allowance)];
+  const choosesFreely = actor === "owner" && action.selection === "explicit";
+  yield ["pool", action.plan && !choosesFreely ? poolRefusal(tx, action.plan) : null];
+}
+
+function messageRefusal({ profile: { grant } }: Tx, { actor, index }: Action & { kind: "message" }): AttoError | null {
+  if (actor === "owner" || grant.messageSigningIndexes.includes(index)) return null;
+  const message =
+    "The owner has not approved this index for messages. Ask for messageSigningIndexes with limits_propose.";
+  return new AttoError("SIGNING_NOT_APPROVED", message);
+}
+
+function recipientRefusal({ profile: { grant } }: Tx, { destination }: Spend): AttoError | null {
+  if (grant.recipientAllowlist?.includes(destination) ?? true) return null;
+  return new AttoError("RECIPIENT_NOT_APPROVED", "That address is not on the owner's allowlist. See limits_get.");
+}
+
+function perPaymentRefusal(tx: Tx, { amountRaw }: Spend): AttoError | null {
+  const { perRequest } = tx.profile.grant.policy;
+  if (!perRequest || amountRaw <= capRaw(perRequest)) return null;
+  return overLimit(tx, `The limit for one payment is ${formatAtto(capRaw(perRequest))} ATTO.`);
+}
+
+function rollingRefusal(tx: Tx, { amountRaw }: Spend, { windows }: Allowance): AttoError | null {
+  const full = windows.find((window) => amountRaw > window.remainingRaw);
+  if (!full) return null;
+  const limit = `${full.days}-day limit of ${formatAtto(full.limitRaw)} ATTO`;
+  return overLimit(tx, `Only ${formatAtto(full.remainingRaw)} ATTO of the ${limit} is left.`, toPlain(full));
+}
+
+function budgetRefusal(tx: Tx, { amountRaw, budget }: Spend, { budgetRaw }: Allowance): AttoError | null {
+  if (budget === undefined || amountRaw <= (budgetRaw ?? 0n)) return null;
+  const state = budgetRaw === undefined ? "does not exist" : `has ${formatAtto(budgetRaw)} ATTO left`;
+  return overLimit(tx, `That budget ${state}.`, { budget, remainingRaw: `${budgetRaw ?? 0n}` });
+}
+
+function poolRefusal({ profile: { grant: { pool } } }: Tx, plan: NonNullable<Spend["plan"]>): AttoError | null {
+  if (plan.indexes.some((index) => !pool.indexes.includes(index))) {
+    return new AttoError("POOL_APPROVAL_REQUIRED", "That index is outside the approved pool. See pool_get.");
+  }
+  return plan.steps.length > 0 && !pool.consolidate ? consolidationRefusal() : null;
+}
 
 export function consolidationRefusal(): AttoError {
   const message = "No one account holds enough, and the owner has not allowed merging them. Ask with limits_propose.";
   return new AttoError("CONSOLIDATION_REQUIRED", message);
 }
 
-/** The one ruling on a payment: for its preview, its reservation, each signature, and each time it is offered again. */
-export async function decide(tx: Tx, spend: Spend, unfinished: Payment[]): Promise<Verdict> {
-  const others = unfinished.filter((payment) => payment.requestId !== spend.requestId);
-  const allowance = await allowanceOf(tx, spend, others);
-  for (const [rule, check] of Object.entries(RULES)) {
-    const error = check(tx, spend, allowance);
-    if (error) return { ...allowance, decision: "deny", rule, error };
-  }
-  const { askAbove } = tx.profile.grant;
-  if (askAbove && spend.amountRaw > capRaw(askAbove) && spend.actor === "agent" && !spend.approved && !spend.hash) {
-    return { ...allowance, decision: "ask", rule: "ask-above" };
-  }
-  // A payment that is already in the journal has had its turn.
-  const error = others.length === unfinished.length ? await paceRefusal(tx) : null;
-  if (error) return { ...allowance, decision: "deny", rule: "pace", error };
-  return { ...allowance, decision: "allow", rule: spend.approved ? "approved" : "within-limits" };
-}
-
-async function allowanceOf(tx: Tx, { budget }: Spend, others: Payment[]): Promise<Allowance> {
+async function allowanceOf(tx: Tx, { budget }: Spend, others: Reservation[]): Promise<Allowance> {
   const windows = await rollingWindows(tx, others);
   const balanceRaw = budget === undefined ? undefined : (await readBudgets(tx)).get(budget);
   return {
@@ -106,15 +152,43 @@ async function allowanceOf(tx: Tx, { budget }: Spend, others: Payment[]): Promis
   };
 }
 
-async function paceRefusal({ sql, now, profile }: Tx): Promise<AttoError | null> {
+async function reasonToAsk(tx: Tx, action: Action): Promise<"ask-above" | "possible-repeat" | null> {
+  if (action.actor === "owner" || !("amountRaw" in action)) return null;
+  if (action.kind === "payment" && (action.approved || action.hash)) return null;
+  const { askAbove } = tx.profile.grant;
+  if (askAbove && action.amountRaw > capRaw(askAbove)) return "ask-above";
+  return action.kind === "payment" && await repeatsUnknownSend(tx, action) ? "possible-repeat" : null;
+}
+
+/** The request ID of a payment that was found on the chain is lost, so a retry of it looks like a new payment. */
+async function repeatsUnknownSend({ sql, profile, earliest }: Tx, { destination, amountRaw }: Spend): Promise<boolean> {
+  return !!await sql.get(
+    `SELECT 1 FROM payments INDEXED BY payments_recovered
+     WHERE details ->> 'recovered' AND destination = ? AND amount_raw = ? AND network = ? AND details ->> 'publishedAt' > ?`,
+    destination,
+    amountRaw.toString(),
+    profile.settings.network,
+    earliest - REPEAT_MS,
+  );
+}
+
+/** Counts a new payment or representative change towards the pace. Only as many are kept as the pace allows. */
+export async function countForPace({ sql, profile, now, nodeNow = now }: Tx): Promise<void> {
+  await sql.run("INSERT INTO pace VALUES (NULL, ?, ?)", now, nodeNow);
+  await sql.run("DELETE FROM pace WHERE seq <= last_insert_rowid() - ?", profile.grant.paymentsPerMinute);
+}
+
+async function paceRefusal({ sql, now, nodeNow, profile }: Tx): Promise<AttoError | null> {
   const { paymentsPerMinute } = profile.grant;
-  const oldest = await sql.get<{ created_at: number }>(
-    "SELECT created_at FROM payments WHERE seq = (SELECT max(seq) FROM payments) + 1 - ?",
+  const oldest = await sql.get<{ ours: number; node: number }>(
+    "SELECT ours, node FROM pace WHERE seq = (SELECT max(seq) FROM pace) + 1 - ?",
     paymentsPerMinute,
   );
-  const retryAfterMs = (oldest?.created_at ?? -Infinity) + MINUTE_MS - now;
-  // A far later date means that the clock was put back, which must not stop payments until it catches up.
-  if (retryAfterMs <= 0 || retryAfterMs > 2 * MINUTE_MS) return null;
+  if (!oldest) return null;
+  // A minute must have passed on each clock. One that has been set back since says nothing, and must not block.
+  const agesMs = [now - oldest.ours, (nodeNow ?? Infinity) - oldest.node].filter((age) => age > -CLOCK_TOLERANCE_MS);
+  const retryAfterMs = MINUTE_MS - Math.min(...agesMs);
+  if (retryAfterMs <= 0) return null;
   const message = `The limit is ${paymentsPerMinute} payments a minute. Wait for retryAfterMs.`;
   return new AttoError("RATE_LIMITED", message, { details: { retryAfterMs } });
 }

@@ -32,11 +32,11 @@ export type ApprovalGuide = {
   commands: { atto: string; npx: string };
 };
 
-export async function readProposal({ sql, now }: Tx): Promise<Proposal | null> {
+export async function readProposal({ sql, latest }: Tx): Promise<Proposal | null> {
   const row = await sql.get<{ proposal: string }>("SELECT proposal FROM proposal");
   if (!row) return null;
   const proposal = parseStored<Proposal>(row.proposal);
-  return proposal.status === "pending" && now >= proposal.expiresAt ? { ...proposal, status: "expired" } : proposal;
+  return proposal.status === "pending" && latest >= proposal.expiresAt ? { ...proposal, status: "expired" } : proposal;
 }
 
 export async function saveProposal({ sql }: Tx, proposal: Proposal): Promise<void> {
@@ -76,11 +76,11 @@ export async function tighten(tx: Tx, change: GrantChange): Promise<{ proposal: 
     throw new AttoError("LOCAL_APPROVAL_REQUIRED", message, { details: { loosens: review.loosens } });
   }
   const proposal: Proposal = { ...toProposal(tx, review), status: "approved", decidedAt: tx.now };
-  await applyGrant(tx, review, null);
+  await applyGrant(tx, review);
   return { proposal };
 }
 
-function toProposal({ vault, profile, now }: Tx, { after, budgets, revision }: GrantReview): Proposal {
+function toProposal({ vault, profile, now, latest }: Tx, { after, budgets, revision }: GrantReview): Proposal {
   const amounts = Object.entries(budgets).map(([name, { to }]) => [name, to] as const);
   return {
     id: crypto.randomUUID(),
@@ -90,7 +90,7 @@ function toProposal({ vault, profile, now }: Tx, { after, budgets, revision }: G
     ...after,
     ...(amounts.length > 0 && { budgets: Object.fromEntries(amounts) }),
     createdAt: now,
-    expiresAt: now + PROPOSAL_LIFE_MS,
+    expiresAt: latest + PROPOSAL_LIFE_MS,
     baseRevision: revision,
     status: "pending",
   };

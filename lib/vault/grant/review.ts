@@ -1,10 +1,18 @@
 import { formatAtto, parseAmount } from "../../protocol/amount.ts";
-import { saveAddress } from "../accounts/addresses.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { changeProfile, type Tx } from "../context.ts";
+import {
+  ACCESS_LEVELS,
+  type Cap,
+  capRaw,
+  changedGrant,
+  demand,
+  type Grant,
+  GRANT_PARTS,
+  type GrantChange,
+  type RollingCap,
+} from "../db/grant_terms.ts";
 import { checkedBudgets, MAX_BUDGETS, readBudgets, setBudget } from "./budgets.ts";
-import { ACCESS_LEVELS, type Cap, capRaw, changedGrant, demand, type Grant, GRANT_PARTS } from "../db/grant_terms.ts";
-import type { GrantChange, RollingCap } from "../db/grant_terms.ts";
 
 /** A change to the grant, as the owner sees it before agreeing. */
 export type GrantReview = {
@@ -46,7 +54,7 @@ export function loosenedParts(before: Grant, after: Grant): (keyof Grant)[] {
 
 export async function reviewGrant(tx: Tx, change: GrantChange): Promise<GrantReview> {
   const before = tx.profile.grant;
-  const after = changedGrant(before, change, tx.now);
+  const after = changedGrant(before, change, tx.latest);
   const loosens: GrantReview["loosens"] = loosenedParts(before, after);
   const balances = await readBudgets(tx);
   const budgets: GrantReview["budgets"] = {};
@@ -74,9 +82,20 @@ export function indexesOf({ pool, messageSigningIndexes }: Grant): number[] {
   return [...pool.indexes, ...messageSigningIndexes];
 }
 
-/** `seed` is needed only if the grant names an index that is not saved yet. */
-export async function applyGrant(tx: Tx, { after, budgets }: GrantReview, seed: Uint8Array | null): Promise<void> {
-  if (seed) { for (const index of indexesOf(after)) await saveAddress(tx, index, seed); }
+/** The budgets that a review set, each less what has been spent from it since. A late yes must not refill one. */
+export async function budgetsLessSpent(tx: Tx, { budgets }: GrantReview): Promise<Record<string, string | null>> {
+  const balances = await readBudgets(tx);
+  return Object.fromEntries(
+    Object.entries(budgets).map(([name, { from, to }]) => {
+      if (from === null || to === null) return [name, to];
+      const spentRaw = parseAmount(from, "ATTO") - (balances.get(name) ?? 0n);
+      const leftRaw = parseAmount(to, "ATTO") - (spentRaw > 0n ? spentRaw : 0n);
+      return [name, formatAtto(leftRaw > 0n ? leftRaw : 0n)];
+    }),
+  );
+}
+
+export async function applyGrant(tx: Tx, { after, budgets }: GrantReview): Promise<void> {
   for (const [name, { to }] of Object.entries(budgets)) {
     await setBudget(tx, name, to === null ? null : parseAmount(to, "ATTO"));
   }

@@ -1,9 +1,11 @@
-import { RAW_PER_ATTO, sum } from "../../protocol/amount.ts";
 import { DAY_MS } from "../../core/clock.ts";
+import { RAW_PER_ATTO, sum } from "../../protocol/amount.ts";
 import type { Network } from "../../protocol/network.ts";
-import type { Payment } from "../journal/payments.ts";
 import type { Tx } from "../context.ts";
 import { capRaw, type RollingCap } from "../db/grant_terms.ts";
+
+/** An unfinished payment, which holds its allowance. */
+export type Reservation = { requestId: string; amountRaw: bigint; budget?: string };
 
 export type Window = RollingCap & {
   from: number;
@@ -44,13 +46,13 @@ export async function spentUntil({ sql, profile }: Tx, at: number): Promise<bigi
 }
 
 /** Each rolling cap's use. Unfinished payments count however old they are, and so do ones dated in the future. */
-export async function rollingWindows(tx: Tx, unfinished: Payment[]): Promise<Window[]> {
+export async function rollingWindows(tx: Tx, unfinished: Reservation[]): Promise<Window[]> {
   const { rolling } = tx.profile.grant.policy;
   const reservedRaw = sum(unfinished.map((payment) => payment.amountRaw));
   const totalRaw = rolling.length > 0 ? await spentUntil(tx, Number.MAX_SAFE_INTEGER) : 0n;
   const windows: Window[] = [];
   for (const cap of rolling) {
-    const from = tx.now - cap.days * DAY_MS;
+    const from = tx.earliest - cap.days * DAY_MS;
     const [limitRaw, publishedRaw] = [capRaw(cap), totalRaw - await spentUntil(tx, from)];
     const usedRaw = publishedRaw + reservedRaw;
     const remainingRaw = limitRaw > usedRaw ? limitRaw - usedRaw : 0n;
@@ -60,7 +62,7 @@ export async function rollingWindows(tx: Tx, unfinished: Payment[]): Promise<Win
 }
 
 /** The part of a budget that unfinished payments hold, and the part that is free. */
-export function budgetUse(name: string, balanceRaw: bigint, unfinished: Payment[]) {
+export function budgetUse(name: string, balanceRaw: bigint, unfinished: Reservation[]) {
   const reservedRaw = sum(unfinished.filter((payment) => payment.budget === name).map((payment) => payment.amountRaw));
   return { reservedRaw, remainingRaw: balanceRaw > reservedRaw ? balanceRaw - reservedRaw : 0n };
 }

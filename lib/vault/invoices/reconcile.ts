@@ -3,10 +3,10 @@ import type { Hex } from "../../protocol/hex.ts";
 import type { Receivable } from "../../protocol/records.ts";
 import { readTransaction, type Transaction } from "../../protocol/transaction.ts";
 import { balanceOf, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
-import { findBlock, type Role, saveBlock, selectBlocks } from "../journal/blocks.ts";
-import { proveRun, unproven } from "../signing/proven_run.ts";
-import { settle } from "../signing/settle.ts";
 import type { Tx } from "../context.ts";
+import { findBlock, type Role, saveBlock, selectBlocks } from "../journal/blocks.ts";
+import { proveRun, unproven } from "../signing/observe.ts";
+import { settle } from "../signing/settle.ts";
 import { dueRaw, type InvoiceRow, requireInvoice } from "./queries.ts";
 
 // What the sandbox needs in order to count an invoice's payments and bring the funds home.

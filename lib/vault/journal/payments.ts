@@ -5,6 +5,7 @@ import { labelKey } from "../accounts/labels.ts";
 import { parseStored } from "../db/profile_row.ts";
 import type { Actor, Tx } from "../context.ts";
 
+/** `payment_states.ts` says what each status means, and holds every change from one to another. */
 export type Status = "reserved" | "signed" | "unknown" | "published" | "failed";
 
 /** One half of a transfer between the wallet's own accounts, made so that one of them can pay. */
@@ -42,10 +43,15 @@ export type Payment = {
   quote?: Quote;
   /** Of the block that pays the destination. */
   hash?: Hex;
+  /** Our clock and the node's when that block was signed. */
+  signedAt?: { ours: number; node: number };
+  /** When it starts to count in rolling limits: the later of the two clocks at its confirmation. */
   publishedAt?: number;
+  /** The earlier clock, if the two disagreed. It takes over if `publishedAt` turns out to lie in the future. */
+  otherDate?: number;
   failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected";
   cancelRequested?: true;
-  /** Found on the chain after a restore: its real request ID is lost. */
+  /** Found on the chain without having been signed here, so its real request ID is lost. */
   recovered?: true;
   /** Begun by the original. It may have been paid another way since, so only a retry of its own ID finishes it. */
   imported?: true;

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { AttoError } from "../../core/errors.ts";
-import { seedForNew } from "../accounts/addresses.ts";
+import { saveAddress, seedForNew } from "../accounts/addresses.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import { GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
-import { type Proposal, readProposal, saveProposal } from "../grant/proposals.ts";
-import { applyGrant, type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
-import { requireNoReset } from "../db/profile_row.ts";
 import { currentProfile, type Owner, reading, type Tx, writing } from "../context.ts";
+import { GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
+import { requireNoReset } from "../db/profile_row.ts";
+import { type Proposal, readProposal, saveProposal } from "../grant/proposals.ts";
+import { applyGrant, budgetsLessSpent, type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
 
 export function reviewChange(owner: Owner, change: GrantChange): Promise<GrantReview> {
   return reading(owner, (tx) => {
@@ -21,28 +21,29 @@ export async function applyChange(
   review: GrantReview,
   also?: (tx: Tx) => Promise<void>,
 ): Promise<void> {
-  // A budget may have been spent since the review, so setting one can loosen even if it did not then.
-  if (review.loosens.length > 0 || Object.values(review.budgets).some(({ to }) => to && to !== "0")) {
-    await owner.prove();
-  }
+  if (review.loosens.length > 0) await owner.prove();
   const hasWallet = (await currentProfile(owner.vault)).wallet !== null;
   const seed = hasWallet ? await seedForNew(owner, indexesOf(review.after)) : null;
   await writing(owner, async (tx) => {
     requireNoReset(tx.profile);
     await also?.(tx);
-    const isCurrent = tx.profile.flags.revision === review.revision;
-    await applyGrant(tx, isCurrent ? review : await asTighteningNow(tx, review), seed);
+    const current = await reviewAgain(tx, review);
+    for (const index of seed ? indexesOf(current.after) : []) await saveAddress(tx, index, seed);
+    await applyGrant(tx, current);
   });
 }
 
-/** Otherwise an agent that kept changing the grant could keep the owner from ever revoking it. */
-async function asTighteningNow(tx: Tx, { before, after, budgets, loosens }: GrantReview): Promise<GrantReview> {
+/** The change that the owner was shown, made to the grant and budgets as they are now. */
+async function reviewAgain(tx: Tx, shown: GrantReview): Promise<GrantReview> {
+  const { before, after } = shown;
   const changed = GRANT_PARTS.filter((part) => !isDeepStrictEqual(before[part], after[part]));
   const review = await reviewGrant(tx, {
     ...Object.fromEntries(changed.map((part) => [part, after[part]])),
-    budgets: Object.fromEntries(Object.entries(budgets).map(([name, { to }]) => [name, to])),
+    budgets: await budgetsLessSpent(tx, shown),
   });
-  if (loosens.length === 0 && review.loosens.length === 0) return review;
+  if (tx.profile.flags.revision === shown.revision) return { ...review, after };
+  // A tightening still applies, or an agent that kept changing the grant could keep the owner from revoking it.
+  if (shown.loosens.length === 0 && review.loosens.length === 0) return review;
   throw new AttoError("PROPOSAL_STALE", "The wallet changed while you were deciding. Look again; nothing was applied.");
 }
 
@@ -70,8 +71,13 @@ export function isStale({ profile }: Tx, { baseRevision, walletFingerprint, netw
     walletFingerprint !== (profile.wallet?.fingerprint ?? null);
 }
 
-/** Deciding twice the same way is harmless. */
-export async function decideProposal(owner: Owner, id: string, status: "approved" | "rejected"): Promise<void> {
+/** `shown` is the review that the owner read. Deciding twice the same way is harmless. */
+export async function decideProposal(
+  owner: Owner,
+  id: string,
+  status: "approved" | "rejected",
+  shown?: GrantReview,
+): Promise<void> {
   const isOpen = (proposal: Proposal) => {
     if (proposal.status === "pending" || proposal.status === status) return proposal.status === "pending";
     throw new AttoError(
@@ -89,5 +95,5 @@ export async function decideProposal(owner: Owner, id: string, status: "approved
   const proposal = await reading(owner, (tx) => requireProposal(tx, id));
   if (!isOpen(proposal)) return;
   await owner.prove();
-  await applyChange(owner, await reviewChange(owner, proposal), record);
+  await applyChange(owner, shown ?? await reviewChange(owner, proposal), record);
 }

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { systemClock } from "../../core/clock.ts";
-import { claimKey } from "./claim_key.ts";
-import { createKeyHolder } from "../keys/key_holder.ts";
 import { holdLease, markSelfOpening } from "../../storage/lease.ts";
+import { currentProfile, type Vault, writing } from "../context.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
-import { phraseSource } from "../keys/phrase_store.ts";
+import { readProfile } from "../db/profile_row.ts";
 import { DATABASE_FILE, openStore, witnessWallet } from "../db/store.ts";
-import { currentProfile, type Vault } from "../context.ts";
+import { createKeyHolder } from "../keys/key_holder.ts";
+import { phraseSource } from "../keys/phrase_store.ts";
+import { claimKey } from "./claim_key.ts";
+import { createHighWater, lostMark } from "./high_water.ts";
 
 export type OpenVault = Vault & AsyncDisposable & { close(): Promise<void> };
 
@@ -28,7 +30,14 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
   const database = opening.adopt(await openStore(join(directory, DATABASE_FILE)), (opened) => opened.close());
   const keys = createKeyHolder(phraseSource(directory, options.askKeyPassphrase), systemClock);
   if (keys.source.hasPassphraseFile) opening.use(await markSelfOpening(directory));
-  const vault: Vault = { directory, database, clock: systemClock, keys, checked: new Set() };
+  const vault: Vault = {
+    directory,
+    database,
+    clock: systemClock,
+    keys,
+    checked: new Set(),
+    highWater: createHighWater(),
+  };
   if (hasOriginal(directory) && !isMarkedNeverImport(directory) && !(await currentProfile(vault)).wallet) {
     const news = await (await import("../legacy/import_original.ts")).importOriginal(vault);
     if (news) options.notify?.(news);
@@ -39,6 +48,10 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
     // A keychain that is locked must not stop the start. Until the next one, this profile deletes no entry.
     await claimKey(vault).catch(() => {});
   };
+  // Any write notices a rollback, and reads should show the pause from the start.
+  if (await database.read(async (sql) => await lostMark(sql, await readProfile(sql)))) {
+    await writing({ vault, principal: { actor: "owner", client: "" } }, () => {});
+  }
   await witness();
   database.foldLogSoon();
   // For a wallet that this process makes. If that fails, the next start does it.

@@ -24,11 +24,11 @@ export async function ensurePlayWallet(vault: Vault): Promise<void> {
 async function createPlayWallet(vault: Vault): Promise<void> {
   const owner = createOwner(vault, "playground", () => Promise.resolve(""));
   try {
-    await createWallet(owner, { phrase: generatePhrase(), store: "play" }, async (tx, seed) => {
+    await createWallet(owner, { phrase: generatePhrase(), store: "play" }, async (tx) => {
       const endpoints = { network: "LOCAL", nodeUrl: PLAYGROUND_URL, workerUrl: PLAYGROUND_URL } as const;
       const representative = toAddress(tx.profile.wallet!.publicKey);
       await changeProfile(tx, { settings: { ...tx.profile.settings, ...endpoints, representative } });
-      await applyGrant(tx, await reviewGrant(tx, PLAY_GRANT), seed);
+      await applyGrant(tx, await reviewGrant(tx, PLAY_GRANT));
     });
   } catch (error) {
     // Another process got there first.

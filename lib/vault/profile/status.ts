@@ -1,19 +1,19 @@
 import { toAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { WorkOrder } from "../../protocol/work.ts";
-import { balanceOf, hasWork, loadAccounts, nextWorkOrder } from "../accounts/accounts.ts";
+import { balanceOf, hasWork, loadAccounts, loadWatchedAccounts, nextWorkOrder } from "../accounts/accounts.ts";
 import { listAddresses, type Saved } from "../accounts/addresses.ts";
-import { readCatchUp } from "../backup/catch_up.ts";
-import { accessNow } from "../grant/access.ts";
-import type { Access, Pool } from "../db/grant_terms.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
-import type { Settings } from "../db/profile_row.ts";
-import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
-import { reservationOf } from "../signing/reservations.ts";
-import { isPublishing } from "../signing/readiness.ts";
-import { loadSigningState, queriesFor } from "../signing/state.ts";
-import type { AccountQuery } from "../signing/effects.ts";
 import type { Tx } from "../context.ts";
+import type { Access, Pool } from "../db/grant_terms.ts";
+import type { Settings } from "../db/profile_row.ts";
+import { accessNow } from "../grant/access.ts";
+import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
+import { readRestore } from "../journal/restore_state.ts";
+import type { AccountQuery } from "../signing/effects.ts";
+import { isPublishing } from "../signing/readiness.ts";
+import { reservationOf } from "../signing/reservations.ts";
+import { loadSigningState, queriesFor } from "../signing/state.ts";
 
 export async function readStatus(tx: Tx) {
   const { profile, vault, principal } = tx;
@@ -32,6 +32,7 @@ export async function readStatus(tx: Tx) {
     pendingSends,
     resetPending: flags.resetPending,
     frozen: flags.frozen,
+    paused: !!flags.pause,
     locked: vault.keys.isLocked(profile),
     playground: wallet?.store === "play",
     ...(principal.budget !== undefined && { budget: principal.budget }),
@@ -65,7 +66,7 @@ export async function readSituation(tx: Tx, started: EndpointSettings): Promise<
     autoReceive: settings.autoReceive || principal.actor === "owner",
     newestInvoice: (await sql.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM invoices"))?.seq ?? 0,
     halted: vault.keys.isLocked(profile) || flags.frozen || flags.resetPending || moved ||
-      !!await readCatchUp(tx),
+      !!await readRestore(tx),
   };
 }
 
@@ -92,5 +93,5 @@ export async function readPool(tx: Tx): Promise<{ pool: Pool; members: PoolMembe
     busy: !!reservationOf(state, account) || isPublishing(state, account),
     workWanted: hasWork(account, tx.now) ? undefined : nextWorkOrder(account, tx.now),
   }));
-  return { pool, members, queries: await queriesFor(state, accounts) };
+  return { pool, members, queries: await queriesFor(state, await loadWatchedAccounts(tx)) };
 }

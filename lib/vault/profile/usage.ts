@@ -24,6 +24,7 @@ export async function readUsage(tx: Tx) {
     ...grant,
     mcpAccess: accessNow(tx),
     frozen: tx.profile.flags.frozen,
+    paused: !!tx.profile.flags.pause,
     proposal: await readProposal(tx),
     pendingRaw: sum(unfinished.map((payment) => payment.amountRaw)).toString(),
     perRequest: perRequest && { ...perRequest, limitRaw: capRaw(perRequest).toString() },

@@ -1,22 +1,22 @@
 import { AttoError } from "../../core/errors.ts";
-import { requireCaughtUp } from "../backup/catch_up.ts";
+import { type CallContext, currentProfile, type Tx, writing } from "../context.ts";
+import { requireNoReset } from "../db/profile_row.ts";
 import { requireAccess } from "../grant/access.ts";
+import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { pinRequest } from "../journal/requests.ts";
-import { requireNoReset } from "../db/profile_row.ts";
-import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
-import { type CallContext, currentProfile, type Tx, writing } from "../context.ts";
-import { resumePayment } from "./resume_payment.ts";
+import { requireCaughtUp } from "../journal/restore_state.ts";
+import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
 import type { PaymentRequest } from "./order.ts";
 import { pay } from "./pay.ts";
 import { preview } from "./preview.ts";
 import { receive } from "./receive.ts";
 import { represent } from "./represent.ts";
+import { resumePayment } from "./resume_payment.ts";
 import { loadSigningState } from "./state.ts";
-import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { sweep } from "./sweep.ts";
 
 /** Everything that the sandbox can ask to have signed. It never supplies a block. */
@@ -90,7 +90,7 @@ async function pin(state: SigningState, request: PaymentRequest) {
 async function cancel(state: SigningState, { requestId }: { requestId: string }): Promise<InnerStep<JournalRecord>> {
   const payment = await requirePayment(state, requestId);
   if (!isUnfinished(payment)) return { next: "done", result: await getRecord(state, requestId) };
-  const step = payment.cancelRequested ? await resumePayment(state, payment, "owner") : "ask";
-  if (step !== "ask") return step;
+  const step = payment.cancelRequested ? await resumePayment(state, payment, "owner") : null;
+  if (step && "next" in step) return step;
   throw new AttoError("LOCAL_APPROVAL_REQUIRED", "Only the owner can cancel a payment: `atto-mcp journal cancel`.");
 }

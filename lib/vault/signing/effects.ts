@@ -24,6 +24,9 @@ export type AccountQuery = {
   recheck?: true;
 };
 
+/** Consecutive blocks of an account, by height, that the vault has yet to examine. */
+export type BlockRange = { index: number; publicKey: Hex; fromHeight: bigint; toHeight: bigint };
+
 /** What the sandbox has learnt during this call. */
 export type Observations = {
   /** Indexes that it has asked the node about. */
@@ -34,7 +37,10 @@ export type Observations = {
   gaveUp: Hex[];
   /** The call was cancelled or is out of time, so it wants an answer but no new block. */
   isOver?: boolean;
-  clockOffsetMs?: number;
+  /** The last reading of the node's clock is old, or may be why a block was refused. */
+  doubtsClock?: boolean;
+  /** The node has been asked for the time, whether or not it answered. */
+  clockTried?: boolean;
   quote?: Quote;
   /** A block that the node has just confirmed. */
   confirmed?: Hex;
@@ -42,12 +48,12 @@ export type Observations = {
 
 /** `queueOn` is the index that calls queue behind, so that only the first in line keeps asking. */
 export type Effect =
-  | { next: "read"; queueOn: number; accounts: AccountQuery[]; optional?: true }
+  | { next: "read"; queueOn?: number; accounts: AccountQuery[]; optional?: true }
   | { next: "work"; queueOn: number; publicKey: Hex; order: WorkOrder }
   | { next: "wait"; queueOn: number }
-  | { next: "clock" }
+  | { next: "clock"; optional?: true }
   | { next: "quote"; usd: string }
-  | { next: "approval"; waiting: Waiting; command: string; confirmInClient: boolean }
+  | { next: "approval"; rule: string; waiting: Waiting; command: string; confirmInClient: boolean }
   | Publish;
 
 /** `helping` means that the block is another call's, and stands in this one's way. */

@@ -1,15 +1,24 @@
-import { hashBlock } from "../../protocol/block.ts";
 import { DAY_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { hashBlock, workOrderOf } from "../../protocol/block.ts";
 import { type Hex, isHex } from "../../protocol/hex.ts";
-import { headOf } from "../../protocol/next_block.ts";
+import { headOf, type Position } from "../../protocol/next_block.ts";
 import { brokenRule, readTransaction, type Transaction } from "../../protocol/transaction.ts";
-import { loadAccount, loadAccounts, type OwnAccount, saveHead } from "../accounts/accounts.ts";
-import { findBlock, transactionOf } from "../journal/blocks.ts";
+import {
+  isExamined,
+  loadAccount,
+  loadAccounts,
+  type OwnAccount,
+  saveExaminedHeight,
+  saveHead,
+} from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
-import { doubtedPayments, hasPublishLease, loadSigningState, queriesFor } from "./state.ts";
+import { findBlock, transactionOf } from "../journal/blocks.ts";
+import { needsNodeClock } from "../journal/node_clock.ts";
+import type { AccountQuery, BlockRange } from "./effects.ts";
 import { type Proven, settle } from "./settle.ts";
-import type { AccountQuery } from "./effects.ts";
+import { doubtedPayments, hasPublishLease, loadSigningState, queriesFor } from "./state.ts";
+import { examine } from "./unknown_sends.ts";
 
 /** The most blocks of one account that a report may hold. */
 export const MAX_REPORTED_BLOCKS = 256;
@@ -25,15 +34,22 @@ export type AccountReport = {
   transactions: Transaction[];
 };
 
-/** Takes in what a node says, as far as signatures bear it out: a node can withhold our blocks but not invent any. */
-export async function observe(tx: Tx, reports: AccountReport[]): Promise<void> {
-  const accounts = await loadAccounts(tx, reports.map(({ index }) => index));
-  for (const account of accounts) {
-    await observeAccount(tx, account, reports.find(({ index }) => index === account.index)!);
+/**
+ * Takes in what a node says, as far as signatures bear it out: a node can withhold our blocks but not invent any.
+ * Returns the blocks that must be reported next, before these accounts sign anything.
+ */
+export async function observe(tx: Tx, reports: AccountReport[]): Promise<BlockRange[]> {
+  const wanted: BlockRange[] = [];
+  for (const account of await loadAccounts(tx, reports.map(({ index }) => index))) {
+    const blocks = await observeAccount(tx, account, reports.find(({ index }) => index === account.index)!);
+    if (blocks.length === 0 && isExamined(account)) continue;
+    const range = await examine(tx, await loadAccount(tx, account.index), blocks);
+    if (range) wanted.push(range);
   }
+  return wanted;
 }
 
-async function observeAccount(tx: Tx, account: OwnAccount, report: AccountReport): Promise<void> {
+async function observeAccount(tx: Tx, account: OwnAccount, report: AccountReport): Promise<Proven[]> {
   const { index, head } = account;
   const headHash = report.account?.headHash ?? null;
   const representative = isHex(report.account?.representative, 32) ? report.account.representative : null;
@@ -50,10 +66,12 @@ async function observeAccount(tx: Tx, account: OwnAccount, report: AccountReport
       await saveHead(tx, index, moved ? (top ? headOf(top.block, top.hash) : null) : head, representative);
     }
   }
-  tx.vault.checked.add(index);
+  tx.afterCommit(() => tx.vault.checked.add(index));
+  return blocks;
 }
 
-function prove({ publicKey, network }: OwnAccount, transactions: Transaction[]): Proven[] {
+/** Blocks that this account has signed, by height. */
+function prove({ publicKey, network }: Position, transactions: Transaction[]): Proven[] {
   if (transactions.length > MAX_REPORTED_BLOCKS) throw unproven();
   const byHeight = new Map<bigint, Proven>();
   for (const transaction of transactions.map(readTransaction)) {
@@ -68,11 +86,21 @@ function prove({ publicKey, network }: OwnAccount, transactions: Transaction[]):
   return [...byHeight.values()].sort((a, b) => Number(a.block.height - b.block.height));
 }
 
+/** As `prove`, for blocks that must each follow the one before. */
+export function proveRun(account: Position, transactions: Transaction[]): Proven[] {
+  const run = prove(account, transactions);
+  const isLinked = run.every(({ block }, at) => at === 0 || workOrderOf(block).target === run[at - 1]!.hash);
+  const isInOrder = run.length === transactions.length &&
+    run.every(({ hash }, at) => hash === hashBlock(transactions[at]!.block));
+  if (run.length === 0 || !isLinked || !isInOrder) throw unproven();
+  return run;
+}
+
 function isGenuine(transaction: Transaction): boolean {
   return brokenRule(transaction, Infinity) === null;
 }
 
-function unproven(): AttoError {
+export function unproven(): AttoError {
   const message = "The node's account of this wallet is not backed by the wallet's own signatures. Run doctor.";
   return new AttoError("INVALID_NODE_RESPONSE", message);
 }
@@ -84,7 +112,9 @@ export async function noteConfirmed(tx: Tx, hash: Hex): Promise<void> {
   if (!own || !transaction || own.block.network !== tx.profile.settings.network) return;
   const { index, block } = own;
   await settle(tx, { index, blocks: [{ ...transaction, hash }], headHash: hash });
-  if (block.height <= ((await loadAccount(tx, index)).head?.height ?? 0n)) return;
+  const account = await loadAccount(tx, index);
+  if (block.height === account.examinedHeight + 1n) await saveExaminedHeight(tx, account, block.height);
+  if (block.height <= (account.head?.height ?? 0n)) return;
   const representative = "representativePublicKey" in block ? block.representativePublicKey : null;
   await saveHead(tx, index, headOf(block, hash), representative);
   // It had been confirmed before, so the node may know later blocks after all.
@@ -92,12 +122,14 @@ export async function noteConfirmed(tx: Tx, hash: Hex): Promise<void> {
 }
 
 /** The accounts with a block that was abandoned undecided, or with a payment that failed in the last day. */
-export async function unsettledAccounts(tx: Tx): Promise<AccountQuery[]> {
+export async function unsettledAccounts(tx: Tx): Promise<{ queries: AccountQuery[]; needsClock: boolean }> {
   const state = await loadSigningState(tx);
   const abandoned = state.signed.filter((own) => own.requestId !== undefined && !hasPublishLease(state, own));
   const doubted = (await doubtedPayments(tx, DAY_MS)).map(({ idx }) => idx);
   const indexes = [...abandoned.map((own) => own.index), ...doubted];
-  if (indexes.length === 0) return [];
-  const queries = await queriesFor(state, await loadAccounts(tx, indexes));
-  return queries.map((query) => doubted.includes(query.index) ? { ...query, recheck: true } : query);
+  const queries = indexes.length === 0 ? [] : await queriesFor(state, await loadAccounts(tx, indexes));
+  return {
+    queries: queries.map((query) => doubted.includes(query.index) ? { ...query, recheck: true } : query),
+    needsClock: needsNodeClock(tx),
+  };
 }

@@ -1,22 +1,22 @@
-import { toAddress } from "../../protocol/address.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
+import { ownerCommand } from "../../core/owner_command.ts";
+import { toAddress } from "../../protocol/address.ts";
 import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { askOwner, type Question } from "../grant/approvals.ts";
 import { decide } from "../grant/decide.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
-import { requestFailed } from "../journal/outcomes.ts";
+import { requestFailed } from "../journal/payment_states.ts";
 import { findPayment, type Payment } from "../journal/payments.ts";
 import { type Published, toPublished } from "../journal/records.ts";
 import type { Binding } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
-import { ownerCommand } from "../../core/owner_command.ts";
-import { resumePayment, signForPayment } from "./resume_payment.ts";
-import { reservationOf, resumeReservation } from "./reservations.ts";
+import type { Effect, InnerEffect, InnerStep, SigningState } from "./effects.ts";
 import { actorFor, fixOrder, type PaymentRequest, requireSameRequest } from "./order.ts";
 import { prepareHead } from "./readiness.ts";
-import { hasPublishLease, readEffect, wasRead } from "./state.ts";
+import { reservationOf, resumeReservation } from "./reservations.ts";
+import { resumePayment, signForPayment } from "./resume_payment.ts";
 import { chooseSource } from "./source.ts";
-import type { Effect, InnerEffect, InnerStep, SigningState } from "./effects.ts";
+import { hasPublishLease, lookAtClock, lookForUnknownSends, readEffect, wasRead } from "./state.ts";
 
 /** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
 const FIRST_CALL_MS = 45_000;
@@ -37,19 +37,21 @@ export async function pay(
   if (payment.status === "failed") throw requestFailed(payment.failure);
   if (payment.status === "published") return { next: "done", result: await resultOf(state, payment) };
   const step = await resumePayment(state, payment, actorFor(state, payment));
-  return step === "ask" ? await ask(state, payment) : step;
+  return "ask" in step ? await ask(state, payment, step.ask) : step;
 }
 
 async function begin(state: SigningState, request: PaymentRequest, binding: Binding): Promise<InnerEffect> {
   const order = await fixOrder(state, request, binding);
   if ("next" in order) return order;
-  const { requestId, reason, metadata } = request;
-  const verdict = await decide(state, order, state.unfinished);
+  const { requestId } = request;
+  const verdict = await decide(state, { ...order, kind: "payment" }, state.unfinished);
   if (verdict.decision === "deny") return await lookBeforeRefusing(state, verdict.error);
-  if (verdict.decision === "ask") return await ask(state, { ...order, requestId, reason, metadata });
+  if (verdict.decision === "ask") return await ask(state, { ...order, requestId }, verdict.rule);
 
   // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.
   if (state.vault.keys.isLocked(state.profile)) throw walletLocked();
+  const look = await lookForUnknownSends(state);
+  if (look) return look;
   const choice = await chooseSource(state, { ...order, index: request.index });
   if ("read" in choice) return await readEffect(state, choice.read);
   if ("busy" in choice) return await freeOne(state, choice.busy);
@@ -64,17 +66,17 @@ async function begin(state: SigningState, request: PaymentRequest, binding: Bind
     index: source.index,
     sourceAddress: toAddress(source.publicKey),
     plan,
-    reason,
-    metadata,
     rebuild: { until: state.now + FIRST_CALL_MS },
   };
   return await signForPayment(state, payment, source);
 }
 
-/** An abandoned payment may have been displaced since, and its allowance would then be free. */
+/** A wrong clock may have filled a limit, or an abandoned payment that has been displaced since. */
 async function lookBeforeRefusing(state: SigningState, refusal: AttoError): Promise<Effect> {
   const abandoned = state.signed.filter((own) => own.requestId !== undefined && !hasPublishLease(state, own));
-  if (!hasCode(refusal, "SPENDING_LIMIT") || !refusal.details || abandoned.length === 0) throw refusal;
+  if (!hasCode(refusal, "SPENDING_LIMIT") || !refusal.details) throw refusal;
+  const look = lookAtClock(state);
+  if (look) return look;
   const accounts = await loadAccounts(state, abandoned.map((own) => own.index));
   const unread = accounts.filter((account) => !wasRead(state, account));
   if (unread.length === 0) throw refusal;
@@ -96,10 +98,11 @@ export function poolBusy(state: SigningState, accounts: OwnAccount[]): AttoError
   return new AttoError("POOL_BUSY", message, { details: { heldBy } });
 }
 
-async function ask(state: SigningState, question: Question & Pick<Payment, "metadata">): Promise<Effect> {
+async function ask(state: SigningState, question: Question, rule: string): Promise<Effect> {
   const reason = question.reason ?? question.metadata?.reason;
   return {
     next: "approval",
+    rule,
     waiting: await askOwner(state, { ...question, reason: typeof reason === "string" ? reason : undefined }),
     command: ownerCommand(state.vault.directory, ["approve"], question.requestId),
     confirmInClient: state.profile.grant.confirmInClient,
@@ -108,7 +111,7 @@ async function ask(state: SigningState, question: Question & Pick<Payment, "meta
 
 async function resultOf(state: SigningState, payment: Payment): Promise<Published> {
   const result = toPublished(payment, await blocksOfRequests(state, [payment.requestId]));
-  if (result) return result;
+  if (result) return state.observations.offered.includes(result.hash) ? result : { ...result, replayed: true };
   throw new AttoError(
     "ALREADY_PAID",
     "This was paid by the program that came before, which kept no block. Do not pay again.",

@@ -4,7 +4,7 @@ import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
-import { requestFailed } from "../journal/outcomes.ts";
+import { requestFailed } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
 import { matchBinding, resolvePayee } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
@@ -13,7 +13,7 @@ import { actorFor, type Enquiry, fixOrder, type Order, requireSameRequest } from
 import { poolBusy } from "./pay.ts";
 import { isPublishing } from "./readiness.ts";
 import { chooseSource } from "./source.ts";
-import { readEffect } from "./state.ts";
+import { lookAtClock, lookForUnknownSends, readEffect } from "./state.ts";
 
 type Ruling = { decision: "allow" | "ask" | "deny"; rule: string; reason?: Failure };
 type Route = { source?: { index: number; address: string }; consolidation?: { index: number; raw: string }[] };
@@ -47,7 +47,9 @@ export async function preview(state: SigningState, request: Enquiry): Promise<St
   const order = payment ? orderOf(state, payment) : await fixOrder(state, request, binding);
   if ("next" in order) return order;
 
-  const verdict = await decide(state, order, state.unfinished);
+  const look = lookAtClock(state);
+  if (look) return look;
+  const verdict = await decide(state, { ...order, kind: "payment" }, state.unfinished);
   const { decision, rule } = verdict;
   let outcome: Ruling & Route = verdict.decision === "deny" ? denied(rule, verdict.error) : { decision, rule };
   if (payment) {
@@ -86,6 +88,8 @@ function settledRuling({ status, failure, cancelRequested }: Payment): Ruling | 
 }
 
 async function findRoute(state: SigningState, order: Order, index?: number): Promise<Route | Ruling | Effect> {
+  const look = await lookForUnknownSends(state);
+  if (look) return look;
   try {
     const choice = await chooseSource(state, { ...order, index });
     if ("read" in choice) return await readEffect(state, choice.read);

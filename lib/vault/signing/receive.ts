@@ -7,7 +7,7 @@ import { claimBlock } from "../../protocol/next_block.ts";
 import { readReceivable, type Receivable } from "../../protocol/records.ts";
 import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
-import { requireMaySign } from "../grant/access.ts";
+import { requireAllowed } from "../grant/decide.ts";
 import { findInvoice, type InvoiceRow } from "../invoices/queries.ts";
 import { noteClaim } from "../invoices/reconcile.ts";
 import { leastWanted } from "../invoices/watching.ts";
@@ -42,7 +42,7 @@ export async function receive(state: SigningState, request: ReceiveRequest): Pro
   );
   if (done && !account.nodeIsBehind) return { next: "done", result: toReceived(done) };
 
-  requireMaySign(state, "receive");
+  await requireAllowed(state, { kind: "receive" });
   const invoice = isInvoiceIndex(account.index) ? await findInvoice(state, "idx", account.index) : undefined;
   if (request.automatic) requireWanted(state, account, receivable, invoice);
   const step = await unblockAccount(state, account);

@@ -1,9 +1,9 @@
 import type { Hex } from "../../protocol/hex.ts";
-import { blocksOfRequests, findBlock, updateBlock } from "../journal/blocks.ts";
-import { failPayment } from "../journal/outcomes.ts";
-import { findPayment, isUnfinished, savePayment } from "../journal/payments.ts";
-import { toStepRecord } from "../journal/records.ts";
 import type { Tx } from "../context.ts";
+import { blocksOfRequests, findBlock, updateBlock } from "../journal/blocks.ts";
+import { failPayment, markUnknown } from "../journal/payment_states.ts";
+import { findPayment, isUnfinished } from "../journal/payments.ts";
+import { toStepRecord } from "../journal/records.ts";
 
 /** What a caller needs to know about a payment that may yet confirm. */
 export type Unsettled = { requestId: string; hash?: Hex; steps?: { id: string; hash?: Hex; status: string }[] };
@@ -12,9 +12,11 @@ export type Unsettled = { requestId: string; hash?: Hex; steps?: { id: string; h
 export async function releaseBlock(tx: Tx, hash: Hex, refused: boolean): Promise<void> {
   const own = await findBlock(tx, hash);
   if (!own) return;
-  // A payment's block is kept whatever a node says. Any other can simply be made again.
+  // A payment's block stays outstanding whatever a node says. Any other can simply be made again.
   if (refused && own.state === "signed" && own.requestId === undefined) {
-    await tx.sql.run("DELETE FROM blocks WHERE hash = ?", hash);
+    // A send is remembered, so that it is known for ours if it is confirmed after all.
+    if (own.block.type === "SEND") await updateBlock(tx, { ...own, state: "displaced", decidedAt: tx.now });
+    else await tx.sql.run("DELETE FROM blocks WHERE hash = ?", hash);
   } else {
     await updateBlock(tx, { ...own, publishLeaseUntil: 0, refused: refused && own.state === "confirmed" });
   }
@@ -34,9 +36,8 @@ export async function leavePayment(
   }
   const blocks = await blocksOfRequests(tx, [requestId]);
   if (blocks.length === 0) return "unsigned";
-  const left = { ...payment, status: "unknown", rebuild: undefined } as const;
-  if (payment.status !== "unknown" || payment.rebuild) await savePayment(tx, left);
-  const steps = payment.plan.steps.map((step) => toStepRecord(step, left, blocks))
+  if (payment.status !== "unknown" || payment.rebuild) await markUnknown(tx, payment);
+  const steps = payment.plan.steps.map((step) => toStepRecord(step, { ...payment, status: "unknown" }, blocks))
     .map((step) => ({ id: step.id, ...("hash" in step && { hash: step.hash }), status: step.status }));
   return { requestId, ...(payment.hash && { hash: payment.hash }), ...(steps.length > 0 && { steps }) };
 }

@@ -1,16 +1,17 @@
-import { parseAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
+import { ownerCommand } from "../../core/owner_command.ts";
+import { canonicalAddress, parseAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { changeBlock } from "../../protocol/next_block.ts";
 import type { PlainTransaction } from "../../protocol/transaction.ts";
-import { follows, loadSavedAccount } from "../accounts/accounts.ts";
-import { requireMaySign } from "../grant/access.ts";
+import { balanceOf, follows, loadSavedAccount, type OwnAccount } from "../accounts/accounts.ts";
+import { countForPace, decide } from "../grant/decide.ts";
 import { findBlock } from "../journal/blocks.ts";
 import { confirmedAs } from "../journal/records.ts";
-import { unblockAccount } from "./reservations.ts";
-import { readEffect, wasRead } from "./state.ts";
-import { offerAgain, signNew } from "./sign.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
+import { unblockAccount } from "./reservations.ts";
+import { offerAgain, signNew } from "./sign.ts";
+import { lookForUnknownSends, readEffect, wasRead } from "./state.ts";
 
 export type RepresentativeChanged = { status: "representative_changed"; hash: Hex; transaction: PlainTransaction };
 
@@ -25,9 +26,9 @@ export async function represent(
     const result = own?.purpose === "change" && confirmedAs("representative_changed", own);
     if (result) return { next: "done", result };
   }
-  requireMaySign(state, "spend");
+  await requireMayChange(state, account, request.representative);
   if (!wasRead(state, account)) return await readEffect(state, [account]);
-  const step = await unblockAccount(state, account);
+  const step = await lookForUnknownSends(state) ?? await unblockAccount(state, account);
   if (step) return step;
   const { head } = account;
   if (!head) {
@@ -42,5 +43,26 @@ export async function represent(
   );
   if (tried) return await offerAgain(state, account, tried);
   const role = { purpose: "change", amountRaw: 0n } as const;
-  return await signNew(state, account, role, (now) => changeBlock({ ...account, head }, wanted, now));
+  const next = await signNew(state, account, role, (now) => changeBlock({ ...account, head }, wanted, now));
+  if (next.next === "publish") await countForPace(state);
+  return next;
+}
+
+/** The account's whole balance votes, so that is the amount about which the owner may want to be asked. */
+async function requireMayChange(state: SigningState, account: OwnAccount, representative: string): Promise<void> {
+  const { index } = account;
+  const action = {
+    kind: "representative",
+    actor: state.principal.actor,
+    index,
+    amountRaw: balanceOf(account),
+  } as const;
+  const verdict = await decide(state, action);
+  if (verdict.decision === "deny") throw verdict.error;
+  if (verdict.decision === "allow") return;
+  const words = ["representative", "change", canonicalAddress(representative), "--index", `${index}`];
+  const command = ownerCommand(state.vault.directory, words);
+  const message = "This account holds more than the owner wants to be asked about, so only they can change its " +
+    `representative. Show them this command, which they run in a terminal: ${command}`;
+  throw new AttoError("APPROVAL_REQUIRED", message, { details: { command } });
 }

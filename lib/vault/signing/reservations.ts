@@ -23,7 +23,7 @@ export async function resumeReservation(state: SigningState, reserving: Payment)
   }
   try {
     const step = await resumePayment(state, reserving, reserving.actor);
-    if (step === "ask") return null;
+    if ("ask" in step) return null;
     return step.next === "publish" ? { ...step, helping: true } : step;
   } catch (error) {
     if (error instanceof AttoError) return null;

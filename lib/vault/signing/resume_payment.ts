@@ -1,20 +1,20 @@
-import { parseAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
+import { parseAddress } from "../../protocol/address.ts";
 import { claimBlock, sendBlock } from "../../protocol/next_block.ts";
 import { loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
+import type { Actor } from "../context.ts";
 import { findApproval, useApproval } from "../grant/approvals.ts";
-import { decide } from "../grant/decide.ts";
+import { countForPace, decide } from "../grant/decide.ts";
 import { blocksOfRequests, findBlock, type OwnBlock } from "../journal/blocks.ts";
-import { failPayment } from "../journal/outcomes.ts";
+import { failPayment, markSigned } from "../journal/payment_states.ts";
 import { type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
 import { blockOfStep } from "../journal/records.ts";
-import type { Actor } from "../context.ts";
 import { cancelEffect } from "./cancel.ts";
-import { prepareHead, republishConfirmed } from "./readiness.ts";
-import { hasPublishLease, readEffect, wasRead } from "./state.ts";
-import { offerAgain, signNew } from "./sign.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
+import { prepareHead, republishConfirmed } from "./readiness.ts";
+import { offerAgain, signNew } from "./sign.ts";
+import { hasPublishLease, lookForUnknownSends, readEffect, wasRead } from "./state.ts";
 
 export function outstandingBlock({ signed }: SigningState, { requestId }: Payment): OwnBlock | undefined {
   return signed.find((own) => own.requestId === requestId && own.purpose !== "cancel");
@@ -22,9 +22,13 @@ export function outstandingBlock({ signed }: SigningState, { requestId }: Paymen
 
 /**
  * The next thing that an unfinished payment needs, if the grant still allows it under the actor's rights.
- * "ask" means that it now needs the owner's approval.
+ * `ask` names the rule by which it now needs the owner's approval.
  */
-export async function resumePayment(state: SigningState, payment: Payment, actor: Actor): Promise<InnerEffect | "ask"> {
+export async function resumePayment(
+  state: SigningState,
+  payment: Payment,
+  actor: Actor,
+): Promise<InnerEffect | { ask: string }> {
   const outstanding = outstandingBlock(state, payment);
   if (payment.cancelRequested) return await cancelEffect(state, payment, outstanding);
   const account = outstanding && await loadAccount(state, outstanding.index);
@@ -43,10 +47,12 @@ export async function resumePayment(state: SigningState, payment: Payment, actor
     return { next: "again" };
   }
   const approved = payment.approved || answer === "approved";
-  const verdict = await decide(state, { ...payment, actor, approved }, state.unfinished);
+  const verdict = await decide(state, { ...payment, kind: "payment", actor, approved }, state.unfinished);
   if (verdict.decision === "deny") throw verdict.error;
-  if (verdict.decision === "ask") return "ask";
-  if (!outstanding || !account) return await signForPayment(state, { ...payment, approved });
+  if (verdict.decision === "ask") return { ask: verdict.rule };
+  if (!outstanding || !account) {
+    return await lookForUnknownSends(state) ?? await signForPayment(state, { ...payment, approved });
+  }
   return account.nodeIsBehind
     ? await republishConfirmed(state, account)
     : await offerAgain(state, account, outstanding);
@@ -77,8 +83,8 @@ export async function signForPayment(state: SigningState, payment: Payment, sour
   const step = await prepareHead(state, account) ?? await signLeg(state, account, payment, planStep, blocks);
   if (step.next !== "publish" || step.replay) return step;
 
-  const rebuild = payment.rebuild && { until: payment.rebuild.until };
-  await savePayment(state, planStep ? payment : { ...payment, status: "signed", hash: step.hash, rebuild });
+  if (!state.unfinished.some((entered) => entered.requestId === requestId)) await countForPace(state);
+  await (planStep ? savePayment(state, payment) : markSigned(state, payment, step.hash));
   await useApproval(state, requestId);
   const facts = { requestId, destination, amountRaw, budget, index, hash: step.hash, step: planStep?.id };
   await appendReceipt(state, planStep ? "payment.gathering" : "payment.signed", facts);

@@ -2,10 +2,10 @@ import { type Block, workOrderOf } from "../../protocol/block.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import { type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
-import { failPayment, publishPayment } from "../journal/outcomes.ts";
-import { findPayment, isUnfinished, type Payment, savePayment } from "../journal/payments.ts";
 import type { Tx } from "../context.ts";
+import { type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
+import { failPayment, markForRebuild, publishPayment } from "../journal/payment_states.ts";
+import { findPayment, isUnfinished, type Payment } from "../journal/payments.ts";
 
 /** A block that the node calls confirmed, and whose signature the vault has made or checked. */
 export type Proven = Transaction & { hash: Hex };
@@ -61,7 +61,7 @@ async function displace(tx: Tx, own: OwnBlock, evidence: Evidence): Promise<void
   if (own.purpose !== "payment") return await failPayment(tx, payment);
   if (since.some(({ block }) => isTwin(block, own.block))) return await failPayment(tx, payment, "paid-elsewhere");
   const rebuild = rebuildPoint(tx, payment, own.block, since, evidence.headHash);
-  if (rebuild) await savePayment(tx, { ...payment, status: "reserved", hash: undefined, rebuild });
+  if (rebuild) await markForRebuild(tx, payment, rebuild);
   else await failPayment(tx, payment);
 }
 

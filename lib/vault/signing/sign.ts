@@ -1,14 +1,15 @@
-import { type Block, hashBlock, workOrderOf } from "../../protocol/block.ts";
 import { DAY_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { type Block, hashBlock, workOrderOf } from "../../protocol/block.ts";
 import { derivePrivateKey } from "../../protocol/keys.ts";
 import { MAX_FUTURE_MS } from "../../protocol/network.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
 import type { OwnAccount } from "../accounts/accounts.ts";
 import { findBlock, type OwnBlock, type Role, saveBlock, transactionOf, updateBlock } from "../journal/blocks.ts";
-import { hasPublishLease, PUBLISH_LEASE_MS } from "./state.ts";
+import { needsNodeClock } from "../journal/node_clock.ts";
 import type { InnerEffect, Publish, SigningState } from "./effects.ts";
+import { hasPublishLease, PUBLISH_LEASE_MS } from "./state.ts";
 
 /** A node that is further out than this is not believed about the time. */
 export const MAX_CLOCK_OFFSET_MS = 7 * DAY_MS;
@@ -23,17 +24,16 @@ export async function signNew(
   role: Role,
   build: (now: number) => Block,
 ): Promise<InnerEffect> {
-  const { clockOffsetMs, isOver } = state.observations;
-  if (isOver) return { next: "wait", queueOn: account.index };
-  if (clockOffsetMs === undefined) return { next: "clock" };
-  if (!(Math.abs(clockOffsetMs) <= MAX_CLOCK_OFFSET_MS)) {
+  if (state.observations.isOver) return { next: "wait", queueOn: account.index };
+  const { nodeNow } = state;
+  if (nodeNow === undefined || state.observations.doubtsClock) return { next: "clock" };
+  if (Math.abs(nodeNow - state.now) > MAX_CLOCK_OFFSET_MS) {
     throw new AttoError("CLOCK_SKEW", "This computer's clock and the node's are over a week apart. Run doctor.");
   }
-  const nodeNow = state.now + Math.round(clockOffsetMs);
   // A block that is dated too early does no harm. One too late holds its account until then, so a node's word, or a
   // reading that was taken across a sleep, moves the date only so far forward.
   const block = await unprecedented(state, build, Math.min(nodeNow, state.now + MAX_FUTURE_MS));
-  const rule = brokenBlockRule(block, Math.max(state.now, nodeNow));
+  const rule = brokenBlockRule(block, state.latest);
   if (rule === "future") {
     throw new AttoError("CLOCK_SKEW", "This block must follow one that is dated in the future. Try again later.");
   }
@@ -68,6 +68,8 @@ export async function offerAgain(state: SigningState, account: OwnAccount, own: 
     throw new AttoError("PUBLICATION_UNCERTAIN", "The node has not confirmed the block. Try again shortly.");
   }
   if (hasPublishLease(state, own)) return { next: "wait", queueOn: account.index };
+  // The grant may have expired by the node's clock.
+  if (own.state === "signed" && needsNodeClock(state)) return { next: "clock" };
   // The original kept its blocks unsigned. Signing the same bytes gives the same hash, so it cannot pay twice.
   const signed = transactionOf(own) ?? trySigning(state, account, own.block);
   if ("next" in signed) return signed;

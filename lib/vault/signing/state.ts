@@ -1,9 +1,10 @@
 import { DAY_MS } from "../../core/clock.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import type { OwnAccount } from "../accounts/accounts.ts";
-import { type OwnBlock, signedBlocks } from "../journal/blocks.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
+import { balanceOf, isExamined, loadWatchedAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
+import { type OwnBlock, signedBlocks } from "../journal/blocks.ts";
+import { needsNodeClock } from "../journal/node_clock.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
 import type { AccountQuery, Effect, Observations, SigningState } from "./effects.ts";
 
 /** How long a block is left to the call that is publishing it. After that anyone may offer the same bytes. */
@@ -30,6 +31,7 @@ export function wasRead({ observations }: SigningState, { index }: OwnAccount): 
 
 /** The stored head will do if this process has checked it and nothing that could have moved it was left undecided. */
 export function needsRead(state: SigningState, account: OwnAccount): boolean {
+  if (!isExamined(account)) return true;
   if (wasRead(state, account)) return false;
   const abandoned = state.signed.some((own) => own.index === account.index && !hasPublishLease(state, own));
   return abandoned || !state.vault.checked.has(account.index);
@@ -62,4 +64,28 @@ export async function queriesFor(state: SigningState, accounts: OwnAccount[]): P
 
 export async function readEffect(state: SigningState, accounts: OwnAccount[]): Promise<Effect & { next: "read" }> {
   return { next: "read", queueOn: accounts[0]!.index, accounts: await queriesFor(state, accounts) };
+}
+
+/**
+ * Asks the node whether another copy of the wallet has spent anything, before this one does. Null once that is known.
+ * With only one account to spend from, a stored head will do: a block that follows an old head can never be confirmed.
+ */
+export async function lookForUnknownSends(state: SigningState): Promise<Effect | null> {
+  const watched = await loadWatchedAccounts(state);
+  const unchecked = watched.filter((account) =>
+    !isExamined(account) || !(state.vault.checked.has(account.index) || wasRead(state, account))
+  );
+  const funded = watched.filter((account) =>
+    balanceOf(account) > 0n || state.profile.grant.pool.indexes.includes(account.index)
+  );
+  const unread = funded.length > 1 ? funded.filter((account) => !wasRead(state, account)) : [];
+  if (unchecked.length + unread.length === 0) return null;
+  const effect = await readEffect(state, [...new Set([...unchecked, ...unread])]);
+  // Each call needs its own look at the funded accounts, so it gains nothing by queueing behind another.
+  return unchecked.length > 0 ? effect : { ...effect, queueOn: undefined };
+}
+
+/** Before a refusal or a preview that depends on the time. A node that does not answer changes nothing. */
+export function lookAtClock(state: SigningState): Effect | null {
+  return needsNodeClock(state) && !state.observations.clockTried ? { next: "clock", optional: true } : null;
 }

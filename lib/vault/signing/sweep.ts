@@ -1,10 +1,10 @@
 import { sendBlock } from "../../protocol/next_block.ts";
 import { follows, loadAccount, loadSavedAccount } from "../accounts/accounts.ts";
-import { requireMaySign } from "../grant/access.ts";
+import { requireAllowed } from "../grant/decide.ts";
 import { findInvoice } from "../invoices/queries.ts";
+import type { InnerStep, SigningState } from "./effects.ts";
 import { unblockAccount } from "./reservations.ts";
 import { offerAgain, signNew } from "./sign.ts";
-import type { InnerStep, SigningState } from "./effects.ts";
 
 /**
  * Sends all that an invoice's account holds to the pool's first account. No limit applies, because the caller chooses
@@ -15,7 +15,7 @@ export async function sweep(state: SigningState, { index }: { index: number }): 
   const { head } = account;
   const isEmpty = !account.nodeIsBehind && !head?.balance;
   if (account.saved || isEmpty || !await findInvoice(state, "idx", index)) return { next: "done", result: null };
-  requireMaySign(state, "receive");
+  await requireAllowed(state, { kind: "receive" });
   const step = await unblockAccount(state, account);
   if (step || !head) return step ?? { next: "done", result: null };
   const tried = state.signed.find((own) =>

@@ -1,13 +1,12 @@
-import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import { MINUTE_MS } from "../../core/clock.ts";
 import { hasCode } from "../../core/errors.ts";
+import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Forward, InvoiceBlock } from "../../vault/invoices/reconcile.ts";
-import { readAccounts, type Reader } from "../read_accounts.ts";
-import { readRun } from "../read_run.ts";
-import { scanReceivables } from "../receiving/receivables.ts";
 import type { Signer } from "../payments/signer.ts";
 import type { Task } from "../payments/signing_run.ts";
+import { readAccounts, type Reader, readRun } from "../read_accounts.ts";
+import { scanReceivables } from "../receiving/receivables.ts";
 
 const FRESH_MS = 10 * MINUTE_MS;
 const LISTING_MS = 4000;

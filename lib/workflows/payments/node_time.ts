@@ -1,34 +1,37 @@
-import type { Node } from "../../network/node.ts";
-import { type Clock, MINUTE_MS } from "../../core/clock.ts";
+import { type Clock, hasJumped, momentOf } from "../../core/clock.ts";
+import { type NodeClockReading, timesOf } from "../../core/two_clocks.ts";
+import type { Reader } from "../read_accounts.ts";
 
-const OFFSET_LIFE_MS = 10 * MINUTE_MS;
-
-/** How far the node's clock is from ours. Blocks are dated by the node's, or it would refuse them. */
+/** Reads the node's clock for the vault, which dates blocks by it and checks our own clock against it. */
 export class NodeTime {
-  readonly #node: () => Node;
-  readonly #clock: Clock;
-  #known?: { offsetMs: number; at: number };
-  #measuring?: Promise<number>;
+  #reading?: NodeClockReading;
+  #measuring?: Promise<void>;
 
-  constructor(node: () => Node, clock: Clock) {
-    this.#node = node;
-    this.#clock = clock;
-  }
+  constructor(private readonly reader: () => Reader, private readonly clock: Clock) {}
 
-  /** Undefined when it has to be measured. */
-  get offsetMs(): number | undefined {
-    const known = this.#known;
-    return known && Math.abs(this.#clock.now() - known.at) < OFFSET_LIFE_MS ? known.offsetMs : undefined;
+  /** Whether the vault still has a reading that it will use. */
+  get isKnown(): boolean {
+    return timesOf(this.clock, this.#reading).nodeNow !== undefined;
   }
 
   /** Callers share one request, so none of them can cancel it. */
-  measure(): Promise<number> {
-    return this.#measuring ??= this.#node().clockOffsetMs()
-      .then((offsetMs) => (this.#known = { offsetMs, at: this.#clock.now() }).offsetMs)
-      .finally(() => this.#measuring = undefined);
+  measure(): Promise<void> {
+    return this.#measuring ??= this.#measure().finally(() => this.#measuring = undefined);
   }
 
+  /** The next signature then waits for a new reading. */
   forget(): void {
-    this.#known = undefined;
+    this.#reading = undefined;
+  }
+
+  async #measure(): Promise<void> {
+    const { node, vault, clock } = this.reader();
+    const askedAt = momentOf(clock);
+    const offsetMs = await node.clockOffsetMs();
+    // The offset is from our clock as it was when we asked.
+    if (hasJumped(clock, askedAt)) return await this.#measure();
+    const reading = { nodeNow: Math.round(clock.now() + offsetMs), takenAt: momentOf(clock) };
+    await vault.noteNodeClock(reading.nodeNow);
+    this.#reading = reading;
   }
 }

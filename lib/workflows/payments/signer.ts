@@ -1,16 +1,18 @@
+import { type Clock, deadline, pause } from "../../core/clock.ts";
+import { KeyedMutex } from "../../core/keyed_mutex.ts";
+import { Notifier } from "../../core/notifier.ts";
 import type { Node } from "../../network/node.ts";
-import { type Clock, deadline } from "../../core/clock.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "../../vault/signing/advance.ts";
 import type { WorkSource } from "../../work/work_source.ts";
-import { Notifier } from "../../core/notifier.ts";
-import { KeyedMutex } from "../../core/keyed_mutex.ts";
-import { NodeTime } from "./node_time.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
+import { NodeTime } from "./node_time.ts";
 import { SigningRun, type Task } from "./signing_run.ts";
 
 const LOOK_LIMIT_MS = 10_000;
+/** A read is answered by our own clock if the node takes longer than this to tell the time. */
+const CLOCK_WAIT_MS = 1000;
 
 export type SignerParts = {
   vault: AgentApi;
@@ -33,7 +35,7 @@ export class Signer {
   constructor(parts: SignerParts) {
     this.parts = parts;
     this.notifier = new Notifier(parts.clock);
-    this.time = new NodeTime(parts.node, parts.clock);
+    this.time = new NodeTime(() => this.reader, parts.clock);
   }
 
   get reader(): Reader {
@@ -45,12 +47,14 @@ export class Signer {
     return new SigningRun(this, kind, request, task).finish();
   }
 
-  /** Asks the node what became of abandoned payments. It publishes nothing, and a node that fails changes nothing. */
+  /** Asks the node what became of abandoned payments, and the time. A node that fails changes nothing. */
   async look(signal: AbortSignal): Promise<void> {
-    const queries = await this.parts.vault.unsettledAccounts();
-    if (queries.length === 0) return;
+    const { queries, needsClock } = await this.parts.vault.unsettledAccounts();
     using limit = deadline(this.parts.clock, LOOK_LIMIT_MS, signal);
-    await Promise.allSettled(queries.map(async (query) => await readAccounts(this.reader, [query], limit.signal)));
+    await Promise.allSettled([
+      needsClock && Promise.race([this.time.measure(), pause(this.parts.clock, CLOCK_WAIT_MS, limit.signal)]),
+      ...queries.map(async (query) => await readAccounts(this.reader, [query], limit.signal)),
+    ]);
   }
 
   /** The pool as the node has it now. */

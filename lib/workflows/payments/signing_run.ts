@@ -1,10 +1,11 @@
 import { AttoError, hasCode } from "../../core/errors.ts";
+import type { MutexGuard } from "../../core/keyed_mutex.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "../../vault/signing/advance.ts";
 import type { Effect, Observations, Publish } from "../../vault/signing/effects.ts";
-import type { MutexGuard } from "../../core/keyed_mutex.ts";
-import { publish, type PublishResult } from "./publish.ts";
+import type { Priority } from "../../work/server_queue.ts";
 import { readAccounts } from "../read_accounts.ts";
+import { publish, type PublishResult } from "./publish.ts";
 import type { Signer } from "./signer.ts";
 
 /** How often to look at a block that another process is publishing. */
@@ -55,12 +56,12 @@ export class SigningRun<Kind extends IntentKind> {
       if (this.kind === "receive" && signer.accountLocks.isTaken(index!)) await this.#lockAccount(index!);
       for (;;) {
         const version = signer.notifier.version;
-        observations.clockOffsetMs = signer.time.offsetMs;
+        observations.doubtsClock = !signer.time.isKnown && !observations.clockTried;
         observations.isOver = this.#signal.aborted;
         const step = await this.#advance();
         if (step.next === "done") return step.result;
         if (step.next !== "publish" && this.#signal.aborted) throw this.#outOfTime();
-        if ("queueOn" in step && await this.#lockAccount(step.queueOn)) continue;
+        if ("queueOn" in step && step.queueOn !== undefined && await this.#lockAccount(step.queueOn)) continue;
         await this.#perform(step, version);
       }
     } finally {
@@ -89,10 +90,13 @@ export class SigningRun<Kind extends IntentKind> {
       case "read":
         return await this.#read(step);
       case "clock":
-        return void await signer.time.measure();
+        await signer.time.measure().catch((error) => {
+          if (!step.optional) throw error;
+        });
+        return void (this.#observations.clockTried = true);
       case "work":
         task.progress?.("Waiting for proof of work");
-        return void await signer.parts.work.obtain(step.publicKey, step.order, this.#signal, task.background);
+        return void await signer.parts.work.obtain(step.publicKey, step.order, this.#signal, this.#workPriority());
       case "wait":
         return await signer.notifier.wait(POLL_MS, this.#signal, version);
       case "quote":
@@ -102,13 +106,19 @@ export class SigningRun<Kind extends IntentKind> {
         await task.onApproval!(step);
         // The owner may have taken a long time.
         this.#observations.read = [];
+        this.#observations.clockTried = false;
     }
+  }
+
+  #workPriority(): Priority {
+    if (this.task.background) return "background";
+    return this.kind === "receive" || this.kind === "sweep" ? "receive" : "payment";
   }
 
   async #read({ accounts, optional }: Effect & { next: "read" }): Promise<void> {
     const { time, reader } = this.signer;
     // Alongside, since signing is likely to follow. If this fails, the vault asks for it by name.
-    if (time.offsetMs === undefined && this.kind !== "preview") time.measure().catch(() => {});
+    if (!time.isKnown) time.measure().catch(() => {});
     await readAccounts(reader, accounts, this.#signal).catch((error) => {
       if (!optional) throw error;
     });

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { farIndexes } from "../../../lib/vault/accounts/addresses.ts";
+import { reading, writing } from "../../../lib/vault/context.ts";
 import {
   INVOICE_GAP,
   INVOICE_SPREAD,
@@ -7,8 +9,6 @@ import {
   nextInvoiceIndex,
   noteScanned,
 } from "../../../lib/vault/invoices/numbering.ts";
-import { farIndexes } from "../../../lib/vault/backup/recover.ts";
-import { reading, writing } from "../../../lib/vault/context.ts";
 import { invoiceIndex, reaches } from "../../support/invoices.ts";
 import { receiveElsewhere, sendElsewhere } from "../../support/other_wallet.ts";
 import { runPiped } from "../../support/terminal.ts";
