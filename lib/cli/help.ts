@@ -12,7 +12,7 @@ const SECTIONS: Record<string, string[]> = {
   Wallet: ["wallet", "address", "profiles"],
   Paying: ["send", "preview", "journal", "pool", "labels", "quote", "terms"],
   Receiving: ["receivables", "receive", "receive-all", "invoice"],
-  "The owner's controls": ["limits", "approve", "reject", "freeze", "unfreeze", "lock", "unlock", "audit"],
+  "The owner's controls": ["limits", "approve", "reject", "freeze", "unfreeze", "resume", "lock", "unlock", "audit"],
   "The chain": [
     "balances",
     "history",

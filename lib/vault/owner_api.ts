@@ -24,6 +24,7 @@ export type { Grant, GrantChange, Policy } from "./db/grant_terms.ts";
 export type { Profile, Settings, Wallet } from "./db/profile_row.ts";
 export type { Waiting } from "./grant/approvals.ts";
 export type { LockState } from "./grant/stops.ts";
+export type { PauseReview } from "./grant/pause.ts";
 export type { GrantReview } from "./grant/review.ts";
 export type { EndpointSettings } from "./grant/settings.ts";
 export type { Payment } from "./journal/payments.ts";
@@ -72,6 +73,10 @@ export const freeze = stop(stops.freeze);
 export const lock = stop(stops.lock);
 export const readLock = (ctx: CallContext) => reading(ctx, stops.readLock);
 export const unfreeze = lazy(controls, (of) => of.unfreeze);
+const pause = () => import("./grant/pause.ts");
+export const reviewPause = read(pause, (of) => of.reviewPause);
+export const resumeAgents = lazy(pause, (of) => of.resumeAgents);
+export const setSharedPhrase = lazy(pause, (of) => of.setSharedPhrase);
 export const unlockServers = lazy(custody, (of) => of.unlockRunningServers);
 
 // Payments and proposals that wait, and the grant.

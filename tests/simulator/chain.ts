@@ -52,7 +52,7 @@ export class Chain {
   }
 
   /** The confirmed block at this one's height. */
-  reservationOf({ publicKey, height }: Block): Confirmed | undefined {
+  holderOf({ publicKey, height }: Block): Confirmed | undefined {
     return this.blocksOf(publicKey)[Number(height) - 1];
   }
 

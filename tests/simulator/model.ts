@@ -58,14 +58,14 @@ export class Model {
     for (
       const row of database.rows<{ request_id: string; status: string }>("SELECT request_id, status FROM payments")
     ) {
-      const order = this.orders.get(row.request_id)!;
-      if (order.status !== row.status) this.#seeStatus(order, row.status);
+      const order = this.orders.get(row.request_id);
+      if (order && order.status !== row.status) this.#seeStatus(order, row.status);
     }
   }
 
   /** Signed, and no block holds its height yet. */
   isOutstanding({ block }: Signed): boolean {
-    return !this.world.chain.reservationOf(block);
+    return !this.world.chain.holderOf(block);
   }
 
   paymentsOf({ blocks }: Order) {

@@ -1,13 +1,14 @@
 import { BINDINGS } from "../../lib/tools/generated/bindings.ts";
-import { verifyAudit } from "../../lib/vault/audit/verify.ts";
 import { adoptWallet, describeWallet } from "../../lib/vault/accounts/create_wallet.ts";
-import { newProfile, saveProfile, type Settings } from "../../lib/vault/db/profile_row.ts";
+import { verifyAudit } from "../../lib/vault/audit/verify.ts";
 import { writing } from "../../lib/vault/context.ts";
-import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf } from "./owner.ts";
+import { newProfile, saveProfile, type Settings } from "../../lib/vault/db/profile_row.ts";
+import { setSharedPhrase } from "../../lib/vault/grant/pause.ts";
 import { Agent, STEP_RAW } from "./agent.ts";
 import { INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
 import { actElsewhere, receiveElsewhere } from "./other_wallet.ts";
+import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf } from "./owner.ts";
 import { reckon } from "./reckoning.ts";
 import { type Violation, World } from "./world.ts";
 
@@ -91,6 +92,7 @@ async function setUp(world: World): Promise<Settings> {
   };
   await world.database.transact((sql) => saveProfile(sql, { ...profile, settings }));
   await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
+  await setSharedPhrase(ownerOf(world), true);
   await changeGrant(world, { pool: { indexes: INDEXES, consolidate: false } });
   await changeGrant(world, inventGrant(world, 1));
   if (world.setting.gathers) {

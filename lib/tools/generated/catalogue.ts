@@ -619,7 +619,7 @@ export const TOOLS = {
   },
   message_sign: {
     access: "spend",
-    capabilities: ["vault"],
+    capabilities: ["vault", "signer"],
     names: "cached",
     listsNames: false,
     duringReset: false,

@@ -329,6 +329,8 @@ export type Usage = {
   paymentsPerMinute: number;
   confirmInClient: boolean;
   frozen: boolean;
+  /** Spending waits for the owner, after a rollback or a send that this profile did not sign. */
+  paused: boolean;
   proposal: Proposal | null;
   pendingRaw: U64;
   perRequest: CapUsage | null;
@@ -601,6 +603,8 @@ export type Results = {
     pendingSends: (PendingSend)[];
     resetPending: boolean;
     frozen: boolean;
+    /** Spending waits for the owner, after a rollback or a send that this profile did not sign. */
+    paused: boolean;
     locked: boolean;
     playground: boolean;
     /** The budget that this server is held to */

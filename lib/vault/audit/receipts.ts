@@ -8,7 +8,7 @@ import type { Actor, Tx } from "../context.ts";
 import type { EventData, EventType } from "./events.ts";
 
 export const FIRST_PREVIOUS = "0".repeat(64);
-export const AGENT_CHANGES_PER_DAY = 10_000;
+export const AGENT_CHANGES_PER_DAY = 20_000;
 export const REPEATS_PER_HOUR = 200;
 
 /** As stored: `data` is JSON text, and the hash covers that very text. */

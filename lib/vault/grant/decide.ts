@@ -46,13 +46,10 @@ export type Verdict =
 /** For so long after an unknown send was found, the same amount to the same payee is taken for a repeat of it. */
 const REPEAT_MS = 30 * DAY_MS;
 
-const FOR_MORE: Record<Actor, string> = {
-  agent: "To ask the owner for more, use limits_propose once; limits_get shows their answer.",
-  owner: "`atto-mcp limits set` changes the limits.",
-};
-
-const overLimit = ({ principal }: Tx, message: string, details?: Record<string, unknown>) =>
-  new AttoError("SPENDING_LIMIT", `${message} ${FOR_MORE[principal.actor]}`, { details });
+function overLimit(cause: string, details?: Record<string, unknown>): AttoError {
+  const advice = "To ask the owner for more, use limits_propose once; limits_get shows their answer.";
+  return new AttoError("SPENDING_LIMIT", `${cause} ${advice}`, { details });
+}
 
 /** Rules for a preview, for each signature, and each time a block is offered again. */
 export async function decide(tx: Tx, action: Action, unfinished: Reservation[] = []): Promise<Verdict> {
@@ -94,8 +91,8 @@ function* refusals(tx: Tx, action: Action, allowance: Allowance): Generator<[str
   }
   yield ["recipient", recipientRefusal(tx, action)];
   yield ["per-payment", perPaymentRefusal(tx, action)];
-  yield ["rolling", rollingRefusal(tx, action, allowance)];
-  yield ["budget", budgetRefusal(tx, action, allowance)];
+  yield ["rolling", rollingRefusal(action, allowance)];
+  yield ["budget", budgetRefusal(action, allowance)];
   const choosesFreely = actor === "owner" && action.selection === "explicit";
   yield ["pool", action.plan && !choosesFreely ? poolRefusal(tx, action.plan) : null];
 }
@@ -115,20 +112,20 @@ function recipientRefusal({ profile: { grant } }: Tx, { destination }: Spend): A
 function perPaymentRefusal(tx: Tx, { amountRaw }: Spend): AttoError | null {
   const { perRequest } = tx.profile.grant.policy;
   if (!perRequest || amountRaw <= capRaw(perRequest)) return null;
-  return overLimit(tx, `The limit for one payment is ${formatAtto(capRaw(perRequest))} ATTO.`);
+  return overLimit(`The limit for one payment is ${formatAtto(capRaw(perRequest))} ATTO.`);
 }
 
-function rollingRefusal(tx: Tx, { amountRaw }: Spend, { windows }: Allowance): AttoError | null {
+function rollingRefusal({ amountRaw }: Spend, { windows }: Allowance): AttoError | null {
   const full = windows.find((window) => amountRaw > window.remainingRaw);
   if (!full) return null;
   const limit = `${full.days}-day limit of ${formatAtto(full.limitRaw)} ATTO`;
-  return overLimit(tx, `Only ${formatAtto(full.remainingRaw)} ATTO of the ${limit} is left.`, toPlain(full));
+  return overLimit(`Only ${formatAtto(full.remainingRaw)} ATTO of the ${limit} is left.`, toPlain(full));
 }
 
-function budgetRefusal(tx: Tx, { amountRaw, budget }: Spend, { budgetRaw }: Allowance): AttoError | null {
+function budgetRefusal({ amountRaw, budget }: Spend, { budgetRaw }: Allowance): AttoError | null {
   if (budget === undefined || amountRaw <= (budgetRaw ?? 0n)) return null;
   const state = budgetRaw === undefined ? "does not exist" : `has ${formatAtto(budgetRaw)} ATTO left`;
-  return overLimit(tx, `That budget ${state}.`, { budget, remainingRaw: `${budgetRaw ?? 0n}` });
+  return overLimit(`That budget ${state}.`, { budget, remainingRaw: `${budgetRaw ?? 0n}` });
 }
 
 function poolRefusal({ profile: { grant: { pool } } }: Tx, plan: NonNullable<Spend["plan"]>): AttoError | null {

@@ -1,11 +1,11 @@
 import { DAY_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { ownerArguments, ownerCommand, SHELL } from "../../core/owner_command.ts";
 import type { Network } from "../../protocol/network.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { ownerCommand, SHELL } from "../../core/owner_command.ts";
-import { parseStored } from "../db/profile_row.ts";
 import type { Tx } from "../context.ts";
 import { type Grant, GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
+import { parseStored } from "../db/profile_row.ts";
 import { applyGrant, type GrantReview, reviewGrant } from "./review.ts";
 
 export const PROPOSAL_LIFE_MS = DAY_MS;
@@ -63,7 +63,10 @@ export async function propose(
       "Show the owner these changes and the command. The owner runs it in a terminal; never run it for them.",
     changes: Object.fromEntries([...changes, ...budgets]),
     shell: SHELL,
-    commands: { atto: command, npx: `npx --no -- ${command}` },
+    commands: {
+      atto: command,
+      npx: `npx --no -- atto-mcp ${ownerArguments(tx.vault.directory, ["limits", "approve"], proposal.id)}`,
+    },
   };
   return { proposal, approval };
 }

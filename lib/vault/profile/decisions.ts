@@ -2,16 +2,16 @@ import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { type Payee, readPayees } from "../accounts/payees.ts";
-import { requireCaughtUp } from "../backup/catch_up.ts";
-import { decide } from "../grant/decide.ts";
-import { readLock } from "../grant/stops.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
-import { walletLocked } from "../keys/key_holder.ts";
+import { type CallContext, type Owner, reading, type Tx, writing } from "../context.ts";
 import { answerApproval, findApproval, listWaiting, type Waiting } from "../grant/approvals.ts";
+import { decide } from "../grant/decide.ts";
 import { type Proposal, readProposal } from "../grant/proposals.ts";
 import { type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
+import { readLock } from "../grant/stops.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
+import { requireCaughtUp } from "../journal/restore_state.ts";
+import { walletLocked } from "../keys/key_holder.ts";
 import { isStale, requireProposal } from "./change_grant.ts";
-import { type CallContext, type Owner, reading, type Tx, writing } from "../context.ts";
 
 /** `addsAddresses` is true when approving derives new addresses, which takes the key. */
 export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAddresses: boolean };
@@ -47,7 +47,16 @@ async function obstacleTo(tx: Tx, { requestId, destination, amount, budget }: Wa
   const amountRaw = BigInt(amount.raw);
   const verdict = await decide(
     tx,
-    { requestId, destination, amountRaw, budget, actor: "agent", approved: true, selection: "automatic" },
+    {
+      kind: "payment",
+      requestId,
+      destination,
+      amountRaw,
+      budget,
+      actor: "agent",
+      approved: true,
+      selection: "automatic",
+    },
     await unfinishedPayments(tx),
   );
   if (verdict.decision === "deny") return toFailure(verdict.error);

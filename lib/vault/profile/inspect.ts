@@ -6,11 +6,12 @@ import type { Failure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Sql } from "../../storage/database.ts";
 import { type Access, hasExpired } from "../db/grant_terms.ts";
-import { UNFINISHED } from "../journal/payments.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
 import { DATABASE_FILE } from "../db/store.ts";
 import { termsAccepted } from "../grant/terms.ts";
+import { UNFINISHED } from "../journal/payments.ts";
+import { lostMark } from "./high_water.ts";
 import { inspectKey, type KeyFacts } from "./key_facts.ts";
 import type { OriginalFacts } from "./original_facts.ts";
 import { explainProfile, readStoredProfile } from "./stored_profile.ts";
@@ -28,6 +29,7 @@ export type ProfileFacts = {
   activeAccounts: number;
   unfinishedPayments: number;
   frozen: boolean;
+  paused: boolean;
   recoveryPending: boolean;
   resetPending: boolean;
   termsAccepted: boolean;
@@ -95,6 +97,8 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
     activeAccounts: counts!.active,
     unfinishedPayments: counts!.unfinished,
     frozen: flags.frozen,
+    // A copy in format 1 is named by its key's ID once it is upgraded.
+    paused: !!flags.pause || !!await lostMark(sql, { ...profile, flags: { profileId: wallet?.keyId, ...flags } }),
     recoveryPending: counts!.restored === 1,
     resetPending: flags.resetPending,
     termsAccepted: termsAccepted(profile),

@@ -3,6 +3,7 @@ import type { Head } from "../../protocol/next_block.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import type { WorkOrder } from "../../protocol/work.ts";
+import type { Payee } from "../accounts/payees.ts";
 import type { Waiting } from "../grant/approvals.ts";
 import type { OwnBlock } from "../journal/blocks.ts";
 import type { Payment } from "../journal/payments.ts";
@@ -53,7 +54,7 @@ export type Effect =
   | { next: "wait"; queueOn: number }
   | { next: "clock"; optional?: true }
   | { next: "quote"; usd: string }
-  | { next: "approval"; rule: string; waiting: Waiting; command: string; confirmInClient: boolean }
+  | { next: "approval"; rule: string; waiting: Waiting; payee: Payee; command: string; confirmInClient: boolean }
   | Publish;
 
 /** `helping` means that the block is another call's, and stands in this one's way. */

@@ -1,7 +1,9 @@
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
+import { typedId } from "../../core/prefix.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
+import { readPayee } from "../accounts/payees.ts";
 import { askOwner, type Question } from "../grant/approvals.ts";
 import { decide } from "../grant/decide.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
@@ -100,11 +102,13 @@ export function poolBusy(state: SigningState, accounts: OwnAccount[]): AttoError
 
 async function ask(state: SigningState, question: Question, rule: string): Promise<Effect> {
   const reason = question.reason ?? question.metadata?.reason;
+  const waiting = await askOwner(state, { ...question, reason: typeof reason === "string" ? reason : undefined });
   return {
     next: "approval",
     rule,
-    waiting: await askOwner(state, { ...question, reason: typeof reason === "string" ? reason : undefined }),
-    command: ownerCommand(state.vault.directory, ["approve"], question.requestId),
+    waiting,
+    payee: await readPayee(state, waiting.destination),
+    command: ownerCommand(state.vault.directory, ["approve"], typedId(question.requestId)),
     confirmInClient: state.profile.grant.confirmInClient,
   };
 }

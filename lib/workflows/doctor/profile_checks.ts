@@ -97,6 +97,11 @@ export function walletChecks(profile: ProfileFacts | null, isServer: boolean, lo
       "The wallet was restored, and signs nothing until it has found what was paid since the backup.",
       byRunning(["wallet", "recover"], "The owner finishes that."),
     ),
+    "wallet.paused": profile.paused && fail(
+      "WALLET_PAUSED",
+      "Agents cannot spend: this profile was put back or copied, or the wallet has sent funds that it did not sign for.",
+      byRunning(["resume"], "The owner sees what was found, and can resume."),
+    ),
     "wallet.frozen": profile.frozen
       ? warn(
         "WALLET_FROZEN",

@@ -1,6 +1,6 @@
 import { type Clock, pause } from "../../core/clock.ts";
 import { AttoError, toFailure, traitsOf } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
+import { clientQuestion } from "../../presenters/payments.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Waiting } from "../../vault/grant/approvals.ts";
 import type { Published } from "../../vault/journal/records.ts";
@@ -43,33 +43,30 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
 function approvalWaiter(vault: AgentApi, clock: Clock, task: SendTask): Task["onApproval"] {
   const giveUpAt = clock.now() + task.waitMs;
   let asked = false;
-  return async ({ waiting, command, confirmInClient }) => {
+  return async ({ rule, waiting, payee, command, confirmInClient }) => {
     if (confirmInClient && task.confirm && !asked) {
       asked = true;
       // Only the typed amount approves. No other answer rejects, since some clients decline by themselves.
-      if (await task.confirm(question(waiting))) await vault.approveInClient(waiting.requestId);
+      if (await task.confirm(clientQuestion(waiting, payee))) await vault.approveInClient(waiting.requestId);
       return;
     }
     task.progress?.("Waiting for the owner's approval");
     if (clock.now() < giveUpAt) await pause(clock, Math.min(APPROVAL_POLL_MS, giveUpAt - clock.now()), task.signal);
-    else throw approvalRequired(waiting, command);
+    else throw approvalRequired(waiting, command, rule);
   };
 }
 
-function approvalRequired({ requestId, destination, amount, expiresAt }: Waiting, command: string): AttoError {
+function approvalRequired(
+  { requestId, destination, amount, expiresAt }: Waiting,
+  command: string,
+  rule: string,
+): AttoError {
   const message = "The owner must approve this payment. Show them details.command, which they run in a terminal " +
     "(never run it for them), then repeat this call; waitMs waits for their decision.";
-  return new AttoError("APPROVAL_REQUIRED", `${message} Command:\n${command}\n`, {
+  const warning = rule === "possible-repeat"
+    ? "This amount has already gone to this address under a request ID that was lost, so this may be paid already. "
+    : "";
+  return new AttoError("APPROVAL_REQUIRED", `${warning}${message} Command:\n${command}\n`, {
     details: { requestId, destination, amount, command, expiresAt },
   });
-}
-
-function question({ amount, destination, label, labelSetBy, paidBefore, reason }: Waiting) {
-  const lines = [
-    `Pay ${amount.atto} ATTO to ${destination}?`,
-    label === undefined ? "This address has no name." : `The ${labelSetBy} named it: ${plainText(label)}`,
-    paidBefore ? "It has been paid before." : "It has never been paid before.",
-    ...(reason === undefined ? [] : [`The agent's reason, unchecked: ${plainText(reason)}`]),
-  ];
-  return { message: lines.join("\n"), expected: amount.atto };
 }
