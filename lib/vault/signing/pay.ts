@@ -115,7 +115,7 @@ async function ask(state: SigningState, question: Question, rule: string): Promi
 
 async function resultOf(state: SigningState, payment: Payment): Promise<Published> {
   const result = toPublished(payment, await blocksOfRequests(state, [payment.requestId]));
-  if (result) return state.observations.offered.includes(result.hash) ? result : { ...result, replayed: true };
+  if (result) return state.observations.offered.length > 0 ? result : { ...result, replayed: true };
   throw new AttoError(
     "ALREADY_PAID",
     "This was paid by the program that came before, which kept no block. Do not pay again.",

@@ -26,9 +26,14 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
     // A fault in the request says nothing about a payment that an earlier call began under this ID.
     if (mustAct === "caller") throw error;
     const standing = await vault.leavePayment(request.requestId).catch(() => undefined);
-    if (standing === "published" || standing === "failed") return await signer.run("pay", request, task);
+    if (signed !== "maybe" && standing !== "published") throw error;
+    if (standing === "published" || standing === "failed") {
+      // It was decided while this call was failing, so this is no repeat.
+      const { replayed: _replayed, ...result } = await signer.run("pay", request, task);
+      return result;
+    }
     const { code, message, details } = toFailure(error);
-    if (!standing || standing === "unsigned" || signed !== "maybe") throw error;
+    if (!standing || standing === "unsigned") throw error;
     const cause = { code, ...(details?.httpStatus !== undefined && { httpStatus: details.httpStatus }) };
     throw new AttoError("PUBLICATION_UNCERTAIN", message, {
       details: {
