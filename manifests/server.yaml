@@ -18,7 +18,7 @@ groups: [
 instructions: >-
   An Atto (cryptocurrency) wallet. Start with wallet_status; limits_get shows what you may spend.
   Amounts are exact decimal strings: 1 ATTO = 1000000000 RAW, and fields named raw or *Raw are RAW.
-  An index is one of this wallet's accounts. Times are epoch ms or UTC ISO 8601.
+  An index is one of this wallet's accounts; addressLabels marks their addresses as own. Times are epoch ms or UTC ISO 8601.
   Payments are final: show the user the full resolved address. Give each payment a new requestId and keep it on every
   retry, since a new one pays again. To get paid, use invoice_create.
   Only the owner approves limits and payments, unfreezes or unlocks: pass on the command that you are given, never run

@@ -99,12 +99,12 @@ export function withoutPlaceholders(name: ToolName, input: unknown): unknown {
   );
 }
 
-/** Null, "", [], {}, or an object whose declared fields hold only those. */
+/** Null, "", [], {}, or an object that has all its declared fields and only those values in them. */
 export function isPlaceholder(value: unknown, schema: Schema = {}): boolean {
   if (Array.isArray(value)) return value.length === 0;
   if (!isRecord(value)) return (value ?? "") === "";
-  return Object.entries(value).every(([key, item]) => {
-    const member = own((schema.anyOf?.[0] ?? schema).properties, key);
-    return member !== undefined && isPlaceholder(item, member);
-  });
+  const members = Object.entries((schema.anyOf?.[0] ?? schema).properties ?? {});
+  const count = Object.keys(value).length;
+  return count === 0 ||
+    (count === members.length && members.every(([key, member]) => key in value && isPlaceholder(value[key], member)));
 }

@@ -25,15 +25,20 @@ export function withPaging(runtime: Runtime): Runtime {
 
   async function answer(name: ToolName, input: Fields, call: Call): Promise<Outcome> {
     const paging: Paging = TOOLS[name].paging;
-    const isWhole = input.brief === false || LENGTH_INPUTS.some((key) => !isPlaceholder(input[key]));
     const run = (given: Fields) => runtime.call(name, given, call);
-    if (paging.by === "tool") return isWhole ? await run(input) : await readFitting(run, input, paging);
     if (paging.by === "none") return shorten(await run(input));
 
-    const { cursor, brief, ...own } = input;
-    if (!isPlaceholder(cursor)) return kept.readOn(name, `${cursor}`);
+    const isWhole = input.brief === false || LENGTH_INPUTS.some((key) => !isPlaceholder(input[key]));
+    const { brief, ...others } = input;
     // A `brief` of the wrong type is passed on to be refused.
-    const outcome = await run(typeof brief === "boolean" || isPlaceholder(brief) ? own : { ...own, brief });
+    const isOurs = (typeof brief === "boolean" || isPlaceholder(brief)) &&
+      !(paging.by === "tool" && paging.first.brief);
+    const passed = isOurs ? others : input;
+    if (paging.by === "tool") return isWhole ? await run(passed) : await readFitting(run, passed, paging);
+
+    const { cursor, ...own } = passed;
+    if (!isPlaceholder(cursor)) return kept.readOn(name, `${cursor}`);
+    const outcome = await run(own);
     if (isWhole || fits(outcome)) return outcome;
     return "error" in outcome ? shorten(outcome) : kept.begin(name, outcome.result);
   }

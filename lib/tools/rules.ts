@@ -1,8 +1,8 @@
 /** The checks that manifests name: `@rule` on a type, and `rules` between a tool's inputs. */
 // The same entry point as the MCP SDK uses: with two, an esbuild bundle runs the SDK before zod is initialised.
 import * as z from "zod/v4";
+import { labelFault } from "../core/plain_text.ts";
 
-const MAX_LABEL_CHARACTERS = 128;
 const MAX_MESSAGE_BYTES = 65_536;
 const BUDGETS = { maxCount: 100, maxNameLength: 64 };
 const METADATA = { maxBytes: 4096, maxValues: 256, maxDepth: 5, maxKeyLength: 128 };
@@ -36,15 +36,12 @@ export function url(text: z.ZodString): z.ZodString {
   }, "must be an http or https URL with no user, query or fragment");
 }
 
-/** Handlers get it trimmed. Invisible characters could make two names look alike, or rewrite a terminal's line. */
+/** Handlers get it trimmed. */
 export function label(text: z.ZodString): z.ZodString {
-  return text
-    .refine((value) => !/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u.test(value), "must have no control or invisible characters")
-    .trim()
-    .refine(
-      (value) => within([...value].length, MAX_LABEL_CHARACTERS),
-      `must have 1 to ${MAX_LABEL_CHARACTERS} characters once trimmed`,
-    );
+  return text.superRefine((value, context) => {
+    const message = labelFault(value);
+    if (message) context.addIssue({ code: "custom", message });
+  }).trim();
 }
 
 /** Encoding would replace half a surrogate pair, and so sign another message than the one given. */

@@ -35,7 +35,9 @@ export function validateInput<Name extends ToolName>(name: Name, input: unknown)
   const literal = parse(converted);
   const parsed = literal.success ? literal : parse(withoutPlaceholders(name, converted));
   if (parsed.success) return parsed.data as Inputs[Name];
-  const faults = parsed.error.issues.slice(0, MAX_REPORTED_FAULTS).map(toFault);
+  // Leaving out a placeholder that was meant, such as an empty message, would add a fault that is not the caller's.
+  const [issues] = [parsed.error.issues, literal.error!.issues].sort((one, other) => one.length - other.length);
+  const faults = issues!.slice(0, MAX_REPORTED_FAULTS).map(toFault);
   throw new AttoError(
     "INVALID_INPUT",
     `Invalid input for ${name}: ${

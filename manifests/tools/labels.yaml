@@ -6,7 +6,7 @@ types:
 tools:
   labels_set:
     title: Set a label
-    description: Give an address a personal name, which send takes as destinationLabel.
+    description: Give an address a personal name, which send takes as destinationLabel. Agents may keep 10000.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]

@@ -35,8 +35,8 @@ const TOOLS = {
   journal_get: ["RI", { requestId: "a" }],
   limits_get: ["RIO", {}],
   limits_propose: ["D", { policy: caps(1, 2) }],
-  labels_set: ["I", { address: ADDRESS, label: "Shop" }],
-  labels_remove: ["I", { address: ADDRESS }],
+  labels_set: ["DI", { address: ADDRESS, label: "Shop" }],
+  labels_remove: ["DI", { address: ADDRESS }],
   labels_get: ["RIO", { address: ADDRESS }],
   labels_list: ["RIO", {}],
   metrics_get: ["RIO", {}],
@@ -62,11 +62,11 @@ const paddedUrl = (length) => "http://127.0.0.1:9/".padEnd(length, "a");
 /** A tool's field, values at its bounds, and values past them. */
 const BOUNDS = [
   ["send", "requestId", [text(128)], ["", text(129), undefined]],
-  ["send", "amount", [text(80)], [text(81), 1]],
+  ["send", "amount", [text(80)], [text(81), 1.5]],
   ["send", "unit", ["ATTO", "RAW", "USD"], ["EUR"]],
   ["send", "index", [0, 2 ** 31 - 1], [-1, 2 ** 31]],
   ["send", "waitMs", [0, 40_000], [-1, 40_001]],
-  ["send", "metadata", [{ [text(128)]: 1 }], [{ "": 1 }, { [text(129)]: 1 }, [], "a"]],
+  ["send", "metadata", [{ [text(128)]: 1 }], [{ "": 1 }, { [text(129)]: 1 }, [1], "a"]],
   ["send", "metadata", [{ a: "é".repeat(2044) }], [{ a: `${"é".repeat(2044)}x` }]],
   ["send", "metadata", [{ a: count(254) }, nested(5)], [{ a: count(255) }, nested(6)]],
   ["receive", "hash", ["a".repeat(64)], [text(63), "g".repeat(64), undefined]],
@@ -77,14 +77,14 @@ const BOUNDS = [
   ["wallet_configure", "nodeBatchSize", [1, 1000, null], [0, 1001]],
   ["wallet_configure", "workerUrl", [paddedUrl(2048)], [paddedUrl(2049), "ftp://127.0.0.1", "http://127.0.0.1/#a"]],
   ["wallet_configure", "nodeUrl", ["https://127.0.0.1:9"], ["http://me@127.0.0.1", "http://127.0.0.1/?a"]],
-  ["balances_get", "addresses", [Array(100).fill(ADDRESS)], [[], Array(101).fill(ADDRESS)]],
-  ["history_list", "fromHeight", [text(40)], [text(41), "-1", 1]],
-  ["history_list", "cursor", [text(16_384)], ["", text(16_385)]],
+  ["balances_get", "addresses", [Array(100).fill(ADDRESS)], [Array(101).fill(ADDRESS)]],
+  ["history_list", "fromHeight", [text(40)], [text(41), "-1", 1.5]],
+  ["history_list", "cursor", [text(16_384)], [text(16_385)]],
   ["history_list", "event", ["entry", "transaction"], ["account"]],
   ["journal_list", "limit", [1, 100], [0, 101]],
   ["journal_list", "status", ["reserved", "signed", "published", "unknown", "failed"], ["paid"]],
   ["labels_list", "search", [text(4096)], [text(4097)]],
-  ["watch_read", "cursor", [0], [-1, "1"]],
+  ["watch_read", "cursor", [0], [-1, "one"]],
   ["limits_propose", "policy", [window(1), window(36_500)], [window(0), window(36_501)]],
   ["limits_propose", "policy", [], [{ rolling: [] }, { perRequest: null }, { ...caps(1, 2), other: 1 }]],
   ["limits_propose", "pool", [pool(count(100))], [pool([]), pool([1, 1]), pool(count(101)), { indexes: [0] }]],
@@ -106,7 +106,7 @@ Deno.test("each tool of @attocash/mcp keeps its hints, access, bounds and order 
     await assert.rejects(agent.call("limits_approve"), { code: -32602 });
   });
 
-  await step("the hints are the same", () => {
+  await step("the hints are the same, except that changing a label is destructive", () => {
     for (const [tool, [hints]] of each) {
       const expected = Object.entries(LETTERS).map(([letter, hint]) => [hint, hints.includes(letter)]);
       assert.deepEqual(agent.tools.find(({ name }) => name === tool).annotations, Object.fromEntries(expected), tool);

@@ -68,7 +68,10 @@ Deno.test("results have the fields and the arithmetic that callers of @attocash/
   await step("the richest account pays, then the lowest index, and a payment to oneself counts", async () => {
     await eventually(isWorkReady);
     const own = await agent.ok("send", { destinationIndex: 0, amount: "1", requestId: "own" });
-    assertFields(own, `status hash transaction requestId index sourceAddress destination destinationBinding ${NAMES}`);
+    assertFields(
+      own,
+      `status hash transaction requestId index sourceAddress destination destinationBinding amount ${NAMES}`,
+    );
     assertFields(own.transaction.block, `${BLOCK} previous receiverAlgorithm receiverPublicKey receiverAddress amount`);
     assert.deepEqual([own.index, own.destination], [1, addressAt(0)]);
     await eventually(isWorkReady);
@@ -89,7 +92,7 @@ Deno.test("results have the fields and the arithmetic that callers of @attocash/
     const { record } = await agent.ok("journal_get", { requestId: "gathered" });
     assertFields(
       record,
-      "id index destination raw createdAt status sourceAddress network destinationBinding selection plan metadata " +
+      "id index destination raw amount createdAt status sourceAddress network destinationBinding selection plan metadata " +
         "hash blockJson result publishedAt",
     );
     assert.deepEqual([record.result, record.selection, record.plan.indexes], [paid, "automatic", [1, 2]]);
@@ -159,7 +162,7 @@ Deno.test("results have the fields and the arithmetic that callers of @attocash/
     assert.equal((await agent.ok("limits_get")).pendingRaw, raw(1));
     await changeElsewhere(ledger, 0, stranger());
     assert.equal((await agent.ok("limits_get")).pendingRaw, "0");
-    const { items } = await agent.ok("journal_list", { status: "failed" });
+    const { items } = await agent.ok("journal_list", { status: "failed", brief: false });
     assert.deepEqual(items.map(({ id, selection }) => [id, selection]), [["lost", "explicit"]]);
     await agent.fails("REQUEST_FAILED", "send", order);
     assert.ok(!wallet.node.requests.includes("POST /transactions"));

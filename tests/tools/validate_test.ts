@@ -75,9 +75,10 @@ Deno.test("rules between fields hold, and a switch that is off selects nothing",
 Deno.test("a label is trimmed, counted in code points, and free of invisible characters", () => {
   const label = (text) => validateInput("labels_set", { index: 0, label: text }).label;
   assert.equal(label("  Café Noir "), "Café Noir");
+  assert.equal(label("می\u200cخواهم"), "می\u200cخواهم");
   assert.equal(label("😀".repeat(128)).length, 256);
-  for (const text of ["   ", "a".repeat(129), "a\n", "\ta", "a\u200db", "\u202ea", "a\u2028", "\ud800"]) {
-    assertRefused("labels_set", { index: 0, label: text }, ["label"], /label must have/);
+  for (const text of ["   ", "a".repeat(129), "a\nb", "a\tb", "a\u200db", "\u202ea", "a\u2028b", "\ud800"]) {
+    assertRefused("labels_set", { index: 0, label: text }, ["label"], /label (has|is empty)/);
   }
 });
 

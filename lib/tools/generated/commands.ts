@@ -377,7 +377,7 @@ export const COMMANDS: Command[] = [{
   tool: "labels_set",
   words: ["labels", "set"],
   title: "Set a label",
-  description: "Give an address a personal name, which send takes as destinationLabel.",
+  description: "Give an address a personal name, which send takes as destinationLabel. Agents may keep 10000.",
   arguments: ["address", "label"],
   inputs: [{ name: "address", flag: "address", kind: "string" }, { name: "index", flag: "index", kind: "integer" }, {
     name: "label",
