@@ -24,7 +24,7 @@ export function createRuntime(workflows: Workflows): Runtime {
       const startedAt = clock.now();
       const outcome = await withinLimit(workflows, answer(workflows, throttle, name, input, call));
       const note = {
-        tool: name,
+        tool: name.slice(0, 64),
         outcome: "error" in outcome ? outcome.error.code : "ok",
         durationMs: clock.now() - startedAt,
       };
@@ -70,7 +70,7 @@ async function run(workflows: Workflows, name: ToolName, input: object, call: Ca
 
   // Doctor has to work when the vault does not.
   const [settings, handler] = await Promise.all([
-    name === "doctor" ? null : admit(workflows, name, call),
+    name === "doctor" ? null : admit(workflows, name),
     BINDINGS[name](),
   ]);
   const capabilities = Object.fromEntries(declared.map((capability) => [capability, workflows[capability]]));
@@ -96,9 +96,9 @@ async function run(workflows: Workflows, name: ToolName, input: object, call: Ca
   }
 }
 
-async function admit(workflows: Workflows, name: ToolName, { client }: Call) {
+async function admit(workflows: Workflows, name: ToolName) {
   const { access, duringReset, capabilities } = TOOLS[name];
-  const admission = await workflows.vault.admit({ tool: name, client, access, duringReset });
+  const admission = await workflows.vault.admit({ tool: name, access, duringReset });
   // limits_get only looks at the node, and is how an agent learns what has changed.
   const usesNode = name !== "limits_get" && capabilities.some((capability) => NEEDS_NODE.includes(capability));
   if (admission.restartRequired && usesNode) throw restartRequired();
