@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { bypassProxyForLoopback } from "./lib/network/environment.ts";
 
 /** A process that exits while a thread is inside a GPU driver can crash, so it first gets this long to end by itself. */
 const BACKSTOP_MS = 500;
@@ -9,6 +10,8 @@ const SERVER_FLAGS = {
   playground: { type: "boolean" },
   json: { type: "boolean" },
   budget: { type: "string" },
+  tools: { type: "string" },
+  "no-background": { type: "boolean" },
 } as const;
 
 /** Null for anything but a server's flags, each with one value. The terminal front end then runs or explains it. */
@@ -23,14 +26,19 @@ function serverFlags(args: string[]) {
 }
 
 async function main(args: string[]): Promise<number> {
+  bypassProxyForLoopback();
   const flags = serverFlags(args);
   if (!flags) return await (await import("./lib/cli/run.ts")).run(args);
   if (Deno.stdin.isTerminal()) {
     console.error("atto-mcp is waiting for an MCP client. For commands, press Ctrl+C and run `atto-mcp --help`.");
   }
-  const { "data-dir": dataDir, profile, playground, budget } = flags;
+  const { "data-dir": dataDir, profile, playground, budget, tools } = flags;
   try {
-    await (await import("./lib/runtime/serve.ts")).serve({ dataDir, profile, playground }, { budget });
+    await (await import("./lib/runtime/serve.ts")).serve({ dataDir, profile, playground }, {
+      budget,
+      tools,
+      background: !flags["no-background"],
+    });
   } catch (error) {
     return await (await import("./lib/cli/run.ts")).report(error, args);
   }

@@ -4,7 +4,7 @@ import { type Session, type SessionOptions, startSession } from "../runtime/sess
 import type { Result, ToolName } from "../tools/types.ts";
 import type { OpenVault } from "../vault/profile/open_vault.ts";
 import { createOwner, type Owner, type Principal } from "../vault/context.ts";
-import { type ProfileChoice, profileFlags, requireProfile } from "../storage/profile_paths.ts";
+import { type ProfileChoice, profileFlags } from "../storage/profile_paths.ts";
 import { showProgress } from "./progress.ts";
 import { aimAt, remark } from "./print.ts";
 
@@ -54,10 +54,9 @@ export class Context implements AsyncDisposable {
   }
 
   async vault(): Promise<OpenVault> {
-    const mayCreate = this.createsProfile && this.isTerminal;
-    if (this.choice.profile !== undefined && !mayCreate) requireProfile(this.choice.profile);
+    const create = this.createsProfile && this.isTerminal;
     const askKeyPassphrase = this.isTerminal ? () => this.#askSecret("Passphrase of the key file") : undefined;
-    this.#vault ??= openProfile(this.choice, { askKeyPassphrase, notify: remark }).then((vault) =>
+    this.#vault ??= openProfile(this.choice, { create, askKeyPassphrase, notify: remark }).then((vault) =>
       this.#open.use(vault)
     );
     return await this.#vault;
@@ -72,7 +71,7 @@ export class Context implements AsyncDisposable {
   /** From here on tools run with the owner's rights, after the owner's passphrase if one is set. */
   async actAsOwner(): Promise<void> {
     await (await this.owner()).prove();
-    this.principal.actor = "owner";
+    Object.assign(this.principal, { actor: "owner" });
   }
 
   /** Starts the sandbox, after which this thread has no network and the endpoints are fixed. */

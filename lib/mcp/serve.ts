@@ -1,4 +1,5 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
 import { createServer } from "./server.ts";
 import { LineTransport } from "./transport.ts";
@@ -13,9 +14,9 @@ export type McpService = {
  * Serves MCP on stdin and stdout, in whichever protocol era the client opens with. It needs no permission. At the end,
  * calls in flight get a second to answer and then their signals abort.
  */
-export function serveMcp(runtime: Runtime, { version }: { version: string }): McpService {
+export function serveMcp(runtime: Runtime, { version, toolSet }: { version: string; toolSet?: ToolSet }): McpService {
   const transport = new LineTransport(stdinChunks(), Deno.stdout.writable);
-  const connection = serveStdio(({ era }) => createServer(runtime, version, era), { transport });
+  const connection = serveStdio(({ era }) => createServer(runtime, version, era, toolSet), { transport });
   return {
     closed: transport.closed,
     async close() {

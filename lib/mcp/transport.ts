@@ -8,8 +8,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { pause, systemClock } from "../core/clock.ts";
-import { boundedLines, EDGE_BYTES, type Line, MAX_MESSAGE_BYTES } from "./lines.ts";
+import { EDGE_BYTES, type Line, splitLines } from "../core/lines.ts";
 
+export const MAX_MESSAGE_BYTES = 1024 * 1024;
 export const MAX_REQUESTS_IN_FLIGHT = 1024;
 const SERVER_BUSY = -32000;
 /** How long requests may take to finish once the input has ended. */
@@ -73,7 +74,7 @@ export class LineTransport implements Transport {
   }
 
   async #read(): Promise<void> {
-    for await (const line of boundedLines(this.#input)) {
+    for await (const line of splitLines(this.#input, MAX_MESSAGE_BYTES)) {
       if (this.#state !== "open") break;
       // Waiting for a refusal to be written keeps a client that never reads from growing the output queue.
       await this.#accept(line);

@@ -1,3 +1,7 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { createFetch } from "../network/environment.ts";
+import type { ToolSet } from "../tools/tool_sets.ts";
+import type { AgentApi } from "../vault/agent_api.ts";
 import { systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
 import type { Hex } from "../protocol/hex.ts";
@@ -15,7 +19,13 @@ export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "fr
   awaitsFunds: boolean;
   /** For the commands that errors suggest. */
   profileFlags?: string;
+  program: string;
+  toolSet?: ToolSet;
+  /** False for a server that does nothing unasked. */
+  background?: boolean;
 };
+
+export type CallVault = (name: string, args: unknown[], client?: string) => Promise<unknown>;
 
 export type SandboxApi = ReturnType<typeof createSandboxApi>;
 
@@ -23,18 +33,22 @@ const QUIET_CALL = { progress() {}, attachImage() {} };
 
 /** The agent's side of the door, as the main thread steers it. */
 export function createSandboxApi(
-  { awaitsFunds, profileFlags = "", ...config }: SandboxConfig,
-  { vault, host, notice }: Pick<WorkflowOptions, "vault" | "host"> & { notice(notice: Notice): void },
+  { awaitsFunds, profileFlags = "", program, ...config }: SandboxConfig,
+  { callVault, host, notice }: Pick<WorkflowOptions, "host"> & { callVault: CallVault; notice(notice: Notice): void },
 ) {
-  const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch });
+  const client = new AsyncLocalStorage<string>();
+  const vault = new Proxy({} as AgentApi, {
+    get: (_target, name: string) => (...args: unknown[]) => callVault(name, args, client.getStore()),
+  });
+  const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch: createFetch() });
   const tools = createRuntime(workflows);
   const funded = awaitsFunds &&
     tools.call("receive_all", { limit: 1 }, { ...QUIET_CALL, client: "playground", signal: workflows.closed });
   const answer = async (name: string, input: unknown, details: Call): Promise<Outcome> => {
     await funded;
-    const outcome = await tools.call(name, input, details);
+    const outcome = await client.run(details.client, () => tools.call(name, input, details));
     return "error" in outcome
-      ? { error: { ...outcome.error, message: aimHints(outcome.error.message, profileFlags) } }
+      ? { error: { ...outcome.error, message: aimHints(outcome.error.message, profileFlags, program) } }
       : outcome;
   };
   const cancels = new Map<number, AbortController>();

@@ -1,9 +1,8 @@
 // The sandbox's entry. It has network permission for the profile's hosts, and no other permission.
 
-import type { AgentApi } from "../vault/agent_api.ts";
 import type { Host } from "../workflows/workflows.ts";
 import { connectRpc, serveRpc } from "./rpc.ts";
-import type { Notice, SandboxConfig } from "./sandbox_api.ts";
+import type { CallVault, Notice, SandboxConfig } from "./sandbox_api.ts";
 
 export type Opening = { config: SandboxConfig; ports: Record<"vault" | "host" | "sandbox", MessagePort> };
 
@@ -18,10 +17,10 @@ addEventListener("message", (event) => {
   const notice = (news: Notice) => void host.notice(news).catch(() => {});
   const loadSandboxApi = async () =>
     (await import("./sandbox_api.ts")).createSandboxApi(config, {
-      vault: connectRpc<AgentApi>(ports.vault),
+      callVault: connectRpc<{ callAs: CallVault }>(ports.vault).callAs,
       host,
       notice,
     });
-  const serve = async () => (await import("./serving.ts")).startServing(loadSandboxApi);
+  const serve = async () => (await import("./serving.ts")).startServing(loadSandboxApi, config);
   serveRpc(config.front === "mcp" ? serve() : loadSandboxApi(), ports.sandbox);
 }, { once: true });

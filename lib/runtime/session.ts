@@ -1,3 +1,5 @@
+import { programCommand } from "../core/owner_command.ts";
+import { trustSystemCertificates } from "../network/environment.ts";
 import type { Outcome } from "../tools/types.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
 import type { Profile } from "../vault/db/profile_row.ts";
@@ -24,6 +26,8 @@ export type Session = AsyncDisposable & {
 export type SessionOptions = {
   front: SandboxConfig["front"];
   profileFlags?: string;
+  toolSet?: SandboxConfig["toolSet"];
+  background?: boolean;
   onReceiveEvent?(event: ReceiveEvent): void;
 };
 
@@ -46,7 +50,11 @@ export async function sessionDepsOf(ctx: CallContext): Promise<SessionDeps> {
     awaitsFunds: profile.wallet?.store === "play" && !await sql.get("SELECT 1 FROM accounts WHERE head IS NOT NULL"),
   }));
   // Loaded while the sandbox starts.
-  const api = import("../vault/agent_api.ts").then(({ createAgentApi }) => createAgentApi(ctx, profile.settings));
+  const api = import("../vault/agent_api.ts").then(({ createAgentApi, callAgentFunction, newSandboxState }) => {
+    const call = { ...ctx, sandbox: newSandboxState(profile.settings) };
+    const callAs = (name: string, args: unknown[], client?: string) => callAgentFunction(call, name, args, client);
+    return { ...createAgentApi(ctx, profile.settings), callAs };
+  });
   return { directory: ctx.vault.directory, profile, client: ctx.principal.client, api, awaitsFunds };
 }
 
@@ -58,7 +66,14 @@ export async function startOn(deps: SessionDeps, { onReceiveEvent, ...options }:
   const listeners = new Map<number, CallOptions["onProgress"]>();
   const notice = (news: Notice) =>
     "receiving" in news ? onReceiveEvent?.(news.receiving) : listeners.get(news.call)?.(news.progress);
-  const config = { settings: profile.settings, endpoints: network.endpoints, awaitsFunds, ...options };
+  trustSystemCertificates(Object.values(network.endpoints));
+  const config = {
+    program: programCommand(),
+    settings: profile.settings,
+    endpoints: network.endpoints,
+    awaitsFunds,
+    ...options,
+  };
   const { sandbox, terminate } = startSandbox(config, { vault: api, host: { ...services.host, notice } });
   let calls = 0;
   let closed: Promise<void> | undefined;

@@ -45,8 +45,8 @@ async function answer(
   try {
     if (!isToolName(name)) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `operations` lists them.");
     // The brake must work however hard a client is pushing.
-    using _place = name === "wallet_freeze" ? null : throttle.enter();
-    isPayment = name === "send";
+    using _place = TOOLS[name].throttled ? throttle.enter() : null;
+    isPayment = TOOLS[name].payment;
     return { result: await run(workflows, name, validateInput(name, input), call) ?? null };
   } catch (error) {
     traceUnforeseen(error);
@@ -70,7 +70,7 @@ async function run(workflows: Workflows, name: ToolName, input: object, call: Ca
 
   // Doctor has to work when the vault does not.
   const [settings, handler] = await Promise.all([
-    name === "doctor" ? null : admit(workflows, name),
+    tool.admitted ? admit(workflows, name) : null,
     BINDINGS[name](),
   ]);
   const capabilities = Object.fromEntries(declared.map((capability) => [capability, workflows[capability]]));
@@ -89,7 +89,7 @@ async function run(workflows: Workflows, name: ToolName, input: object, call: Ca
   const [result] = await Promise.all([running, fetching]);
   try {
     const directory = await workflows.directory.view(settings.network, "cached");
-    return await withNames(result, workflows.vault, directory, name === "labels_list");
+    return await withNames(result, workflows.vault, directory, tool.listsNames);
   } catch {
     // Whatever the call did is done, and an error now would deny it.
     return result;

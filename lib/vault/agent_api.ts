@@ -2,7 +2,7 @@
 // secret, loosens the grant or signs bytes that it is given.
 
 import * as z from "zod/v4";
-import { AttoError, hasCode } from "../core/errors.ts";
+import { AttoError, traitsOf } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
 import type { Permit, Principal } from "../core/principal.ts";
 import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
@@ -32,7 +32,9 @@ import { countRun, finishReconciling, pendingForwards, uncountedRun } from "./in
 import { adoptOpened, finishStretch, nextInvoiceKeys, nextStretch, noteIssuedElsewhere } from "./invoices/search.ts";
 import { watchedInvoice, watchedInvoices } from "./invoices/watching.ts";
 import { findBlock } from "./journal/blocks.ts";
-import { getRecord, listRecords } from "./journal/queries.ts";
+import { noteNodeClock } from "./journal/node_clock.ts";
+import { findPublishFailure, notePublishFailure } from "./journal/publish_failures.ts";
+import { getRecord, listRecords, ownAddresses } from "./journal/queries.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advance, type IntentKind, type IntentRequest, type IntentResult } from "./signing/advance.ts";
@@ -41,22 +43,6 @@ import { type AccountReport, MAX_REPORTED_BLOCKS, observe, unsettledAccounts } f
 import { findReceived } from "./signing/receive.ts";
 import { leavePayment, releaseBlock } from "./signing/release.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
-
-/** The answers that mean "the owner does not allow this", each of which leaves a receipt. */
-const REFUSALS = [
-  "MCP_READ_ONLY",
-  "WALLET_FROZEN",
-  "WALLET_LOCKED",
-  "SPENDING_LIMIT",
-  "RATE_LIMITED",
-  "RECIPIENT_NOT_APPROVED",
-  "POOL_APPROVAL_REQUIRED",
-  "CONSOLIDATION_REQUIRED",
-  "SIGNING_NOT_APPROVED",
-  "LABEL_PROTECTED",
-  "LOCAL_APPROVAL_REQUIRED",
-  "REQUEST_CONFLICT",
-];
 
 /** Far more than the calls that a sandbox may have in flight. */
 const MAX_REMEMBERED = 10_000;
@@ -169,7 +155,8 @@ const observations = () =>
     offered: is.list(is.hash(), 1000),
     gaveUp: is.list(is.hash(), 1000),
     isOver: z.boolean().optional(),
-    clockOffsetMs: z.number().optional(),
+    doubtsClock: z.boolean().optional(),
+    clockTried: z.boolean().optional(),
     quote: is.quote().optional(),
     confirmed: is.hash().optional(),
   });
@@ -255,6 +242,7 @@ export const AGENT_FUNCTIONS = {
   deactivateAddress: writes("receive", () => [is.index()], deactivateAddress),
   listLabels: reads("read-only", none, listLabels),
   labelsOf: reads("read-only", () => [is.list(is.text(128), 1_000_000)], labelsOf),
+  ownAddresses: reads("read-only", () => [is.list(is.text(128), 1_000_000)], ownAddresses),
   setLabel: writes("read-only", () => [is.text(128), is.text(1024)], setLabel),
   removeLabel: writes("read-only", () => [is.text(128)], removeLabel),
 
@@ -277,12 +265,15 @@ export const AGENT_FUNCTIONS = {
   observe: writes("read-only", () => [is.list(accountReport(), 1000)], observeOnSameNode, anyPermit),
   isUndecided: reads("read-only", () => [is.hash()], isUndecided),
   releaseBlock: writes("read-only", () => [is.hash(), z.boolean()], releaseOwnBlock, anyPermit),
+  notePublishFailure: writes("read-only", () => [is.hash(), z.int().min(100).max(999).nullable()], noteOwnFailure),
+  findPublishFailure: reads("read-only", () => [is.hash()], findPublishFailure),
   leavePayment: writes(
     ({ payments }, requestId) => payments.has(requestId) ? "read-only" : "spend",
     () => [is.text(128)],
     leavePayment,
     { permitted: (permit, requestId) => permit.intent === "pay" && permit.requestId === requestId },
   ),
+  noteNodeClock: steps("read-only", () => [is.time()], noteNodeClock),
   unsettledAccounts: reads("read-only", none, unsettledAccounts),
   accountQuery: reads("read-only", () => [is.index()], accountQuery),
   pool: reads("read-only", none, readPool),
@@ -307,10 +298,12 @@ export const AGENT_FUNCTIONS = {
       about: ({ id }) => ({ invoice: id }),
     },
   ),
-  getInvoice: reads("receive", () => [is.text(128)], getInvoice, receivePermit),
+  getInvoice: reads("read-only", () => [is.text(128)], getInvoice, receivePermit),
   listInvoices: reads(
-    "receive",
-    () => [z.strictObject({ ...page(), status: z.enum(["open", "partial", "paid", "overpaid", "expired"]).optional() })],
+    "read-only",
+    () => [
+      z.strictObject({ ...page(), status: z.enum(["open", "partial", "paid", "overpaid", "expired"]).optional() }),
+    ],
     listInvoices,
   ),
   watchedInvoice: reads("receive", () => [is.index()], watchedInvoice, receivePermit),
@@ -393,7 +386,9 @@ export function newSandboxState(started: EndpointSettings): SandboxState {
 
 /** Validates one call, fixes its principal, checks its access and runs it. `client` is the name that the caller gave. */
 export async function callAgentFunction(call: Call, name: string, given: unknown[], client?: string): Promise<unknown> {
-  if (!Object.hasOwn(AGENT_FUNCTIONS, name)) throw new AttoError("UNKNOWN_OPERATION", "The vault has no such function.");
+  if (!Object.hasOwn(AGENT_FUNCTIONS, name)) {
+    throw new AttoError("UNKNOWN_OPERATION", "The vault has no such function.");
+  }
   const row = AGENT_FUNCTIONS[name as keyof Functions] as unknown as Row<unknown[]>;
   const args = parseArguments(name, row.args, given);
   const { vault, sandbox, sandbox: { permit } } = call;
@@ -407,7 +402,7 @@ export async function callAgentFunction(call: Call, name: string, given: unknown
   try {
     return await row.run({ vault, principal, sandbox }, admit, ...args);
   } catch (error) {
-    if (!hasCode(error, ...REFUSALS)) throw error;
+    if (!(error instanceof AttoError && traitsOf(error).audited)) throw error;
     const facts = { ...row.about?.(...args), code: error.code, why: error.message };
     await writing({ vault, principal }, (tx) => recordUnlessFlooded(tx, "refused", facts));
     throw error;
@@ -461,7 +456,12 @@ function releaseOwnBlock(tx: Tx & Call, hash: Hex, refused: boolean): Promise<vo
   return releaseBlock(tx, hash, refused);
 }
 
-function observeOnSameNode(tx: Tx & Call, reports: AccountReport[]): Promise<void> {
+function noteOwnFailure(tx: Tx & Call, hash: Hex, httpStatus: number | null): Promise<void> {
+  requireOwnBlock(tx, hash);
+  return notePublishFailure(tx, hash, httpStatus);
+}
+
+function observeOnSameNode(tx: Tx & Call, reports: AccountReport[]) {
   requireSameEndpoints(tx, tx.sandbox.started);
   return observe(tx, reports);
 }

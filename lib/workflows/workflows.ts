@@ -1,4 +1,5 @@
 import { createNode, effectiveBatchSize, type Fetch, type Node } from "../network/node.ts";
+import { heedRetryAfter } from "../network/retry_after.ts";
 import { requestWork } from "../network/work_server.ts";
 import type { Clock } from "../core/clock.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
@@ -43,7 +44,8 @@ export type Workflows = Capabilities & {
 };
 
 /** Everything on the agent's side of the door. Creating it contacts nobody. */
-export function createWorkflows(options: WorkflowOptions): Workflows {
+export function createWorkflows(given: WorkflowOptions): Workflows {
+  const options = { ...given, fetch: heedRetryAfter(given.fetch, given.clock) };
   const { vault, host, endpoints, clock, fetch } = options;
   const { network } = options.settings;
   let { settings } = options;

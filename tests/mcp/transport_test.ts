@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { boundedLines, MAX_MESSAGE_BYTES } from "../../lib/mcp/lines.ts";
+import { splitLines } from "../../lib/core/lines.ts";
+import { MAX_MESSAGE_BYTES } from "../../lib/mcp/transport.ts";
 import { MAX_REQUESTS_IN_FLIGHT } from "../../lib/mcp/transport.ts";
 import { startRaw, toolCall } from "./raw_client.ts";
 
@@ -7,7 +8,7 @@ function linesOf(text, chunkBytes) {
   const bytes = new TextEncoder().encode(text);
   const count = Math.ceil(bytes.length / chunkBytes);
   const chunks = Array.from({ length: count }, (_, at) => bytes.subarray(at * chunkBytes, (at + 1) * chunkBytes));
-  return Array.fromAsync(boundedLines(ReadableStream.from(chunks)));
+  return Array.fromAsync(splitLines(ReadableStream.from(chunks), MAX_MESSAGE_BYTES));
 }
 
 Deno.test("lines are the same wherever chunks split them", async () => {

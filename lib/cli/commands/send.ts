@@ -63,7 +63,9 @@ async function send(context: Context): Promise<Output> {
     if (preview.reason) throw withResumption(fromFailure(preview.reason), order.requestId, false);
     await (await import("../confirm_payment.ts")).confirmPayment(context, preview, order.reason as string | undefined);
     const { destination, amount } = preview;
-    context.principal.permit = { requestId: enquiry.requestId, destination, maxRaw: BigInt(amount.raw) };
+    Object.assign(context.principal, {
+      permit: { requestId: enquiry.requestId, destination, maxRaw: BigInt(amount.raw) },
+    });
     if (preview.rule !== "already-paid") await loadKey(context);
   }
   context.ifAbandoned = withResumption(new AttoError("CANCELLED", "Cancelled."), order.requestId, true);
