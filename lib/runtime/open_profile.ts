@@ -1,16 +1,21 @@
 import { existsSync } from "node:fs";
-import { type OpenVault, openVault, type VaultOptions } from "../vault/profile/open_vault.ts";
-import { type ProfileChoice, resolveProfile } from "../storage/profile_paths.ts";
+import { isFirstProfile, type ProfileChoice, profileNotFound, resolveProfile } from "../storage/profile_paths.ts";
+import { hasProfile, type OpenVault, openVault, openVaultWhenMade, type VaultOptions } from "../vault/profile/open_vault.ts";
 
-/** Opens the profile that the options choose. The playground gets its wallet on first use. */
+/**
+ * Opens the profile that the options choose. Only the commands that make a wallet pass `create`: for anything else, a
+ * missing directory is more likely a mistake than a wish for a new one. The playground gets its wallet on first use.
+ */
 export async function openProfile(
   choice: ProfileChoice,
-  options?: VaultOptions & { create?: boolean },
+  { create, ...options }: VaultOptions & { create?: boolean } = {},
 ): Promise<OpenVault> {
   const directory = resolveProfile(choice);
-  // The name may be a slip of the fingers.
-  if (choice.profile && !existsSync(directory)) {
-    options?.notify?.(`There was no profile "${choice.profile}". It is new and empty.`);
+  if (!choice.playground && !hasProfile(directory)) {
+    const isExpected = existsSync(directory) || isFirstProfile(directory);
+    if (!create && !isExpected) throw profileNotFound(choice);
+    if (!create) return await openVaultWhenMade(directory, options);
+    if (choice.profile && !isExpected) options.notify?.(`There was no profile "${choice.profile}". It is new and empty.`);
   }
   const vault = await openVault(directory, options);
   try {

@@ -1,8 +1,9 @@
-import Libsql from "libsql";
+import type Libsql from "libsql";
 import { dirname, resolve } from "node:path";
 import { pause, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
-import { cannotWrite, probeDirectory } from "./disk_problems.ts";
+import { cannotWrite, probeDirectory, systemCode } from "./disk_problems.ts";
+import { driver } from "./driver.ts";
 import { preparedStatements, type Sql } from "./statements.ts";
 import { WalCheckpointer } from "./wal_checkpointer.ts";
 
@@ -42,9 +43,9 @@ export function databaseUri(path: string): string {
   return `file:${encodeURIComponent(resolve(path))}?vfs=${Deno.build.os === "windows" ? "win32" : "unix"}`;
 }
 
-/** Opens the file, creating it for the current user alone. */
-export async function openDatabase(path: string): Promise<Database> {
-  const connection = await connect(path);
+/** Opens the file, creating it for the current user alone, unless `readOnly` gives SQLite's parameters for reading. */
+export async function openDatabase(path: string, readOnly?: string): Promise<Database> {
+  const connection = readOnly ? connectTo(path, BLOCKING_WAIT_MS, readOnly) : await connect(path);
   const { sql, forget } = preparedStatements(connection);
   let schemaVersion: number | undefined;
   let queue: Promise<unknown> = Promise.resolve();
@@ -94,13 +95,13 @@ export async function openDatabase(path: string): Promise<Database> {
 }
 
 /** A bare connection, for a caller that only wants one of SQLite's locks. */
-export function connectTo(path: string, blockingWaitMs: number): Libsql.Database {
-  return new Libsql(path === IN_MEMORY ? path : databaseUri(path), { timeout: blockingWaitMs });
+export function connectTo(path: string, blockingWaitMs: number, parameters = ""): Libsql.Database {
+  return new (driver())(path === IN_MEMORY ? path : `${databaseUri(path)}${parameters}`, { timeout: blockingWaitMs });
 }
 
 /** Whether SQLite refused because another connection holds a lock. */
 export function isBusy(error: unknown): boolean {
-  return error instanceof Libsql.SqliteError && error.code.startsWith("SQLITE_BUSY");
+  return systemCode(error).startsWith("SQLITE_BUSY");
 }
 
 async function connect(path: string): Promise<Libsql.Database> {
@@ -109,6 +110,7 @@ async function connect(path: string): Promise<Libsql.Database> {
     if (path !== IN_MEMORY) createPrivately(path);
     connection = connectTo(path, BLOCKING_WAIT_MS);
   } catch (error) {
+    if (error instanceof AttoError) throw error;
     throw probeDirectory(dirname(path)) ?? cannotWrite(path, error);
   }
   // On macOS only a full sync reaches the disk itself.
@@ -136,23 +138,23 @@ async function untilFree<T>(path: string, attempt: () => T | Promise<T>): Promis
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof Libsql.SqliteError)) throw error;
+      if (!systemCode(error).startsWith("SQLITE_")) throw error;
       if (!isBusy(error) || performance.now() > giveUpAt) throw explain(path, error);
       await pause(systemClock, 1);
     }
   }
 }
 
-function explain(path: string, cause: InstanceType<typeof Libsql.SqliteError>): Error {
+function explain(path: string, cause: unknown): unknown {
   if (isBusy(cause)) {
     const message = "Another process is holding the wallet's database. Resume or end it, then retry.";
     return new AttoError("WALLET_BUSY", message, { cause });
   }
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(cause.code)) {
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(systemCode(cause))) {
     const message = "The wallet's database is damaged. Keep the files and run `atto-mcp doctor`.";
     return new AttoError("INVALID_STATE", message, { cause });
   }
-  if (!/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(cause.code)) return cause;
+  if (!/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(systemCode(cause))) return cause;
   // SQLite's codes seldom tell a full disk from a read-only one, so the system is asked.
   return (path === IN_MEMORY ? null : probeDirectory(dirname(path))) ?? cannotWrite(path, cause);
 }

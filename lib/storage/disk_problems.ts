@@ -33,7 +33,7 @@ const PROBE_BYTES = 64 * 1024;
 
 /** The system's code for an error, such as ENOSPC. Deno's own refusals have only a name. */
 export function systemCode(error: unknown): string {
-  return error instanceof Error ? (error as { code?: string }).code ?? error.name : "";
+  return error instanceof Error ? `${(error as { code?: unknown }).code ?? error.name}` : "";
 }
 
 export function adviceFor(problem: DiskProblem): string {

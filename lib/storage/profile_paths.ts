@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, posix, resolve, sep, win32 } from "node:path";
+import { join, posix, resolve, win32 } from "node:path";
 import { AttoError } from "../core/errors.ts";
 import { quoteForShell } from "../core/owner_command.ts";
+import { adviceFor } from "./disk_problems.ts";
 import { ensurePrivateDirectory, readSmallFile, writePrivateFile } from "./private_file.ts";
 
 export type ProfileChoice = { dataDir?: string; profile?: string; playground?: boolean };
@@ -12,8 +13,17 @@ type Host = { os: typeof Deno.build.os; home: string; variable(name: string): st
 /** The original's dedicated MCP directory is `profiles/mcp`, so named profiles sit beside it. */
 const FIRST_PROFILE = "mcp";
 const DEFAULT_FILE = "default-profile";
+/** Files that show a wallet in a directory: ours, and the original's. */
+const WALLET_SIGNS = ["has-wallet", "state.sqlite"];
 const NAME = /^[a-z0-9][a-z0-9_-]{0,39}$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/;
+/** How shells and MCP clients spell the home directory at the start of a path. */
+const HOME = /^(~|\$HOME|\$env:USERPROFILE|\$\{(env:)?(HOME|USERPROFILE|userHome)\}|%(HOME|USERPROFILE)%)(?=$|[\\/])/i;
+/** A path up to the end of the first name in it that holds `${NAME}`, `$NAME` or `%NAME%`. */
+const UP_TO_VARIABLE = /^.*?(\$\{[^}]+\}|\$[a-z_]|%[a-z_][\w()]{2,}%)[^\\/]*/i;
+/** Where a snap or a Flatpak points its own programs, and every terminal that it opens, for their data. */
+const SNAP_DATA = /\/snap\/[^/]+\/(x?\d+|current|common)\/\.local\/share$/;
+const FLATPAK_DATA = /\/\.var\/app\/[^/]+\/data$/;
 
 /** The absolute directory that the options choose. Nothing is created. */
 export function resolveProfile({ dataDir, profile, playground }: ProfileChoice = {}): string {
@@ -21,19 +31,57 @@ export function resolveProfile({ dataDir, profile, playground }: ProfileChoice =
     throw new AttoError("INVALID_INPUT", "Give only one of --data-dir, --profile and --playground.");
   }
   if (dataDir !== undefined) return resolveTypedPath(dataDir, "--data-dir");
-  if (playground) return join(originalDirectories().legacy, "playground");
+  if (playground) return join(dataRoot(), "playground");
   return directoryOf(profile === undefined ? defaultName() : parseProfileName(profile));
 }
 
 /**
- * Makes a path absolute, with the leading `~` that no shell has expanded in a client's configuration. Symlinks and
- * case stay as typed, because the original files its secret under a hash of this spelling.
+ * Makes a path absolute. No shell has expanded one in a client's configuration, so a leading `~` or `${HOME}` is
+ * expanded here. Symlinks and case stay as typed, because the original files its secret under a hash of this spelling.
+ * No error repeats the text, which could be a passphrase that was put in the wrong place.
  */
 export function resolveTypedPath(text: string, source: string): string {
-  if (text.trim() === "" || text.includes("\0")) throw new AttoError("INVALID_INPUT", `${source} needs a path.`);
-  if (!text.startsWith("~")) return resolve(text);
-  if ([undefined, "/", sep].includes(text[1])) return resolve(join(homedir(), text.slice(1)));
-  throw new AttoError("INVALID_INPUT", `${source} takes ~/ for your own home, but not ~name. Write the full path.`);
+  const refuse = (why: string) => new AttoError("INVALID_INPUT", `${source} ${why}`);
+  if (text.trim() === "" || text.includes("\0")) throw refuse("needs a path.");
+  const spelled = text.replace(HOME, () => homedir());
+  if (spelled.startsWith("~")) throw refuse("takes ~/ for your own home, but not ~name. Write the full path.");
+  const path = resolve(spelled);
+  if (isForbidden(path)) throw refuse(`cannot be used. ${adviceFor("unsupported-path")}`);
+  // Any other variable may differ between a client and a terminal. A folder that really has such a name is fine.
+  const literal = UP_TO_VARIABLE.exec(spelled)?.[0];
+  if (literal !== undefined && !(/[\\/]/.test(literal) && existsSync(literal))) {
+    throw refuse("holds a variable, such as ${NAME}, $NAME or %NAME%, that nothing has expanded. Write the full path.");
+  }
+  return path;
+}
+
+/** Short of every permission, which this program never has, Deno refuses UNC paths and those under /dev and /proc. */
+function isForbidden(path: string): boolean {
+  try {
+    Deno.lstatSync(path);
+    return false;
+  } catch (error) {
+    return error instanceof Deno.errors.NotCapable;
+  }
+}
+
+/** A new user's profile, which is the only one that may be missing without being a mistake. */
+export function isFirstProfile(directory: string): boolean {
+  return directory === join(dataRoot(), "profiles", FIRST_PROFILE);
+}
+
+export function profileNotFound(choice: ProfileChoice): AttoError {
+  const what = choice.profile === undefined ? `at ${resolveProfile(choice)}` : choice.profile;
+  const setup = ["atto-mcp", profileFlags(choice), "setup"].filter(Boolean).join(" ");
+  const message = `There is no profile ${what}. Check the spelling, and that its disk is mounted. ` +
+    `\`atto-mcp profiles list\` shows the named ones, and \`${setup}\` makes a new wallet there.`;
+  return new AttoError("PROFILE_NOT_FOUND", message);
+}
+
+/** Whether the directory belongs to a snap or Flatpak, which other terminals do not look in, and which may be deleted. */
+export function isInAppFolder(directory: string): boolean {
+  const base = directory.split("/atto-mcp/")[0]!;
+  return SNAP_DATA.test(base) || FLATPAK_DATA.test(base);
 }
 
 /** In lower case, so that a name means one wallet whether or not the file system tells cases apart. */
@@ -62,23 +110,23 @@ export function profileFlags({ dataDir, profile, playground }: ProfileChoice): s
 /** The named profiles that exist, by name. */
 export function listProfiles(): NamedProfile[] {
   const chosen = defaultName();
-  return existingNames().map((name) => ({ name, directory: directoryOf(name), isDefault: name === chosen }));
+  return existingNames().flatMap((name) =>
+    directoriesOf(name).map((directory) => ({ name, directory, isDefault: name === chosen }))
+  );
 }
 
 /** The name of a profile that exists, or of the first one, which need not. */
 export function requireProfile(text: string): string {
   const name = parseProfileName(text);
   if (name === FIRST_PROFILE || existsSync(directoryOf(name))) return name;
-  const message = `There is no profile ${name}. Check its name, or make it with \`atto-mcp --profile ${name} setup\`.`;
-  throw new AttoError("PROFILE_NOT_FOUND", message);
+  throw profileNotFound({ profile: name });
 }
 
 /** Chooses the profile that is used when no option names one. */
 export function setDefaultProfile(text: string): void {
   const name = requireProfile(text);
-  const { legacy } = originalDirectories();
-  ensurePrivateDirectory(legacy);
-  writePrivateFile(join(legacy, DEFAULT_FILE), new TextEncoder().encode(`${name}\n`));
+  ensurePrivateDirectory(dataRoot());
+  writePrivateFile(join(dataRoot(), DEFAULT_FILE), new TextEncoder().encode(`${name}\n`));
 }
 
 /** Where `@attocash/mcp` and `@attocash/cli` keep their profiles. */
@@ -98,22 +146,47 @@ function isProfileName(name: string): boolean {
   return NAME.test(name) && !WINDOWS_DEVICE.test(name);
 }
 
+/** The folder of the named profiles. It is the same from every terminal, also one inside a snap or a Flatpak. */
+function dataRoot(): string {
+  if (["windows", "darwin"].includes(Deno.build.os)) return originalDirectories().legacy;
+  const chosen = Deno.env.get("XDG_DATA_HOME");
+  // The XDG specification says to ignore a relative one, which would name another folder in each working directory.
+  const base = resolve(chosen?.startsWith("/") ? chosen : join(homedir(), ".local/share"));
+  const outside = base.replace(SNAP_DATA, "/.local/share").replace(FLATPAK_DATA, "/.local/share");
+  // A Flatpak that cannot see the real home is given an empty one in memory, where a wallet would be lost.
+  return join(FLATPAK_DATA.test(base) && !existsSync(outside) ? base : outside, "atto-mcp");
+}
+
+/** `dataRoot`, and the folder that the environment names if that is another: profiles were made there before. */
+function roots(): string[] {
+  return [...new Set([dataRoot(), originalDirectories().legacy])];
+}
+
+/** Those that hold a wallet of that name, or else the one where it would be made. */
+function directoriesOf(name: string): string[] {
+  const candidates = roots().map((root) => join(root, "profiles", name));
+  const used = candidates.filter((directory) => WALLET_SIGNS.some((file) => existsSync(join(directory, file))));
+  const isLinked = used.length === 2 && Deno.realPathSync(used[0]!) === Deno.realPathSync(used[1]!);
+  return used.length === 0 || isLinked ? [candidates[0]!] : used;
+}
+
 function directoryOf(name: string): string {
-  return join(originalDirectories().legacy, "profiles", name);
+  const used = directoriesOf(name);
+  if (used.length === 1) return used[0]!;
+  const message = `Two wallets are named ${name}: ${used[0]}, and ${used[1]}, which only this terminal's ` +
+    "environment points to. Say which one you mean with --data-dir.";
+  throw new AttoError("PROFILE_CONFLICT", message);
 }
 
 function existingNames(): string[] {
-  try {
-    const entries = [...Deno.readDirSync(join(originalDirectories().legacy, "profiles"))];
-    return entries.filter(({ isFile, name }) => !isFile && isProfileName(name)).map(({ name }) => name).sort();
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return [];
-    throw error;
-  }
+  const folders = roots().map((root) => join(root, "profiles")).filter((folder) => existsSync(folder));
+  const entries = folders.flatMap((folder) => [...Deno.readDirSync(folder)]);
+  return [...new Set(entries.filter(({ isFile, name }) => !isFile && isProfileName(name)).map(({ name }) => name))].sort();
 }
 
 function defaultName(): string {
-  const path = join(originalDirectories().legacy, DEFAULT_FILE);
+  const paths = roots().map((root) => join(root, DEFAULT_FILE));
+  const path = paths.find((each) => existsSync(each)) ?? paths[0]!;
   try {
     const bytes = readSmallFile(path, 256);
     return bytes ? parseProfileName(new TextDecoder().decode(bytes)) : FIRST_PROFILE;

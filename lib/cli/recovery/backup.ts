@@ -4,14 +4,19 @@ import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { writeBackup } from "../../vault/backup/backup.ts";
 import { resolveTypedPath } from "../../storage/profile_paths.ts";
+import type { Owner } from "../../vault/context.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
+import { askNewPassphrase, confirmTyped } from "../prompts.ts";
 import { paragraphs } from "../views/values.ts";
+import { evenIfUnwritable } from "./rescue.ts";
 
 /** `wallet backup --to FILE`. */
-export async function backupToFile(context: Context, typedPath: string): Promise<Output> {
-  const owner = await context.owner();
-  const { askNewPassphrase, confirmTyped } = await import("../prompts.ts");
+export function backupToFile(context: Context, typedPath: string): Promise<Output> {
+  return evenIfUnwritable(context, (owner) => confirmAndWrite(owner, typedPath));
+}
+
+async function confirmAndWrite(owner: Owner, typedPath: string): Promise<Output> {
   const path = resolveTypedPath(typedPath, "--to");
   const refuse = (why: string) => new AttoError("INVALID_INPUT", `${plainText(path)} ${why}`);
   if (!existsSync(dirname(path))) throw refuse("is in a folder that does not exist. Create it, or name another.");

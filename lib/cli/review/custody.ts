@@ -12,6 +12,7 @@ import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts, yellow } from "../layout.ts";
 import { askNewPassphrase, confirmTyped, say } from "../prompts.ts";
+import { evenIfUnwritable } from "../recovery/rescue.ts";
 import { walletFacts } from "./grant.ts";
 import {
   askKeyFilePassphrase,
@@ -33,8 +34,11 @@ function showWallet({ vault }: Owner, profile: Profile, consequence: string): vo
   say(`\n${facts(walletFacts(vault.directory, profile))}\n\n${yellow(prose(consequence))}`);
 }
 
-export async function backUpPhrase(context: Context): Promise<Output> {
-  const owner = await context.owner();
+export function backUpPhrase(context: Context): Promise<Output> {
+  return evenIfUnwritable(context, confirmAndShowPhrase);
+}
+
+async function confirmAndShowPhrase(owner: Owner): Promise<Output> {
   const profile = await currentProfile(owner.vault);
   const identity = identityOf(requireWallet(profile));
   showWallet(owner, profile, "Anyone who sees the recovery phrase can take the money. Check who can see this screen.");

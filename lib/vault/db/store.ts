@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
-import { type Database, openDatabase, type Sql } from "../../storage/database.ts";
+import { type Database, IN_MEMORY, openDatabase, type Sql } from "../../storage/database.ts";
 import { discard, writePrivateFile } from "../../storage/private_file.ts";
 import { newProfile, type Profile, saveProfile } from "./profile_row.ts";
 import { MIGRATIONS } from "./schema.ts";
@@ -14,7 +14,7 @@ const WITNESS_TEXT = `This profile has a wallet, so atto-mcp refuses to start af
 
 /** Opens a profile's database, creating it or bringing it up to the current format. */
 export async function openStore(path: string, migrations = MIGRATIONS): Promise<Database> {
-  const hadWallet = showsWallet(dirname(path));
+  const hadWallet = path !== IN_MEMORY && showsWallet(dirname(path));
   // Before SQLite sees it: it would delete the log, which may be all that is left.
   if (hadWallet && isBlank(path)) throw databaseLost();
   const database = await openDatabase(path);

@@ -49,7 +49,7 @@ export function holdOriginal(directory: string): Disposable {
 /** Everything worth importing, as of one instant. */
 export async function readOriginal(directory: string): Promise<OriginalState> {
   const rows = await readRows(join(directory, ORIGINAL_STATE_FILE)).catch((error) => {
-    if (hasCode(error, "STATE_VERSION")) throw error;
+    if (hasCode(error, "STATE_VERSION", "NATIVE_MODULE_UNAVAILABLE")) throw error;
     if (hasCode(error, "WALLET_BUSY")) throw stillRunning();
     throw damaged("it cannot be read as that program's database", error);
   });

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { deadline, systemClock } from "../../core/clock.ts";
-import type { Failure } from "../../core/errors.ts";
+import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Sql } from "../../storage/database.ts";
+import { isFirstProfile, isInAppFolder } from "../../storage/profile_paths.ts";
 import { type Access, hasExpired } from "../db/grant_terms.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
@@ -14,7 +15,7 @@ import { UNFINISHED } from "../journal/payments.ts";
 import { lostMark } from "./high_water.ts";
 import { inspectKey, type KeyFacts } from "./key_facts.ts";
 import type { OriginalFacts } from "./original_facts.ts";
-import { explainProfile, readStoredProfile } from "./stored_profile.ts";
+import { explainProfile, readStoredProfile, writeProblem } from "./stored_profile.ts";
 
 /** Long enough to answer a prompt, and short enough to leave the network its share of doctor's time. */
 const KEYCHAIN_LIMIT_MS = 15_000;
@@ -47,13 +48,17 @@ export type Findings = {
   profile: ProfileFacts | null;
   /** Absent on Windows, and if there is no directory. */
   modes?: { directory: number; database?: number };
+  /** Only a new user's directory is `unmade`. Any other that does not exist is `missing`. */
+  place: "unmade" | "missing" | "app-folder" | "ordinary";
+  /** Why the directory cannot be written, if it exists and cannot. */
+  writeFailure?: Failure;
   key: KeyFacts;
   original: OriginalFacts;
 };
 
 const underWay = new Map<string, Promise<Inspection>>();
 
-/** Looks at a profile in any state, and creates and changes nothing. Callers share a look: it can take 128 MiB. */
+/** Looks at a profile in any state, and leaves it as it was. Callers share a look: it can take 128 MiB. */
 export function inspectProfile(directory: string): Promise<Inspection> {
   if (!underWay.has(directory)) underWay.set(directory, inspect(directory).finally(() => underWay.delete(directory)));
   return underWay.get(directory)!;
@@ -76,7 +81,13 @@ async function inspect(directory: string): Promise<Inspection> {
     inspectKey(directory, wallet, limit.signal),
     findOriginal(directory, wallet, limit.signal),
   ]);
-  return { ...basics, profile: stored?.facts ?? null, modes: modesOf(directory), key, original };
+  return { ...basics, profile: stored?.facts ?? null, modes: modesOf(directory), ...placeOf(directory), key, original };
+}
+
+function placeOf(directory: string): Pick<Findings, "place" | "writeFailure"> {
+  if (!existsSync(directory)) return { place: isFirstProfile(directory) ? "unmade" : "missing" };
+  const problem = writeProblem(directory);
+  return { place: isInAppFolder(directory) ? "app-folder" : "ordinary", ...problem && { writeFailure: toFailure(problem) } };
 }
 
 async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {

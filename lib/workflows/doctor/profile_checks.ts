@@ -19,12 +19,14 @@ const REMEDIES: Record<string, string> = {
 };
 
 export function unreadableProfile(failure: Failure): Finding {
-  return fail(failure.code, causeOf(failure), REMEDIES[failure.code] ?? RECOVER);
+  const remedy = failure.code === "NATIVE_MODULE_UNAVAILABLE" ? failure.message : REMEDIES[failure.code];
+  return fail(failure.code, causeOf(failure), remedy ?? RECOVER);
 }
 
-export function profileChecks({ profile, modes, original }: Findings): Check[] {
+export function profileChecks({ profile, modes, original, place, writeFailure }: Findings): Check[] {
   return named({
-    "profile": pass("PROFILE_READABLE", profile ? "The profile can be read." : "There is no profile here yet."),
+    "profile": checkPlace(place, !!profile),
+    "profile.writable": place !== "unmade" && place !== "missing" && checkWritable(writeFailure),
     "profile.permissions": modes && checkModes(modes),
     "profile.integrity": profile &&
       (profile.intact
@@ -32,6 +34,28 @@ export function profileChecks({ profile, modes, original }: Findings): Check[] {
         : fail("DATABASE_DAMAGED", "The database fails its integrity check.", RECOVER)),
     "profile.original": checkOriginal(original, !!profile?.publicKey),
   });
+}
+
+function checkPlace(place: Findings["place"], hasProfile: boolean): Finding {
+  if (place === "missing") {
+    const remedy = "Check the spelling of --profile or --data-dir, and that its disk is mounted. `setup` makes a new one.";
+    return warn("PROFILE_NOT_FOUND", "The profile's directory does not exist.", remedy);
+  }
+  if (place !== "app-folder") {
+    return pass("PROFILE_READABLE", hasProfile ? "The profile can be read." : "There is no profile here yet.");
+  }
+  return warn(
+    "PROFILE_IN_APP_FOLDER",
+    "The profile is in a snap's or Flatpak's own folder. Other terminals do not find it, and an update may delete it.",
+    "Close its MCP clients, move the directory to ~/.local/share/atto-mcp/profiles/, and run `connect` again.",
+  );
+}
+
+function checkWritable(failure?: Failure): Finding {
+  if (!failure) return pass("PROFILE_WRITABLE", "The profile's disk takes writes and locks.");
+  return fail("PROFILE_UNWRITABLE", "Nothing can be saved in the profile, so payments and `freeze` fail.", {
+    steps: [failure.message, "Meanwhile `wallet backup` still shows the phrase, and `--to` saves it on another disk."],
+  }, failure.details);
 }
 
 function checkModes({ directory, database }: NonNullable<Findings["modes"]>): Finding {
