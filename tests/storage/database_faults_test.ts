@@ -96,3 +96,15 @@ Deno.test("a read that the disk fails is an error, and never gives old data", { 
   assert.equal(tally.wrong, 0);
   assert.ok(tally.refused > 10 && tally.right > 10, JSON.stringify(tally));
 });
+
+Deno.test("a folder that cannot be synced takes a file, unless its disk fails", { ignore: skipFaults }, async () => {
+  using directory = temporaryDirectory();
+  const writeWith = (error) =>
+    inProcess("storage/private_file.ts", ({ writePrivateFile }, path) => writePrivateFile(path, new Uint8Array(3)), {
+      input: join(directory.path, error),
+      under: [STRACE, "-f", "-o", "/dev/null", "-P", directory.path, "-e", `inject=fsync:error=${error}`],
+    });
+  await writeWith("EINVAL");
+  assert.equal(statSync(join(directory.path, "EINVAL")).size, 3);
+  await assert.rejects(writeWith("EIO"), { code: "STORAGE_FAILED" });
+});

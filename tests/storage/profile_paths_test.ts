@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { originalDirectories, parseProfileName, resolveProfile } from "../../lib/storage/profile_paths.ts";
 import { inProcess, IS_WINDOWS, namesIn, temporaryDirectory } from "../support/subprocess.ts";
 
+const ON_LINUX = { ignore: Deno.build.os !== "linux" };
 const INVALID = { code: "INVALID_INPUT" };
 
 /** A temporary home, and a way to call a module's functions as its user. */
@@ -12,6 +14,7 @@ function user(module = "storage/profile_paths.ts") {
   const env = { HOME: home.path, USERPROFILE: home.path };
   return {
     ...home,
+    env,
     ...originalDirectories({ os: Deno.build.os, home: home.path, variable: () => undefined }),
     call: (...input) => inProcess(module, (exports, [name, ...args]) => exports[name](...args), { input, env }),
   };
@@ -60,7 +63,45 @@ Deno.test("conflicting options, empty paths and unsafe names are refused", () =>
   }
 });
 
-Deno.test("an existing profile can be made the default, and a damaged choice is never guessed round", async () => {
+Deno.test("the home directory is expanded however it is spelled, and any other variable is refused", () => {
+  for (const home of ["~", "$HOME", "${HOME}", "${env:HOME}", "${userHome}", "%USERPROFILE%", "$env:USERPROFILE"]) {
+    assert.equal(resolveProfile({ dataDir: `${home}/wallet` }), join(homedir(), "wallet"), home);
+  }
+  for (const dataDir of ["${user_config.dir}", "$HOMELY/a", "%APPDATA%\\atto", "/home/$USER/a", "/srv/${NAME}-1/a"]) {
+    assert.throws(() => resolveProfile({ dataDir }), { ...INVALID, message: /nothing has expanded/ }, dataDir);
+  }
+  using directory = temporaryDirectory();
+  Deno.mkdirSync(join(directory.path, "$real"));
+  for (const name of ["$real/new", "c$/new", "100% of $5", "caf%C3%A9"]) {
+    assert.equal(resolveProfile({ dataDir: join(directory.path, name) }), join(directory.path, name));
+  }
+});
+
+Deno.test("a terminal in a snap or Flatpak finds the same wallet as any other", ON_LINUX, async () => {
+  using me = user();
+  const ordinary = join(me.legacy, "profiles", "mcp");
+  const resolveWith = (XDG_DATA_HOME) => {
+    me.env.XDG_DATA_HOME = XDG_DATA_HOME;
+    return me.call("resolveProfile");
+  };
+  const giveWallet = (directory) => {
+    Deno.mkdirSync(directory, { recursive: true });
+    Deno.writeTextFileSync(join(directory, "has-wallet"), "");
+  };
+  const [snap, flatpak] = [`${me.path}/snap/code/187/.local/share`, `${me.path}/.var/app/org.example.Editor/data`];
+  assert.equal(await resolveWith(flatpak), `${flatpak}/atto-mcp/profiles/mcp`, "It cannot see the real home");
+  Deno.mkdirSync(me.legacy, { recursive: true });
+  for (const base of [snap, flatpak, "${HOME}/.local/share"]) assert.equal(await resolveWith(base), ordinary, base);
+  assert.equal(await resolveWith(`${me.path}/chosen`), `${me.path}/chosen/atto-mcp/profiles/mcp`);
+
+  giveWallet(`${snap}/atto-mcp/profiles/mcp`);
+  assert.equal(await resolveWith(snap), `${snap}/atto-mcp/profiles/mcp`, "A wallet that was made there still opens");
+  giveWallet(ordinary);
+  await assert.rejects(resolveWith(snap), { code: "PROFILE_CONFLICT" });
+  assert.equal((await me.call("listProfiles")).length, 2);
+});
+
+Deno.test("an existing profile can be made the default, and a damaged choice is an error", async () => {
   using me = user();
   const [mcp, test] = ["mcp", "test"].map((name) => ({ name, directory: join(me.legacy, "profiles", name) }));
   await assert.rejects(me.call("setDefaultProfile", "test"), { code: "PROFILE_NOT_FOUND" });

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { originalDirectories } from "../../../lib/storage/profile_paths.ts";
+import { namesIn } from "../../support/subprocess.ts";
+import { runPiped } from "../../support/terminal.ts";
+import { addressAt, program, startAgent, startWallet, temporaryHome } from "../../support/wallet.ts";
+
+Deno.test("a mistyped profile or directory makes no server or command start an empty one", async () => {
+  using temporary = temporaryHome();
+  const { home, env } = temporary;
+  const mistakes = [
+    ["PROFILE_NOT_FOUND", "--profile", "savnigs"],
+    ["PROFILE_NOT_FOUND", "--data-dir", "${HOME}/walet"],
+    ["INVALID_INPUT", "--data-dir", join(home, "${WALLETS}", "shop")],
+  ];
+  for (const [code, ...flags] of mistakes) {
+    assert.equal((await runPiped({ ...program(...flags, "--json", "freeze"), env })).json.error.code, code);
+    await using agent = await startAgent({ ...program(...flags), env });
+    await agent.fails(code, "wallet_status");
+    await agent.fails(code, "wallet_freeze");
+  }
+  assert.deepEqual(namesIn(home), []);
+});
+
+Deno.test("a new user's server creates nothing, says what to do, and finds the wallet once it is made", async () => {
+  using temporary = temporaryHome();
+  const { home, env } = temporary;
+  await using agent = await startAgent({ ...program(), env });
+  assert.equal((await agent.ok("wallet_status")).initialized, false);
+  assert.match((await agent.fails("WALLET_NOT_INITIALIZED", "wallet_freeze")).message, /setup/);
+  await agent.fails("WALLET_NOT_INITIALIZED", "labels_set", { address: addressAt(1), label: "Lost" });
+  assert.deepEqual(namesIn(home), []);
+
+  await using wallet = await startWallet();
+  await wallet.vault.close();
+  const { legacy } = originalDirectories({ os: Deno.build.os, home, variable: (name) => env[name] });
+  cpSync(wallet.directory, join(home, "made"), { recursive: true });
+  Deno.mkdirSync(join(legacy, "profiles"), { recursive: true });
+  Deno.renameSync(join(home, "made"), join(legacy, "profiles", "mcp"));
+  assert.equal((await agent.ok("wallet_status")).identity.address, addressAt(0));
+  await agent.ok("wallet_freeze");
+  assert.ok(existsSync(join(legacy, "profiles", "mcp", "in-use.lock")));
+});
