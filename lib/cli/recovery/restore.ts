@@ -1,11 +1,8 @@
 import { toAddress } from "../../protocol/address.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { openBackup } from "../../vault/backup/backup_file.ts";
-import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
-import { requireEmptyProfile, restoreBackup } from "../../vault/backup/restore.ts";
-import { requireWallet } from "../../vault/db/profile_row.ts";
+import { hasPassphraseFile, passphraseFromEnvironment, requireEmptyProfile, requireWallet, restoreBackup } from "../../vault/owner_api.ts";
 import { resolveTypedPath } from "../../storage/profile_paths.ts";
-import { reading } from "../../vault/context.ts";
+import { openBackup } from "../../vault/backup/backup_file.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";
@@ -23,7 +20,7 @@ import { recover } from "./recover.ts";
 export async function restore(context: Context): Promise<Output> {
   const chosen = storeFromFlag(context);
   const owner = await context.owner();
-  await reading(owner, requireEmptyProfile);
+  await requireEmptyProfile(owner);
   const path = resolveTypedPath(context.operands[0]!, "FILE");
   const backup = await openBackup(path, () => askSecret("Passphrase of the backup"));
 
@@ -48,6 +45,6 @@ export async function restore(context: Context): Promise<Output> {
     "older than you think, then give access with `atto-mcp limits set --access spend`.";
   return {
     result: { address, store, backedUpAt: backup.madeAt, ...result },
-    text: paragraphs(text, storeAdvice({ ...wallet, store }, owner.vault.keys.source.hasPassphraseFile), closing),
+    text: paragraphs(text, storeAdvice({ ...wallet, store }, hasPassphraseFile(owner)), closing),
   };
 }

@@ -1,12 +1,5 @@
 import { toFailure } from "../../core/errors.ts";
-import { farIndexes } from "../../vault/accounts/addresses.ts";
-import { currentProfile, type Owner, reading } from "../../vault/context.ts";
-import { hasOriginal } from "../../vault/db/import_marker.ts";
-import { type Profile, requireWallet } from "../../vault/db/profile_row.ts";
-import { passphraseFromEnvironment } from "../../vault/keys/key_file.ts";
-import { changeStore, requireMovable } from "../../vault/profile/change_store.ts";
-import { protect, revealPhrase } from "../../vault/profile/controls.ts";
-import { resetWallet, reviewReset } from "../../vault/profile/reset.ts";
+import { changeStore, currentProfile, farIndexes, hasOriginal, hasPassphraseFile, type Owner, passphraseFromEnvironment, type Profile, protect, requireMovable, requireWallet, resetWallet, revealPhrase, reviewReset } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -44,7 +37,7 @@ async function confirmAndShowPhrase(owner: Owner): Promise<Output> {
   showWallet(owner, profile, "Anyone who sees the recovery phrase can take the money. Check who can see this screen.");
   await confirmTyped("Show it?");
   showPhrase(await revealPhrase(owner));
-  const far = await reading(owner, farIndexes);
+  const far = await farIndexes(owner);
   const text = far.length === 0
     ? "The phrase is enough to find this wallet's funds. `wallet backup --to FILE` saves the journal and labels too."
     : `Write these indexes down with it, since a scan would not reach them: ${far.join(", ")}.\n` +
@@ -81,7 +74,7 @@ function copiesWarning({ wallet }: Profile): string {
 export async function moveKey(context: Context): Promise<Output> {
   const owner = await context.owner();
   const profile = await currentProfile(owner.vault);
-  const from = requireMovable(profile).store;
+  const from = (await requireMovable(profile)).store;
   const store = storeFromFlag(context) ?? (from === "file" ? from : undefined);
   if (!store) {
     throw usageError("The key is in the system keychain, which has no passphrase. Add --store file to move it.");
@@ -100,10 +93,9 @@ export async function moveKey(context: Context): Promise<Output> {
       passphrase: (isNewPassphrase ? null : passphraseFromEnvironment()) ?? await askKeyFilePassphrase(),
     };
   });
-  const { hasPassphraseFile } = owner.vault.keys.source;
   const lines = [
-    storeAdvice(wallet, hasPassphraseFile),
-    isNewPassphrase && hasPassphraseFile && "Write the new passphrase in the file that ATTO_PASSPHRASE_FILE names.",
+    storeAdvice(wallet, hasPassphraseFile(owner)),
+    isNewPassphrase && hasPassphraseFile(owner) && "Write the new passphrase in the file that ATTO_PASSPHRASE_FILE names.",
     leftover !== undefined &&
     `An older copy could not be deleted; the next \`wallet store\` tries again. ${toFailure(leftover).message}`,
   ];

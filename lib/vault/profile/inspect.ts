@@ -12,6 +12,7 @@ import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
 import { DATABASE_FILE } from "../db/store.ts";
 import { termsAccepted } from "../grant/terms.ts";
 import { UNFINISHED } from "../journal/payments.ts";
+import { type PublishFailure, standingPublishFailure } from "../journal/publish_failures.ts";
 import { lostMark } from "./high_water.ts";
 import { inspectKey, type KeyFacts } from "./key_facts.ts";
 import type { OriginalFacts } from "./original_facts.ts";
@@ -34,6 +35,7 @@ export type ProfileFacts = {
   recoveryPending: boolean;
   resetPending: boolean;
   termsAccepted: boolean;
+  publishFailure?: PublishFailure;
   /** Every page and index passes SQLite's own check. */
   intact: boolean;
 };
@@ -98,6 +100,8 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
      EXISTS (SELECT 1 FROM catch_up WHERE network = ?1) AS restored`,
     settings.network,
   );
+  // Doctor migrates nothing, so the profile may be in an older format.
+  const hasTable = (name: string) => sql.get("SELECT 1 FROM peeked.sqlite_schema WHERE name = ?", name);
   const verdict = await sql.get<{ integrity_check: string }>("PRAGMA peeked.integrity_check(1)").catch(() => {});
   return {
     publicKey: wallet?.publicKey ?? null,
@@ -113,6 +117,7 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
     recoveryPending: counts!.restored === 1,
     resetPending: flags.resetPending,
     termsAccepted: termsAccepted(profile),
+    publishFailure: await hasTable("publish_failures") ? await standingPublishFailure(sql, settings.nodeUrl) : undefined,
     intact: verdict?.integrity_check === "ok",
   };
 }

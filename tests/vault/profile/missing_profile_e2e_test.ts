@@ -6,8 +6,14 @@ import { namesIn } from "../../support/subprocess.ts";
 import { runPiped } from "../../support/terminal.ts";
 import { addressAt, program, startAgent, startWallet, temporaryHome } from "../../support/wallet.ts";
 
+/** A server with no profile has the public hosts as its settings, so whatever it might send them ends on loopback. */
+function offlineHome() {
+  const temporary = temporaryHome();
+  return { ...temporary, env: { ...temporary.env, HTTPS_PROXY: "http://127.0.0.1:9" } };
+}
+
 Deno.test("a mistyped profile or directory makes no server or command start an empty one", async () => {
-  using temporary = temporaryHome();
+  using temporary = offlineHome();
   const { home, env } = temporary;
   const mistakes = [
     ["PROFILE_NOT_FOUND", "--profile", "savnigs"],
@@ -24,7 +30,7 @@ Deno.test("a mistyped profile or directory makes no server or command start an e
 });
 
 Deno.test("a new user's server creates nothing, says what to do, and finds the wallet once it is made", async () => {
-  using temporary = temporaryHome();
+  using temporary = offlineHome();
   const { home, env } = temporary;
   await using agent = await startAgent({ ...program(), env });
   assert.equal((await agent.ok("wallet_status")).initialized, false);
