@@ -11,6 +11,7 @@ export async function openProfile(
   { create, ...options }: VaultOptions & { create?: boolean } = {},
 ): Promise<OpenVault> {
   const directory = resolveProfile(choice);
+  create ??= options.askKeyPassphrase !== undefined;
   if (!choice.playground && !hasProfile(directory)) {
     const isExpected = existsSync(directory) || isFirstProfile(directory);
     if (!create && !isExpected) throw profileNotFound(choice);

@@ -30,7 +30,7 @@ async function confirmAndWrite(owner: Owner, typedPath: string): Promise<Output>
   const text = paragraphs(
     `The backup is written, and was read back: ${plainText(path)}`,
     "It holds the recovery phrase, so whoever has the file and its passphrase has the funds.\n" +
-      "To use it, run `atto-mcp wallet restore FILE` on an empty profile.",
+      "The command `wallet restore FILE` restores it into an empty profile.",
   );
   return { result: { file: path, ...written }, text };
 }
