@@ -1,6 +1,11 @@
-import { existsSync } from "node:fs";
-import { isFirstProfile, type ProfileChoice, profileNotFound, resolveProfile } from "../storage/profile_paths.ts";
-import { hasProfile, type OpenVault, openVault, openVaultWhenMade, type VaultOptions } from "../vault/profile/open_vault.ts";
+import { type ProfileChoice, profileNotFound, resolveProfile, unknownProfileName } from "../storage/profile_paths.ts";
+import {
+  hasProfile,
+  type OpenVault,
+  openVault,
+  openVaultWhenMade,
+  type VaultOptions,
+} from "../vault/profile/open_vault.ts";
 
 /**
  * Opens the profile that the options choose. Only the commands that make a wallet pass `create`: for anything else, a
@@ -13,10 +18,10 @@ export async function openProfile(
   const directory = resolveProfile(choice);
   create ??= options.askKeyPassphrase !== undefined;
   if (!choice.playground && !hasProfile(directory)) {
-    const isExpected = existsSync(directory) || isFirstProfile(directory);
-    if (!create && !isExpected) throw profileNotFound(choice);
+    const unknown = unknownProfileName(directory);
+    if (unknown && !create) throw profileNotFound(unknown);
+    if (unknown) options.notify?.(`There was no profile "${unknown}". It is new and empty.`);
     if (!create) return await openVaultWhenMade(directory, options);
-    if (choice.profile && !isExpected) options.notify?.(`There was no profile "${choice.profile}". It is new and empty.`);
   }
   const vault = await openVault(directory, options);
   try {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, posix, resolve, win32 } from "node:path";
+import { basename, dirname, join, posix, resolve, win32 } from "node:path";
 import { AttoError } from "../core/errors.ts";
 import { quoteForShell } from "../core/owner_command.ts";
 import { adviceFor } from "./disk_problems.ts";
@@ -65,16 +65,15 @@ function isForbidden(path: string): boolean {
   }
 }
 
-/** A new user's profile, which is the only one that may be missing without being a mistake. */
-export function isFirstProfile(directory: string): boolean {
-  return directory === join(dataRoot(), "profiles", FIRST_PROFILE);
+/** The name of this directory's profile, if it is a named one that was never made. The first one need not exist. */
+export function unknownProfileName(directory: string): string | undefined {
+  const name = basename(directory);
+  const isNamed = dirname(directory) === join(dataRoot(), "profiles") && name !== FIRST_PROFILE;
+  return isNamed && !existsSync(directory) ? name : undefined;
 }
 
-export function profileNotFound(choice: ProfileChoice): AttoError {
-  const what = choice.profile === undefined ? `at ${resolveProfile(choice)}` : choice.profile;
-  const setup = ["atto-mcp", profileFlags(choice), "setup"].filter(Boolean).join(" ");
-  const message = `There is no profile ${what}. Check the spelling, and that its disk is mounted. ` +
-    `\`atto-mcp profiles list\` shows the named ones, and \`${setup}\` makes a new wallet there.`;
+export function profileNotFound(name: string): AttoError {
+  const message = `There is no profile ${name}. Check its name, or make it with \`atto-mcp --profile ${name} setup\`.`;
   return new AttoError("PROFILE_NOT_FOUND", message);
 }
 
@@ -119,7 +118,7 @@ export function listProfiles(): NamedProfile[] {
 export function requireProfile(text: string): string {
   const name = parseProfileName(text);
   if (name === FIRST_PROFILE || existsSync(directoryOf(name))) return name;
-  throw profileNotFound({ profile: name });
+  throw profileNotFound(name);
 }
 
 /** Chooses the profile that is used when no option names one. */
@@ -181,7 +180,8 @@ function directoryOf(name: string): string {
 function existingNames(): string[] {
   const folders = roots().map((root) => join(root, "profiles")).filter((folder) => existsSync(folder));
   const entries = folders.flatMap((folder) => [...Deno.readDirSync(folder)]);
-  return [...new Set(entries.filter(({ isFile, name }) => !isFile && isProfileName(name)).map(({ name }) => name))].sort();
+  return [...new Set(entries.filter(({ isFile, name }) => !isFile && isProfileName(name)).map(({ name }) => name))]
+    .sort();
 }
 
 function defaultName(): string {

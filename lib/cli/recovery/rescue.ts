@@ -8,7 +8,9 @@ import { askSecret } from "../prompts.ts";
 
 /** Runs a backup as the owner, also when the profile's disk is read-only or full. */
 export async function evenIfUnwritable<T>(context: Context, backUp: (owner: Owner) => Promise<T>): Promise<T> {
-  const opened = await context.owner().catch((error) => hasCode(error, "STORAGE_FAILED") ? error : Promise.reject(error));
+  const opened = await context.owner().catch((error) =>
+    hasCode(error, "STORAGE_FAILED") ? error : Promise.reject(error)
+  );
   if (!(opened instanceof Error)) return await backUp(opened);
   await using vault = await openVaultReadOnly(resolveProfile(context.choice), {
     askKeyPassphrase: () => askSecret("Passphrase of the key file"),

@@ -1,5 +1,20 @@
 import { toFailure } from "../../core/errors.ts";
-import { changeStore, currentProfile, farIndexes, hasOriginal, hasPassphraseFile, type Owner, passphraseFromEnvironment, type Profile, protect, requireMovable, requireWallet, resetWallet, revealPhrase, reviewReset } from "../../vault/owner_api.ts";
+import {
+  changeStore,
+  currentProfile,
+  farIndexes,
+  hasOriginal,
+  hasPassphraseFile,
+  type Owner,
+  passphraseFromEnvironment,
+  type Profile,
+  protect,
+  requireMovable,
+  requireWallet,
+  resetWallet,
+  revealPhrase,
+  reviewReset,
+} from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -95,7 +110,8 @@ export async function moveKey(context: Context): Promise<Output> {
   });
   const lines = [
     storeAdvice(wallet, hasPassphraseFile(owner)),
-    isNewPassphrase && hasPassphraseFile(owner) && "Write the new passphrase in the file that ATTO_PASSPHRASE_FILE names.",
+    isNewPassphrase && hasPassphraseFile(owner) &&
+    "Write the new passphrase in the file that ATTO_PASSPHRASE_FILE names.",
     leftover !== undefined &&
     `An older copy could not be deleted; the next \`wallet store\` tries again. ${toFailure(leftover).message}`,
   ];

@@ -5,7 +5,7 @@ import { deadline, systemClock } from "../../core/clock.ts";
 import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Sql } from "../../storage/database.ts";
-import { isFirstProfile, isInAppFolder } from "../../storage/profile_paths.ts";
+import { isInAppFolder, unknownProfileName } from "../../storage/profile_paths.ts";
 import { type Access, hasExpired } from "../db/grant_terms.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
@@ -50,7 +50,7 @@ export type Findings = {
   profile: ProfileFacts | null;
   /** Absent on Windows, and if there is no directory. */
   modes?: { directory: number; database?: number };
-  /** Only a new user's directory is `unmade`. Any other that does not exist is `missing`. */
+  /** A directory that does not exist is `missing` if it is a named profile's, and otherwise `unmade`. */
   place: "unmade" | "missing" | "app-folder" | "ordinary";
   /** Why the directory cannot be written, if it exists and cannot. */
   writeFailure?: Failure;
@@ -87,9 +87,12 @@ async function inspect(directory: string): Promise<Inspection> {
 }
 
 function placeOf(directory: string): Pick<Findings, "place" | "writeFailure"> {
-  if (!existsSync(directory)) return { place: isFirstProfile(directory) ? "unmade" : "missing" };
+  if (!existsSync(directory)) return { place: unknownProfileName(directory) ? "missing" : "unmade" };
   const problem = writeProblem(directory);
-  return { place: isInAppFolder(directory) ? "app-folder" : "ordinary", ...problem && { writeFailure: toFailure(problem) } };
+  return {
+    place: isInAppFolder(directory) ? "app-folder" : "ordinary",
+    ...problem && { writeFailure: toFailure(problem) },
+  };
 }
 
 async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
@@ -117,7 +120,9 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
     recoveryPending: counts!.restored === 1,
     resetPending: flags.resetPending,
     termsAccepted: termsAccepted(profile),
-    publishFailure: await hasTable("publish_failures") ? await standingPublishFailure(sql, settings.nodeUrl) : undefined,
+    publishFailure: await hasTable("publish_failures")
+      ? await standingPublishFailure(sql, settings.nodeUrl)
+      : undefined,
     intact: verdict?.integrity_check === "ok",
   };
 }

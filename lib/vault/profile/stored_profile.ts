@@ -40,7 +40,16 @@ export function writeProblem(directory: string): AttoError | null {
 
 /** Why `readStoredProfile` failed. */
 export function explainProfile(error: unknown): Failure {
-  if (hasCode(error, "STATE_VERSION", "WALLET_BUSY", "PROFILE_ACCESS_DENIED", "PROFILE_STATE_INVALID", "NATIVE_MODULE_UNAVAILABLE")) {
+  if (
+    hasCode(
+      error,
+      "STATE_VERSION",
+      "WALLET_BUSY",
+      "PROFILE_ACCESS_DENIED",
+      "PROFILE_STATE_INVALID",
+      "NATIVE_MODULE_UNAVAILABLE",
+    )
+  ) {
     return toFailure(error);
   }
   if (!hasCode(error, "INVALID_STATE")) return toFailure(damaged("cannot be read"));

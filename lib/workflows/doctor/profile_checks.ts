@@ -38,8 +38,11 @@ export function profileChecks({ profile, modes, original, place, writeFailure }:
 
 function checkPlace(place: Findings["place"], hasProfile: boolean): Finding {
   if (place === "missing") {
-    const remedy = "Check the spelling of --profile or --data-dir, and that its disk is mounted. `setup` makes a new one.";
-    return warn("PROFILE_NOT_FOUND", "The profile's directory does not exist.", remedy);
+    const remedy = byRunning(
+      ["profiles", "list"],
+      "Check the name, or make the profile with `setup`. This lists them:",
+    );
+    return warn("PROFILE_NOT_FOUND", "There is no profile of that name.", remedy);
   }
   if (place !== "app-folder") {
     return pass("PROFILE_READABLE", hasProfile ? "The profile can be read." : "There is no profile here yet.");

@@ -26,7 +26,9 @@ Deno.test("a backup in format 1 restores to what its profile migrates to", async
 
   const records = ["SELECT request_id, status, amount_raw FROM payments", "SELECT hash, state, block FROM blocks"];
   for (const query of ["PRAGMA user_version", SCHEMA, ...records, ...KEPT.map((table) => `SELECT * FROM ${table}`)]) {
-    const [ours, theirs] = await Promise.all([restored, migrated].map((vault) => vault.database.read((sql) => sql.all(query))));
+    const [ours, theirs] = await Promise.all(
+      [restored, migrated].map((vault) => vault.database.read((sql) => sql.all(query))),
+    );
     assert.deepEqual(ours, theirs, query);
   }
   await using agent = await startAgent({ ...program("--data-dir", restoredPath), env: temporary.env });

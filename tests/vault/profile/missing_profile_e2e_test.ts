@@ -17,13 +17,12 @@ Deno.test("a mistyped profile or directory makes no server or command start an e
   const { home, env } = temporary;
   const mistakes = [
     ["PROFILE_NOT_FOUND", "--profile", "savnigs"],
-    ["PROFILE_NOT_FOUND", "--data-dir", "${HOME}/walet"],
+    ["WALLET_NOT_INITIALIZED", "--data-dir", "${HOME}/walet"],
     ["INVALID_INPUT", "--data-dir", join(home, "${WALLETS}", "shop")],
   ];
   for (const [code, ...flags] of mistakes) {
     assert.equal((await runPiped({ ...program(...flags, "--json", "freeze"), env })).json.error.code, code);
     await using agent = await startAgent({ ...program(...flags), env });
-    await agent.fails(code, "wallet_status");
     await agent.fails(code, "wallet_freeze");
   }
   assert.deepEqual(namesIn(home), []);

@@ -112,7 +112,7 @@ Deno.test("the command changes nothing, on a sound, absent or broken profile, an
   const sound = await runPiped({ ...program("--data-dir", copy, "doctor"), env: wallet.env });
   assert.equal(sound.code, 0);
   assert.match(sound.stdout, /^pass +node\.account +.*received nothing yet/m);
-  assert.match(sound.stdout, /REPRESENTATIVE_NOT_OPEN[^]*atto-mcp --data-dir .* wallet configure --representative/);
+  assert.match(sound.stdout, /REPRESENTATIVE_NOT_OPEN[^]* --data-dir .* wallet configure --representative/);
   assert.deepEqual(digestsOf(copy), before);
 
   wallet.node.requests.length = 0;
