@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import stringWidth from "fast-string-width";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { aimHints } from "../../lib/core/hints.ts";
 import { fitQuotes, quoted, quotedId, quotedLines } from "../../lib/presenters/quoting.ts";
 
