@@ -20,9 +20,9 @@ import { listWaitingItems, type WaitingItem } from "./waiting.ts";
 export async function act(owner: Owner, audit: AuditWatch, request: Action): Promise<string> {
   switch (request.action) {
     case "approve":
-      return await approve(owner, await findShown(owner, request.digest), request);
+      return await approve(owner, await findShown(owner, "approvalDigest", request.digest), request);
     case "reject":
-      return await reject(owner, await findShown(owner, request.digest));
+      return await reject(owner, await findShown(owner, "digest", request.digest));
     case "freeze":
       await freeze(owner);
       return "Frozen. Nothing is signed until you unfreeze.";
@@ -39,8 +39,8 @@ export async function act(owner: Owner, audit: AuditWatch, request: Action): Pro
   }
 }
 
-async function findShown(owner: Owner, digest: string): Promise<WaitingItem> {
-  const item = (await listWaitingItems(owner)).find((candidate) => candidate.digest === digest);
+async function findShown(owner: Owner, by: "digest" | "approvalDigest", digest: string): Promise<WaitingItem> {
+  const item = (await listWaitingItems(owner)).find((candidate) => candidate[by] === digest);
   if (item) return item;
   throw new AttoError("PROPOSAL_STALE", "That has changed or is no longer waiting. Nothing was done; look again.");
 }
@@ -57,7 +57,7 @@ async function approve(
   if (item.confirmWord !== "yes" && word?.trim().toLowerCase() !== item.confirmWord) {
     throw new AttoError("INVALID_INPUT", `Type ${item.confirmWord} to approve this. Nothing was changed.`);
   }
-  const apply = () => decideProposal(owner, item.id, "approved");
+  const apply = () => decideProposal(owner, item.id, "approved", item.review);
   await (item.needsPassphrase ? withKeyFileOpen(owner, passphrase, apply) : apply());
   return "Proposal approved. The new limits are in force.";
 }

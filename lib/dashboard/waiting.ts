@@ -32,6 +32,7 @@ function showPayment(owner: Owner, decision: PaymentDecision) {
     kind: "payment" as const,
     ...payment,
     digest: digestOf(payment),
+    approvalDigest: digestOf(payment),
     facts: describeDecision(decision, COMMANDS).map((fact) => ({ ...fact, value: aimed(owner, fact.value) })),
     isOwn: !!own,
     hasLookAlike: !!lookAlike,
@@ -47,6 +48,9 @@ async function showProposal(owner: Owner, { proposal, review, addsAddresses }: P
     askedAt: proposal.createdAt,
     // Not the budgets' balances, which a busy agent could keep changing so that nothing can be rejected.
     digest: digestOf([proposal, review.revision]),
+    // An approval covers them, so that it cannot refill what was spent while the owner read.
+    approvalDigest: digestOf([proposal, review.revision, ...Object.values(review.budgets)]),
+    review,
     /** New addresses are derived from the key, so the key file must be opened. */
     needsPassphrase: addsAddresses && profile.wallet?.store === "file" && !hasPassphraseFile(owner),
     ...await describeGrantReview(owner, review),

@@ -25,7 +25,7 @@ const OWNER_WORDS: { [Code in ErrorCode]?: (cause: string, details: Record<strin
     "That index may not sign messages. `atto-mcp limits set --message-signing-indexes` allows it.",
   POOL_BUSY: (cause) => `${cause} \`atto-mcp wallet status\` lists them, and \`atto-mcp journal cancel\` stops one.`,
   WALLET_FROZEN: () => "The wallet is frozen, so nothing is signed. `atto-mcp unfreeze` lifts that.",
-  WALLET_PAUSED: (cause) => `${cause} \`atto-mcp resume\` shows why, and lets agents go on.`,
+  WALLET_PAUSED: (cause) => `${cause} \`atto-mcp resume\` shows more, and lets agents go on.`,
   WALLET_LOCKED: () => "The wallet is locked. `atto-mcp unlock` opens it for the servers that are running.",
   TERMS_REQUIRED: (cause) => `${cause} \`atto-mcp terms show\` shows them, and how to accept them.`,
 };

@@ -34,11 +34,17 @@ export function describePayee({ address, label, own, paid, lookAlike }: Payee): 
   ].filter((fact) => fact !== undefined);
 }
 
+function warnOfRepeat(amount: Amount, { recoveredRaw }: Payee): Fact[] {
+  const value = "probably: this very amount has gone to this address in a send that this profile did not sign";
+  return recoveredRaw.includes(amount.raw) ? [{ name: "Paid already", value, isWarning: true }] : [];
+}
+
 /** A payment that waits for the owner. */
 export function describeWaiting({ requestId, amount, reason, budget, expiresAt }: Waiting, payee: Payee): Fact[] {
   return [
     { name: "Amount", value: `${amount.atto} ATTO` },
     ...describePayee(payee),
+    ...warnOfRepeat(amount, payee),
     ...budget === undefined ? [] : [{ name: "Budget", value: quotedId(budget) }],
     { name: "Agent's reason", value: reason ? quotedLines(reason) : "none given" },
     { name: "Request ID", value: quotedId(requestId) },
@@ -50,6 +56,7 @@ export function describeWaiting({ requestId, amount, reason, budget, expiresAt }
 export function clientQuestion({ amount, reason }: { amount: Amount; reason?: string }, payee: Payee) {
   const facts = [
     ...describePayee(payee).filter(({ name }) => name !== "To"),
+    ...warnOfRepeat(amount, payee),
     ...reason ? [{ name: "The agent's reason, unchecked", value: quotedLines(reason) }] : [],
   ];
   const lines = [

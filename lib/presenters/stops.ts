@@ -8,6 +8,9 @@ export function describeLock(isLocked: boolean): string {
       "sign. To stop all signing, run `atto-mcp freeze`.";
 }
 
+export const FROZEN_WORDS = "The wallet is frozen: nothing is signed until `atto-mcp unfreeze`.";
+export const PAUSED_WORDS = "Agents are paused: `atto-mcp resume` shows why, and lets them spend again.";
+
 export const LOCK_WORDS: Record<LockState, string | undefined> = {
   none: undefined,
   locked: "locked: agents cannot pay until `atto-mcp unlock`",

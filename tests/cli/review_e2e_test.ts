@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { importableNames } from "../../lib/cli/spreadsheets/label_transfer.ts";
+import { act } from "../../lib/dashboard/actions.ts";
+import { listWaitingItems } from "../../lib/dashboard/waiting.ts";
 import { MAX_AGENT_LABELS, setLabel } from "../../lib/vault/accounts/labels.ts";
 import { writing } from "../../lib/vault/context.ts";
-import { listLabels, lock, readPayee, unlockServers } from "../../lib/vault/owner_api.ts";
+import { listLabels, lock, readPayee, resumeAgents, reviewPause, unlockServers } from "../../lib/vault/owner_api.ts";
+import { sendElsewhere } from "../support/other_wallet.ts";
 import { converse, inAtto, payment, withoutPassphraseFile, YES } from "../support/owner.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
-import { addressAt, caps, PASSPHRASE, startAgent, startWallet, stranger } from "../support/wallet.ts";
+import { addressAt, atto, caps, PASSPHRASE, startAgent, startWallet, stranger } from "../support/wallet.ts";
 
 const test = (name, fn) => Deno.test({ name, ignore: skipTerminal, fn });
 const label = (ctx, address, text) => writing(ctx, (tx) => setLabel(tx, address, text));
@@ -125,6 +128,32 @@ Deno.test("agents' labels are bounded and leave the owner room, and the export i
   await using other = await startWallet();
   assert.equal((await runPiped(other.server("--json", "labels", "import", file))).json.result.added, MAX_AGENT_LABELS);
   assert.deepEqual(await listLabels(other.owner), (await listLabels(wallet.owner)).slice(0, -1));
+});
+
+Deno.test("the dashboard's approval does not refill what was spent while the owner read", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 }, grant: { budgets: { ops: "20" } } });
+  const agent = await wallet.agent();
+  await agent.ok("limits_propose", { budgets: { ops: "20" } });
+  const [shown] = await listWaitingItems(wallet.owner);
+  await agent.ok("send", payment("all", 20, { budget: "ops" }));
+  const press = (action, digest) => act(wallet.owner, null, { action, digest });
+  await assert.rejects(press("approve", shown.approvalDigest), { code: "PROPOSAL_STALE" });
+  assert.match(await press("reject", shown.digest), /rejected/);
+  assert.equal((await agent.ok("limits_get")).budgets[0].remaining.atto, "0");
+});
+
+Deno.test("a pause is shown, and a payment that repeats an unknown send is warned of", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 } });
+  const [agent, destination] = [await wallet.agent(), stranger()];
+  const run = async (...args) => (await runPiped(wallet.server(...args))).stdout;
+  await agent.ok("send", payment("first"));
+  await sendElsewhere(wallet.node.ledger, 0, destination, atto(4));
+  await agent.fails("WALLET_PAUSED", "send", payment("again", 4, { destination }));
+  assert.match(await run("wallet", "status"), /^Agents are paused/);
+  assert.match(await run("journal", "list"), /published, not signed here +4 ATTO/);
+  await resumeAgents(wallet.owner, await reviewPause(wallet.owner));
+  await agent.fails("APPROVAL_REQUIRED", "send", payment("again", 4, { destination }));
+  assert.match(await run("approve"), /^Paid already +probably/m);
 });
 
 Deno.test("an export renames the labels that could not be set today", () => {

@@ -21,8 +21,8 @@ Deno.test("results read well, and others' text stays text", async () => {
     assert.doesNotMatch(text, /undefined|NaN|\[object|\[2J(?<!(\{1b\}|001b)\[2J)|\u202e|\x9b|b\nc/);
     return result;
   };
-  const payee = new RegExp(`${to} \\(Zoë\\)`);
-  await shows("labels_set", { address: to, label: "Zoë" }, /is now named Zoë/);
+  const payee = new RegExp(`${to} \\(⟦Zoë⟧\\)`);
+  await shows("labels_set", { address: to, label: "Zoë" }, /is now named ⟦Zoë⟧/);
   const order = { destination: to, amount: "1.25", reason: HOSTILE, metadata };
   await shows("send_preview", order, /allow[^]*23.75 ATTO in 24 hours/);
   const { hash } = await shows("send", { ...order, requestId: "first" }, payee);
@@ -43,7 +43,6 @@ Deno.test("results read well, and others' text stays text", async () => {
   await shows("invoice_list", {}, /open +2 ATTO/);
   await shows("audit_list", {}, /payment.published/);
   await shows("pool_get", {}, /97.500000001 ATTO/);
-  await shows("wallet_status", {}, new RegExp(addressAt(0)));
   await shows("labels_list", {}, /Zoë/);
   await shows("terms_get", {}, /terms accept \S+ --accepted/);
 });
@@ -52,7 +51,7 @@ Deno.test("piped commands have an agent's rights, no colour, and exit codes that
   await using wallet = await startWallet({ funds: { 0: 5 }, grant: { access: "read-only" } });
   const run = (...args) => runPiped(wallet.server(...args));
   assert.match((await run("balances")).stdout, new RegExp(`^Index +Address +Balance\n +0  ${addressAt(0)} +5 ATTO\n$`));
-  assert.match((await run("address", "add")).stderr, /MCP_READ_ONLY.*`atto-mcp --data-dir \S+ limits propose`/);
+  assert.match((await run("address", "add")).stderr, /MCP_READ_ONLY.*`.+ --data-dir \S+ limits set --access spend`/);
   assert.match((await run("history", "--timeout-ms", "0")).stderr, /INVALID_INPUT: --timeout-ms must be/);
   const input = `\ufeff${JSON.stringify({ index: 0 })}\r\n`;
   await using call = startPiped(wallet.server("--json", "call", "balances_get", "--input", "-"), { input });

@@ -49,7 +49,7 @@ Deno.test("each usage mistake is named, and no argument is repeated back", async
     [/TOOL is missing/, "call"],
     [/--hash is also given as an operand/, "entry", secret, "--hash", secret],
     [/--index takes a whole number/, "balances", "--index", "1e3"],
-    [/--index takes a whole number/, "balances", "--index="],
+    [/--index is empty/, "balances", "--index="],
     [/--metadata is not valid JSON/, "preview", "--metadata", secret],
   ];
   for (const [pattern, ...args] of mistakes) {
@@ -87,7 +87,7 @@ Deno.test("help, the version, mistakes and the benchmark need no profile and cre
   const mistyped = await run("wallet", "stauts", "--json");
   assert.deepEqual([mistyped.code, mistyped.stderr, mistyped.json.error.code], [1, "", "INVALID_INPUT"]);
   assert.match(mistyped.json.error.message, /Did you mean `.+ wallet status`/);
-  assert.match((await run("--playground", "wallet", "stauts")).stderr, /mean `atto-mcp --playground wallet status`/);
+  assert.match((await run("--playground", "wallet", "stauts")).stderr, /mean `.+ --playground wallet status`/);
   assert.match((await run("--profile", "a b", "frezee")).stderr, /^INVALID_INPUT: A profile name [^`]*$/);
   const pasted = await run(...PHRASE.split(" "));
   assert.deepEqual([pasted.code, pasted.stdout], [1, ""]);

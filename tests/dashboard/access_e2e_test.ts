@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { systemClock } from "../../lib/core/clock.ts";
-import { LINK_LIFE_MS } from "../../lib/dashboard/login.ts";
-import { Admission } from "../../lib/vault/agent_api.ts";
+import { LINK_LIFE_MS, Login } from "../../lib/dashboard/login.ts";
 import { currentProfile, writing } from "../../lib/vault/context.ts";
 import { propose } from "../../lib/vault/grant/proposals.ts";
 import { protect } from "../../lib/vault/profile/controls.ts";
@@ -132,8 +131,8 @@ Deno.test("opening takes a terminal and the owner's passphrase, and the opener i
 
 Deno.test("a link that is not used in time opens nothing", () => {
   let now = 0;
-  const admission = new Admission({ ...systemClock, now: () => now });
+  const login = new Login({ ...systemClock, now: () => now });
   now = LINK_LIFE_MS;
-  assert.deepEqual(admission.redeem(admission.ticket), { refusal: "expired" });
-  assert.equal(admission.admits("Bearer undefined"), false);
+  assert.deepEqual(login.redeem(login.ticket), { refusal: "expired" });
+  assert.equal(login.admits("Bearer undefined"), false);
 });

@@ -54,7 +54,8 @@ const sentView: View<"send"> = (payment) =>
     }),
   );
 
-function statusOf({ status, failure, cancelRequested }: JournalRecord): string {
+function statusOf({ status, failure, cancelRequested, recovered }: JournalRecord): string {
+  if (recovered) return yellow(`${status}, not signed here`);
   if (status === "published") return green(status);
   if (status === "failed") return red(failure ? `failed: ${failure}` : status);
   return yellow(cancelRequested ? `${status}, cancelling` : status);

@@ -1,5 +1,6 @@
 import { plainText } from "../../core/plain_text.ts";
 import { quotedId } from "../../presenters/quoting.ts";
+import { FROZEN_WORDS, PAUSED_WORDS } from "../../presenters/stops.ts";
 import type { Proposal, Usage } from "../../tools/generated/shapes.ts";
 import { capRaw } from "../../vault/owner_api.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
@@ -8,7 +9,8 @@ import { atto, list, named, type Names, optionalText, paragraphs, time, yesNo } 
 /** The limits in force, what is left of them, and what waits for the owner. */
 export function usageView(usage: Usage & Names): string {
   return paragraphs(
-    usage.frozen && red("The wallet is frozen: nothing is signed until `atto-mcp unfreeze`."),
+    usage.frozen && red(FROZEN_WORDS),
+    usage.paused && red(PAUSED_WORDS),
     rulesView(usage),
     windowsView(usage),
     budgetsView(usage),

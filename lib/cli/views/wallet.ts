@@ -1,6 +1,6 @@
 import { plainText } from "../../core/plain_text.ts";
 import { quoted, quotedId } from "../../presenters/quoting.ts";
-import { describeLock, LOCK_WORDS } from "../../presenters/stops.ts";
+import { describeLock, FROZEN_WORDS, LOCK_WORDS, PAUSED_WORDS } from "../../presenters/stops.ts";
 import type { LockState } from "../../vault/owner_api.ts";
 import type { Result } from "../../tools/types.ts";
 import type { Saved, Settings } from "../../tools/generated/shapes.ts";
@@ -34,7 +34,8 @@ export function statusView(status: Result<"wallet_status"> & Names, lock: LockSt
   ));
   return paragraphs(
     status.resetPending && red("A reset was cut short. End it with `atto-mcp wallet reset`."),
-    status.frozen && red("The wallet is frozen: nothing is signed until `atto-mcp unfreeze`."),
+    status.frozen && red(FROZEN_WORDS),
+    status.paused && red(PAUSED_WORDS),
     status.playground && yellow("This is the playground. Its money is play money."),
     facts({
       Directory: plainText(status.directory),

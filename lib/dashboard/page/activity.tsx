@@ -18,7 +18,7 @@ export function Activity({ view: { activity, now } }: { view: View }) {
 }
 
 function Row({ movement, now }: { movement: Movement; now: number }) {
-  const { direction, name, own, address, reason, budget, status, amount, at } = movement;
+  const { direction, name, own, address, reason, budget, status, amount, at, recovered } = movement;
   const isIn = direction === "in";
   return (
     <li>
@@ -37,7 +37,15 @@ function Row({ movement, now }: { movement: Movement; now: number }) {
             </Tag>
           )} {status !== "published" && <Tag tone={status === "failed" ? "bad" : "warn"}>{UNSETTLED[status]}</Tag>}
         </p>
-        <p class="detail">{reason ? <Theirs text={reason} /> : isIn ? "Received" : "No reason given"}</p>
+        <p class="detail">
+          {reason
+            ? <Theirs text={reason} />
+            : isIn
+            ? "Received"
+            : recovered
+            ? "Not signed by this profile"
+            : "No reason given"}
+        </p>
       </div>
       <div class="sum">
         <p class={`${direction} ${status}`}>{isIn ? "+" : "−"}{figure(amount)}</p>

@@ -11,8 +11,9 @@ type Props = { view: View; press(action: Action): void; open(kind: Restart): voi
 
 /** Stopping takes one press, and starting again asks first. */
 export function Header({ view, press, open }: Props) {
-  const { frozen, lock, access } = view;
+  const { frozen, paused, lock, access } = view;
   const isLocked = lock === "locked";
+  const isStopped = frozen || paused || isLocked;
   return (
     <header class="top">
       <h1>
@@ -23,9 +24,10 @@ export function Header({ view, press, open }: Props) {
       <div class="tags">
         <Tag>{view.playground ? "Playground: play money" : `${view.network} network`}</Tag>
         {frozen && <Tag tone="cold">Frozen</Tag>}
+        {paused && <Tag tone="bad">Paused</Tag>}
         {isLocked && <Tag tone="warn">Locked</Tag>}
-        <Tag tone={access === "spend" && !frozen && !isLocked ? "good" : "plain"}>
-          {frozen || isLocked ? `Access: ${access}` : ACCESS[access]}
+        <Tag tone={access === "spend" && !isStopped ? "good" : "plain"}>
+          {isStopped ? `Access: ${access}` : ACCESS[access]}
         </Tag>
       </div>
       <div class="controls">

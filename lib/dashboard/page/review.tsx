@@ -9,12 +9,12 @@ import { inAtto } from "./words.ts";
 type Props = { item: WaitingItem; isWaiting: boolean; act: Act; close(): void };
 
 export function Review({ item, isWaiting, ...rest }: Props) {
-  const { digest } = item;
+  const { digest, approvalDigest } = item;
   const isPayment = item.kind === "payment";
   return (
     <Dialog
       title={isPayment ? `Pay ${inAtto(item.amount)}?` : "Change the limits?"}
-      confirm={{ label: "Approve", action: (typed) => ({ ...typed, action: "approve", digest }) }}
+      confirm={{ label: "Approve", action: (typed) => ({ ...typed, action: "approve", digest: approvalDigest }) }}
       refuse={{ label: "Reject", action: { action: "reject", digest } }}
       obstacle={isWaiting ? undefined : "This has changed or is no longer waiting. Close it and look again."}
       {...rest}

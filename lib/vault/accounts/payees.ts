@@ -15,6 +15,8 @@ export type Payee = {
   own?: OwnAddress;
   /** Its confirmed payments, if it has had any. */
   paid?: { count: number; total: Amount; lastAt: number };
+  /** The amounts, in RAW, of payments to it that were found on the chain and have lost their request IDs. */
+  recoveredRaw: string[];
 };
 
 export async function readPayee(tx: Tx, address: string): Promise<Payee> {
@@ -35,7 +37,8 @@ export async function readPayees(tx: Tx, addresses: string[]): Promise<Map<strin
   for (const address of new Set(addresses)) {
     const label = labels.find((candidate) => candidate.address === address);
     const [own, paid] = [await findOwnAddress(tx, address), await paidTo(tx, address)];
-    payees.set(address, { address, label, lookAlike: label && lookAlikeOf(label), own, paid });
+    const recoveredRaw = await recoveredAmounts(tx, address);
+    payees.set(address, { address, label, lookAlike: label && lookAlikeOf(label), own, paid, recoveredRaw });
   }
   return payees;
 }
@@ -77,4 +80,14 @@ async function paidTo({ sql, profile }: Tx, address: string): Promise<Payee["pai
   );
   const amountsRaw = row?.amounts?.split(",").map(BigInt);
   return amountsRaw && { count: amountsRaw.length, total: toAmount(sum(amountsRaw)), lastAt: row!.last_at };
+}
+
+async function recoveredAmounts({ sql, profile }: Tx, address: string): Promise<string[]> {
+  const rows = await sql.all<{ amount_raw: string }>(
+    `SELECT DISTINCT amount_raw FROM payments INDEXED BY payments_recovered
+     WHERE details ->> 'recovered' AND destination = ? AND network = ?`,
+    address,
+    profile.settings.network,
+  );
+  return rows.map((row) => row.amount_raw);
 }

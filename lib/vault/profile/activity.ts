@@ -23,6 +23,8 @@ export type Movement = {
   own?: OwnAddress;
   reason?: string;
   budget?: string;
+  /** It was found on the chain, and this profile did not sign it. */
+  recovered?: true;
 };
 
 /**
@@ -63,6 +65,7 @@ async function payments({ sql, profile }: Tx): Promise<Movement[]> {
     status: payment.status,
     reason: payment.reason,
     budget: payment.budget,
+    recovered: payment.recovered,
   }));
 }
 

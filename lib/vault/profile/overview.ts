@@ -29,7 +29,7 @@ export async function readChangeMark({ sql }: Tx): Promise<{ commits: number; re
 export async function readOverview(tx: Tx) {
   const { settings, grant } = tx.profile;
   const { publicKey, store } = requireWallet(tx.profile);
-  const { mcpAccess, frozen, perRequest, rolling, budgets } = await readUsage(tx);
+  const { mcpAccess, frozen, paused, perRequest, rolling, budgets } = await readUsage(tx);
   const [active] = await listAddresses(tx, "active");
   const grants = budgets.length > 0 ? await readBudgetGrants(tx) : undefined;
   return {
@@ -41,6 +41,7 @@ export async function readOverview(tx: Tx) {
     accessExpiresAt: grant.accessExpiresAt,
     hasExpired: hasExpired(grant, tx.latest),
     frozen,
+    paused,
     lock: readLock(tx),
     perPayment: perRequest && toAmount(BigInt(perRequest.limitRaw)),
     askAbove: grant.askAbove && toAmount(capRaw(grant.askAbove)),

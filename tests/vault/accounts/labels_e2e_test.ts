@@ -119,7 +119,7 @@ Deno.test("a label file reads the same however it was saved, or names the line t
     [Uint8Array.of(...new TextEncoder().encode(`address,label\n${A},Zo`), 0xeb), /^Line 2: .*CSV UTF-8/],
     [`address,label,Label\n${A},a,b`, /^Line 1: Two columns/],
     [`${A},a,b`, /no header/],
-    [`address,label\n${`${A},a\n`.repeat(5001)}`, /5000 labels/],
+    [`address,label\n${`${A},a\n`.repeat(50_001)}`, /50000 labels/],
   ];
   for (const [content, message] of wrongFiles) assert.throws(() => read(content), { message });
 });
@@ -150,7 +150,7 @@ Deno.test("on a terminal an import shows the change and asks the owner", { ignor
   const expected = { y: [[A, "Landlord", "owner"]], yes: [[A, "Old landlord", "owner"], [B, "Bob", "owner"]] };
   for (const [answer, labels] of Object.entries(expected)) {
     await using terminal = await runInTerminal(command);
-    await terminal.answer(new RegExp(`${A} +Old landlord +was Landlord[^]*Set 2 labels on LOCAL`), answer);
+    await terminal.answer(new RegExp(`${A} +⟦Old landlord⟧ +was ⟦Landlord⟧[^]*Set 2 labels on LOCAL`), answer);
     assert.equal((await terminal.ended()).code, answer === "yes" ? 0 : 1);
     assert.deepEqual(await saved(wallet), labels);
   }
