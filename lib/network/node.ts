@@ -26,6 +26,8 @@ export type VoterWeight = { address: string; weight: bigint; lastVotedAt: number
 
 /** A node's confirmed state. Nothing is retried, and an aborted lookup fails with `NODE_TIMEOUT`. */
 export type Node = NodeStreams & {
+  /** How many accounts go into one request or stream. */
+  batchSize: number;
   /** Null while the account is unopened. */
   account(publicKey: Hex, signal?: AbortSignal): Promise<Account | null>;
   /** Unopened accounts are left out. */
@@ -47,6 +49,7 @@ export type Node = NodeStreams & {
 export function createNode(node: NodeOptions): Node {
   return {
     ...nodeStreams(node),
+    batchSize: node.batchSize,
     account: (publicKey, signal) => findAccount(node, publicKey, signal),
     accounts: (publicKeys, signal) => findAccounts(node, publicKeys, signal),
     transaction: (hash, signal) => findTransaction(node, hash.toUpperCase(), signal),

@@ -31,7 +31,7 @@ export const STREAM_FAULTS: Pick<Faults, "unreachable" | "status"> = {
 export const PUBLISH_FAULTS: Faults = {
   ...NODE_FAULTS,
   status(reply) {
-    const details = isDrop(reply) ? { ...reply, retryAfterMs: REPEAT_FILTER_MS } : reply;
+    const details = isDrop(reply) ? { ...reply, dropped: true, retryAfterMs: REPEAT_FILTER_MS } : reply;
     return toError("NODE_HTTP_ERROR", diagnosePublish(reply), { details });
   },
 };
@@ -73,6 +73,12 @@ const PUBLISH_STATUSES: Record<number, Diagnosis> = {
 /** The node turned a block down. Unlike any other failure to publish, that says something about the block. */
 export function isRefusal(error: unknown): boolean {
   return hasCode(error, "NODE_HTTP_ERROR") && error.details?.httpStatus === 400;
+}
+
+export function stillIgnored(httpStatus: number, retryAfterMs: number): AttoError {
+  const message = `The node turned this block away a moment ago (HTTP ${httpStatus}), and is still ignoring it. ` +
+    `Try again in ${Math.ceil(retryAfterMs / 1000)} s.`;
+  return new AttoError("NODE_TIMEOUT", message, { details: { retryAfterMs } });
 }
 
 export function offTopic(): AttoError {

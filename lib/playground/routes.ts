@@ -21,16 +21,12 @@ export type Services = Context & { elections: Elections; faucet(publicKey: Hex, 
 export type Call = { request: Request; query: URLSearchParams; parameter: string };
 type Route = (ledger: Services, call: Call) => Response | Feed | Promise<Response | Feed>;
 
-/** What a lookup found, as JSON or, if the client asks for that, as lines. */
+/** What a lookup found, as JSON or, if the client asks for that, as lines. Only a list ends in a newline. */
 function reply({ request }: Call, found: string | string[] | undefined): Response {
   if (found === undefined) return new Response(null, { status: 404 });
   if (found === "") return new Response(null);
   const asLines = request.url.includes("/stream") || request.headers.get("accept")?.startsWith(NDJSON_TYPE);
-  const text = asLines
-    ? [found].flat().map((item) => `${item}\n`).join("")
-    : Array.isArray(found)
-    ? `[${found}]`
-    : found;
+  const text = !Array.isArray(found) ? found : asLines ? found.map((item) => `${item}\n`).join("") : `[${found}]`;
   return new Response(text, { headers: { "content-type": asLines ? NDJSON_TYPE : JSON_TYPE } });
 }
 
@@ -52,7 +48,7 @@ const ofEntries = (routeFor: (column: Column) => Route): Route => async (ledger,
 /** The first match wins, so fixed paths come before those with a `*`. */
 export const ROUTES: Record<string, Route> = {
   "POST /transactions": async (ledger, call) => reply(call, await submit(ledger, call, !ledger.behaviour.oldNode)),
-  "POST /transactions/stream": async (ledger, call) => reply(call, await submit(ledger, call, true)),
+  "POST /transactions/stream": async (ledger, call) => reply(call, [await submit(ledger, call, true)]),
   "POST /accounts": async (ledger, call) =>
     reply(call, await accountTexts(ledger, await input.readAddresses(call.request))),
   "POST /accounts/stream": async (ledger, { request }) => accountsFeed(ledger, await input.readAddresses(request)),

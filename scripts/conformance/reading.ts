@@ -40,9 +40,11 @@ export const READING_RULES: Rules = {
   async "a stream asked for as JSON gives 406, and a lookup asked for as lines gives lines"(node) {
     const { address, publicKey } = await node.openAccount();
     assert.equal((await node.ask(`/accounts/${publicKey}/stream`, undefined, JSON_TYPE)).status, 406);
-    const lines = { status: 200, type: NDJSON_TYPE, text: `${(await node.ask(`/accounts/${publicKey}`)).text}\n` };
-    assert.partialDeepStrictEqual(await node.ask(`/accounts/${publicKey}`, undefined, NDJSON_TYPE), lines);
-    assert.partialDeepStrictEqual(await node.ask("/accounts", { addresses: [address] }, NDJSON_TYPE), lines);
+    const { text } = await node.ask(`/accounts/${publicKey}`);
+    const lines = { status: 200, type: NDJSON_TYPE };
+    assert.partialDeepStrictEqual(await node.ask(`/accounts/${publicKey}`, undefined, NDJSON_TYPE), { ...lines, text });
+    const batch = await node.ask("/accounts", { addresses: [address] }, NDJSON_TYPE);
+    assert.partialDeepStrictEqual(batch, { ...lines, text: `${text}\n` });
   },
 
   async "a malformed key, hash, address, number, range or body gives 400"(node) {
@@ -125,10 +127,16 @@ export const READING_RULES: Rules = {
 
   async "an account's stream starts with its state, and a whole-network feed with nothing"(node) {
     const { address, open, pay } = await node.openAccount();
-    const updates = node.stream("/accounts/stream", { addresses: [address] }, 3 * QUIET_MS);
-    const feed = node.stream("/transactions/stream", undefined, 3 * QUIET_MS);
+    const send = pay(open);
+    const updates = node.stream("/accounts/stream", { addresses: [address] }, 45_000, ({ height }) => height === 2);
+    const feed = node.stream(
+      "/transactions/stream",
+      undefined,
+      45_000,
+      ({ signature }) => signature === send.signature,
+    );
     await node.wait(QUIET_MS);
-    const send = await node.confirm(pay(open));
+    await node.confirm(send);
     assert.deepEqual(pluck(await updates, "height"), [1, 2]);
     const signatures = pluck(await feed, "signature");
     assert.deepEqual([signatures.includes(open.signature), signatures.includes(send.signature)], [false, true]);

@@ -64,8 +64,8 @@ export async function connect(endpoint: Endpoint, funderKey: Uint8Array) {
     return { status: response.status, type, text, tookMs: clock.now() - startedAt };
   }
 
-  /** What a stream sends in the given time. Its status is undefined if not even headers came. */
-  async function stream(path: string, body?: unknown, forMs = QUIET_MS) {
+  /** What a stream sends in the given time, or up to its `isLast` item. Its status is undefined if not even headers came. */
+  async function stream(path: string, body?: unknown, forMs = QUIET_MS, isLast?: (item: Item) => boolean) {
     using limit = deadline(clock, forMs);
     const seen: { status?: number; items: Item[]; ended: boolean } = { status: undefined, items: [], ended: false };
     try {
@@ -75,6 +75,7 @@ export async function connect(endpoint: Endpoint, funderKey: Uint8Array) {
         if (!response.ok) break;
         assert.ok("text" in line && !line.unterminated, "Each item ends with a newline");
         seen.items.push(parseExactJson(line.text) as Item);
+        if (isLast?.(seen.items.at(-1)!)) return seen;
       }
       seen.ended = true;
     } catch (error) {

@@ -55,4 +55,3 @@ export async function openWorld(options: Partial<LedgerOptions> = {}, batchSize 
   };
   return { clock, ledger, node, get, offer, [Symbol.asyncDispose]: ledger.close };
 }
-export { fakeClock as steppedClock, isPending } from "../support/clock.ts";

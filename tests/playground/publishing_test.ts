@@ -172,3 +172,40 @@ Deno.test("the faucet's own blocks are valid, and it pays no more than it has", 
     await assert.rejects(world.ledger.faucet(carol.publicKey, amount), { code: "INVALID_AMOUNT" });
   }
 });
+
+Deno.test("without a quorum a vote expires after 30 s, its successor is never answered, and it can be offered again", async () => {
+  await using world = await openWorld();
+  const first = pay(await fund(world.ledger, alice, 100n), 1n);
+  world.ledger.behaviour.noQuorum = true;
+  const expiring = world.offer(first);
+  await settle();
+  const successor = world.offer(pay(first, 1n));
+  assert.equal(await world.clock.run(expiring), "503 ELECTION_EXPIRED");
+  assert.equal(world.clock.now(), START + 30_000);
+  world.ledger.behaviour.noQuorum = false;
+  assert.equal(await world.offer(first), "200");
+  assert.equal(await world.clock.run(successor), TIMED_OUT);
+});
+
+Deno.test("a dropped block is ignored for a minute, and so is a request that joins an ignored one", async () => {
+  await using world = await openWorld();
+  const send = pay(await fund(world.ledger, alice, 100n), 1n);
+  const offer = () => world.offer(send, "?deduplicate=true");
+  world.ledger.behaviour.queueFull = true;
+  assert.equal(await offer(), "429 TRANSACTION_DROPPED");
+  world.ledger.behaviour.queueFull = false;
+  await world.clock.advance(50_000);
+  const ignored = offer();
+  await world.clock.advance(15_000);
+  assert.deepEqual(await world.clock.run(Promise.all([ignored, offer()])), [TIMED_OUT, TIMED_OUT]);
+  assert.equal(await offer(), "200");
+});
+
+Deno.test("a node that only votes refuses everything, or once opened has blocks but no entries", async () => {
+  await using world = await openWorld({ votingOnly: "open" });
+  const hash = hashBlock((await fund(world.ledger, alice, 1n)).block);
+  assert.equal((await world.get(`/transactions/${hash}/stream`)).status, 200);
+  assert.ok(await isPending(world.get(`/accounts/entries/${hash}/stream`)));
+  world.ledger.behaviour.votingOnly = "closed";
+  assert.equal((await world.get(`/transactions/${hash}`)).status, 403);
+});

@@ -208,3 +208,40 @@ Deno.test("closing stops every search, timer and caller", async () => {
   assert.deepEqual(asked.map(({ signal }) => signal.aborted), [true]);
   assert.deepEqual([searched[0].cancelled, clock.timers.size], [true, 0]);
 });
+
+Deno.test("when a limited server has room again, a payment's work goes first, then a receive's, then the rest", async () => {
+  const { source, asked, clock } = setUp("remote");
+  const signal = new AbortController().signal;
+  const priorities = ["background", "receive", "payment"];
+  const busy = new AttoError("WORK_FAILED", "Too many requests.", {
+    details: { httpStatus: 429, retryAfterMs: 10_000 },
+  });
+  const calls = [];
+  for (const priority of priorities) {
+    calls.push(source.obtain(targetOf(priority), orderOf(priority), signal, priority));
+    await settle();
+    asked.at(-1).reject(busy);
+  }
+  await clock.advance(9999);
+  assert.equal(asked.splice(0).length, 3);
+  await clock.advance(1);
+  for (const priority of priorities.toReversed()) {
+    assert.deepEqual(asked.map(({ order }) => order), [orderOf(priority)]);
+    asked.pop().resolve(findWork(orderOf(priority)));
+    await settle();
+  }
+  await Promise.all(calls);
+});
+
+Deno.test("work that was queued in the background is asked for as soon as a payment needs it", async () => {
+  const { source, obtain, asked } = setUp("remote");
+  const first = obtain().catch(() => {});
+  source.prepare(targetOf(2), orderOf(2));
+  await settle();
+  assert.equal(asked.length, 1);
+  const second = source.obtain(targetOf(2), orderOf(2), new AbortController().signal).catch(() => {});
+  await settle();
+  assert.deepEqual(asked.map(({ order }) => order), [ORDER, orderOf(2)]);
+  source.close();
+  await Promise.all([first, second]);
+});
