@@ -30,13 +30,13 @@ export const MUTATIONS: Mutation[] = [{
 }, {
   rule: "caps",
   name: "spending is dated by the node's clock",
-  file: "vault/journal/outcomes.ts",
-  guard: "Math.max(tx.now, block.timestamp)",
+  file: "vault/journal/payment_states.ts",
+  guard: "Math.max(ours, node, tx.latest)",
   broken: "block.timestamp",
 }, {
   rule: "caps",
   name: "a budget is never debited",
-  file: "vault/journal/outcomes.ts",
+  file: "vault/journal/payment_states.ts",
   guard: "await debitBudget(tx, budget, amountRaw);",
   broken: ";",
 }, {
@@ -79,7 +79,7 @@ export const MUTATIONS: Mutation[] = [{
   rule: "grant",
   name: "a freeze does not stop payments",
   file: "vault/grant/decide.ts",
-  guard: "frozen: frozenRefusal,",
+  guard: `yield ["frozen", frozenRefusal(tx)];`,
   broken: "",
 }, {
   rule: "grant",

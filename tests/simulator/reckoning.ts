@@ -1,5 +1,6 @@
 import { sum } from "../../lib/protocol/amount.ts";
 import { HOUR_MS } from "../../lib/core/clock.ts";
+import type { Block } from "../../lib/protocol/block.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Result } from "../../lib/tools/types.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
@@ -86,6 +87,12 @@ function hasReceivedAll(world: World, publicKey: Hex): boolean {
   return true;
 }
 
+/** A node that falsely calls a block of ours confirmed hides the one that really holds that height. */
+function isHidden({ model, setting }: World, { publicKey, height }: Block): boolean {
+  return setting.perjury &&
+    [...model.signed.values()].some(({ block }) => block.publicKey === publicKey && block.height === height);
+}
+
 async function compareBooks(world: World, process: Process): Promise<void> {
   const { chain, model } = world;
   const limits = (await process.call<Result<"limits_get">>("limits_get")).result!;
@@ -115,6 +122,14 @@ async function compareBooks(world: World, process: Process): Promise<void> {
       );
     }
     if (record?.status === "published") counted.push(order.amountRaw);
+  }
+  for (const [hash, block] of model.foreign) {
+    if (block.type !== "SEND" || !chain.confirmed.has(hash) || model.signed.has(hash)) continue;
+    const times = items.filter((record) => record.hash === hash && record.status === "published").length;
+    // A move inside the pool uses no allowance, and the pool may have changed since.
+    const isRight = times === 1 || (times === 0 && (KEYS.includes(block.receiverPublicKey) || isHidden(world, block)));
+    world.demand(isRight, "settles", `Another wallet's send is counted ${times} times`);
+    if (times > 0) counted.push(block.amount);
   }
   const { publishedRaw } = limits.rolling[0]!;
   world.demand(publishedRaw === `${sum(counted)}`, "settles", `${publishedRaw} raw is counted, not ${sum(counted)}`);
