@@ -16,7 +16,6 @@ export async function openProfile(
   { create, ...options }: VaultOptions & { create?: boolean } = {},
 ): Promise<OpenVault> {
   const directory = resolveProfile(choice);
-  create ??= options.askKeyPassphrase !== undefined;
   if (!choice.playground && !hasProfile(directory)) {
     const unknown = unknownProfileName(directory);
     if (unknown && !create) throw profileNotFound(unknown);
