@@ -226,3 +226,14 @@ Deno.test("a value that cannot be stored or read exactly is an error", async () 
   }
   await database.close();
 });
+
+Deno.test("a profile's directory and database files are for this user alone", async () => {
+  using directory = temporaryDirectory();
+  const path = join(directory.path, "new", "profile");
+  await inProcess("vault/profile/open_vault.ts", async ({ openVault }, path) => void await openVault(path), {
+    input: path,
+  });
+  assertMode(path, 0o700);
+  assert.ok(namesIn(path).includes("wallet.sqlite"));
+  for (const name of namesIn(path)) assertMode(join(path, name), 0o600);
+});

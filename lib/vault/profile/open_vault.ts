@@ -86,9 +86,13 @@ export async function openVaultWhenMade(directory: string, options: VaultOptions
     async write(body, how) {
       const target = await current();
       if (target !== empty || how?.durable === false) return await target.write(body, how);
-      // The body runs first, and is undone, since a refusal of its own says more.
+      // The body runs and is undone. If it refuses, or only records a refusal, the caller hears that reason instead.
       return await empty.write(async (sql) => {
-        await body(sql);
+        await sql.script("SAVEPOINT trial");
+        const result = await body(sql);
+        const isRefusal = await sql.get("SELECT 1 FROM receipts WHERE kind = 'refused'");
+        await sql.script("ROLLBACK TO trial");
+        if (isRefusal) return result;
         const message = `There is no wallet in ${directory}, so nothing was changed. The owner makes one with ` +
           "`atto-mcp setup`.";
         throw new AttoError("WALLET_NOT_INITIALIZED", message);

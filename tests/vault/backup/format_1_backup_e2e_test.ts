@@ -24,7 +24,11 @@ Deno.test("a backup in format 1 restores to what its profile migrates to", async
   assert.deepEqual([backup.version, backup.phrase], [1, PHRASE]);
   await restoreBackup(createOwner(restored, "test", passphrase), backup, { store: "file", passphrase: PASSPHRASE });
 
-  const records = ["SELECT network, idx, head, work FROM accounts", "SELECT request_id, status, amount_raw FROM payments", "SELECT hash, state, block FROM blocks"];
+  const records = [
+    "SELECT network, idx, head, work FROM accounts",
+    "SELECT request_id, status, amount_raw FROM payments",
+    "SELECT hash, state, block FROM blocks",
+  ];
   for (const query of ["PRAGMA user_version", SCHEMA, ...records, ...KEPT.map((table) => `SELECT * FROM ${table}`)]) {
     const [ours, theirs] = await Promise.all(
       [restored, migrated].map((vault) => vault.database.read((sql) => sql.all(query))),

@@ -34,6 +34,7 @@ Deno.test("a new user's server creates nothing, says what to do, and finds the w
   await using agent = await startAgent({ ...program(), env });
   assert.equal((await agent.ok("wallet_status")).initialized, false);
   assert.match((await agent.fails("WALLET_NOT_INITIALIZED", "wallet_freeze")).message, /setup/);
+  await agent.fails("MCP_READ_ONLY", "address_add");
   await agent.fails("WALLET_NOT_INITIALIZED", "labels_set", { address: addressAt(1), label: "Lost" });
   assert.deepEqual(namesIn(home), []);
 
