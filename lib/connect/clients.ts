@@ -23,19 +23,21 @@ export function knownClients(machine = thisMachine()): Client[] {
     return { id, title, format, path: join(...parts) };
   };
   const typed = (key: string) => jsonFormat(key, { type: "stdio" });
+  const geminiHome = variable("GEMINI_CLI_HOME") || home;
   return [
     client("claude-desktop", "Claude Desktop", jsonFormat("mcpServers"), claudeFolder(machine), CLAUDE_FILE),
     client("claude-code", "Claude Code", typed("mcpServers"), variable("CLAUDE_CONFIG_DIR") || home, ".claude.json"),
     client("cursor", "Cursor", typed("mcpServers"), home, ".cursor", "mcp.json"),
     client("vscode", "VS Code", typed("servers"), settingsFolder(machine), "Code", "User", "mcp.json"),
     client("codex", "Codex", tomlFormat("mcp_servers"), variable("CODEX_HOME") || join(home, ".codex"), "config.toml"),
+    client("gemini", "Gemini CLI", jsonFormat("mcpServers"), geminiHome, ".gemini", "settings.json"),
   ];
 }
 
 /** Takes a name as people write it: `vscode`, `VS Code`, `claude_code`. */
 export function findClient(name: string, clients = knownClients()): Client {
   const letters = (text: string) => text.toLowerCase().replace(/[^a-z]/g, "");
-  const client = clients.find(({ id }) => letters(id) === letters(name));
+  const client = clients.find(({ id, title }) => [id, title].map(letters).includes(letters(name)));
   if (client) return client;
   const ids = clients.map(({ id }) => id).join(", ");
   throw new AttoError("INVALID_INPUT", `CLIENT is one of ${ids}. For any other, run \`atto-mcp connect --print\`.`);

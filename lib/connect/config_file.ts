@@ -22,12 +22,12 @@ export function planEdit({ path, format }: Client, name: string, launch?: Launch
     const text = before?.slice(mark.length) ?? "";
     const { entry, others } = takeApart(format, text, name);
     if (launch ? startsWith(entry, launch) : !entry) return { entry, before };
-    if (launch && entry?.url !== undefined) {
+    if (launch && (entry?.url ?? entry?.httpUrl) !== undefined) {
       throw new SyntaxError(`its ${name} is a remote server, so choose another --name`);
     }
     const edited = launch ? format.put(text, name, launch) : format.remove(text, name);
     if (!isAsMeant(format, edited, name, { others, launch })) {
-      throw new SyntaxError(`${format.key} is written in a form that cannot be edited safely`);
+      throw new SyntaxError(`${format.path.at(-1)} is written in a form that cannot be edited safely`);
     }
     return { entry, before, after: mark + edited };
   } catch (cause) {
@@ -68,12 +68,41 @@ function readText(path: string): string | undefined {
   }
 }
 
+/** The table at the end of the keys, and everything else in the document. */
+function descend(table: Table, [key, ...keys]: string[]): { servers: Table; settings: Table[] } {
+  if (key === undefined) return { servers: table, settings: [] };
+  const { [key]: inner = {}, ...beside } = table;
+  if (!isTable(inner)) throw new SyntaxError(`${key} does not list servers by name`);
+  const { servers, settings } = descend(inner, keys);
+  return { servers, settings: [beside, ...settings] };
+}
+
 function takeApart(format: Format, text: string, name: string): { entry?: Table; others: unknown } {
-  const { [format.key]: servers = {}, ...settings } = format.parse(text);
-  if (!isTable(servers)) throw new SyntaxError(`${format.key} does not list servers by name`);
+  const { servers, settings } = descend(format.parse(text), format.path);
   const { [name]: entry, ...otherServers } = Object.assign(Object.create(null) as Table, servers);
   if (entry !== undefined && !isTable(entry)) throw new SyntaxError(`its ${name} is not a server's settings`);
   return { entry, others: [settings, otherServers] };
+}
+
+/**
+ * Every server in the client's file, with those that Claude Code keeps there for single projects. A file that cannot
+ * be read has none; `planEdit` says why to whoever asks to change it.
+ */
+export function listEntries(client: Client): { client: Client; name: string; entry: Table }[] {
+  try {
+    const document = client.format.parse(readText(client.path)?.replace(BOM, "") ?? "");
+    const projects = Object.keys(isTable(document.projects) ? document.projects : {});
+    const formats = [
+      client.format,
+      ...projects.flatMap((folder) => client.format.within?.(["projects", folder]) ?? []),
+    ];
+    return formats.flatMap((format) =>
+      Object.entries(descend(document, format.path).servers)
+        .flatMap(([name, entry]) => isTable(entry) ? [{ client: { ...client, format }, name, entry }] : [])
+    );
+  } catch {
+    return [];
+  }
 }
 
 function startsWith(entry: Table | undefined, { command, args }: Launch): boolean {

@@ -6,17 +6,19 @@ import { type Format, isTable, lineEnding, type Table } from "./format.ts";
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** JSON, with or without comments. `extra` is what the client wants in a new entry besides the command. */
-export function jsonFormat(key: string, extra: Table = {}): Format {
+export function jsonFormat(key: string, extra: Table = {}, outer: string[] = []): Format {
+  const path = [...outer, key];
   return {
-    key,
+    path,
+    within: (keys) => jsonFormat(key, extra, keys),
     parse: parseJson,
     put(text, name, launch) {
       if (!treeOf(text)) text += `${/[^\r\n]$/.test(text) ? lineEnding(text) : ""}{}${lineEnding(text)}`;
-      if (!propertyAt(text, [key])) return insert(text, [key], { [name]: { ...extra, ...launch } });
-      if (!propertyAt(text, [key, name])) return insert(text, [key, name], { ...extra, ...launch });
-      return set(set(text, [key, name, "args"], launch.args), [key, name, "command"], launch.command);
+      if (!propertyAt(text, path)) return insert(text, path, { [name]: { ...extra, ...launch } });
+      if (!propertyAt(text, [...path, name])) return insert(text, [...path, name], { ...extra, ...launch });
+      return set(set(text, [...path, name, "args"], launch.args), [...path, name, "command"], launch.command);
     },
-    remove: (text, name) => remove(text, [key, name]),
+    remove: (text, name) => remove(text, [...path, name]),
   };
 }
 

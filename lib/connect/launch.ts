@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { isSameFile, ownCommandLine } from "../core/owner_command.ts";
 import { PASSPHRASE_VARIABLE } from "../vault/keys/passphrase_variable.ts";
 import { resolveTypedPath } from "../storage/profile_paths.ts";
 
@@ -13,8 +13,17 @@ const VERSIONED_FOLDERS: [RegExp, string][] = [
 
 /** What an MCP client must run to serve this profile. It needs no PATH and no working directory. */
 export function serverLaunch(directory: string): Launch {
+  return launchWith(["--data-dir", resolve(directory)]);
+}
+
+export function launchWith(flags: string[]): Launch {
   const [command, ...args] = ownCommandLine();
-  return { command: lastingPath(command!), args: [...args, "--data-dir", resolve(directory)] };
+  return { command: lastingPath(command!), args: [...args, ...flags] };
+}
+
+/** The value that a client's entry gives a flag, as `--flag value` or `--flag=value`. */
+export function flagIn(entry: { args?: unknown } | undefined, flag: string): string | undefined {
+  return new RegExp(`(?:^|\n)${flag}[\n=](.+)`).exec([entry?.args].flat().join("\n"))?.[1];
 }
 
 /** Clients start servers without the user's variables, so the passphrase file's path has to go in the entry. */
@@ -29,34 +38,8 @@ export function playgroundEnvironment(): Pick<Launch, "env"> {
   return XDG_DATA_HOME ? { env: { XDG_DATA_HOME } } : {};
 }
 
-function ownCommandLine(): string[] {
-  if (Deno.build.standalone) return [Deno.execPath()];
-  // The npm launcher runs a copy of the source, which an upgrade replaces, and so names itself.
-  const [node, launcher] = [Deno.env.get("ATTO_LAUNCHER_NODE"), Deno.env.get("ATTO_LAUNCHER")];
-  if (node && launcher) return [node, launcher];
-  const inRoot = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
-  return [
-    Deno.execPath(),
-    "run",
-    "--quiet",
-    "--no-prompt",
-    "-P=atto",
-    "--config",
-    inRoot("deno.json"),
-    inRoot("main.ts"),
-  ];
-}
-
 /** The name of this file that an upgrade by Homebrew or Scoop will keep. */
 export function lastingPath(path: string): string {
   const candidates = VERSIONED_FOLDERS.map(([folder, link]) => path.replace(folder, link));
   return candidates.find((candidate) => candidate !== path && isSameFile(candidate, path)) ?? path;
-}
-
-function isSameFile(one: string, other: string): boolean {
-  try {
-    return Deno.realPathSync(one) === Deno.realPathSync(other);
-  } catch {
-    return false;
-  }
 }

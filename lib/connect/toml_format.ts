@@ -10,7 +10,7 @@ export function tomlFormat(key: string): Format {
   const belongs = ({ path }: Statement, ...rest: string[]) => [key, ...rest].every((part, at) => path[at] === part);
   const join = (statements: Statement[]) => statements.map(({ text }) => text).join("");
   return {
-    key,
+    path: [key],
     parse: parseToml,
     put(text, name, launch) {
       const eol = lineEnding(text);

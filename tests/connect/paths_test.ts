@@ -30,6 +30,8 @@ Deno.test("each client's file is where that client looks, on each system", () =>
     ["Cursor", "windows", {}, ".cursor/mcp.json"],
     ["VS Code", "linux", {}, ".config/Code/User/mcp.json"],
     ["vscode", "windows", {}, "AppData/Roaming/Code/User/mcp.json"],
+    ["Gemini CLI", "linux", {}, ".gemini/settings.json"],
+    ["gemini", "darwin", { GEMINI_CLI_HOME: moved }, "moved/.gemini/settings.json"],
     ["codex", "darwin", {}, ".codex/config.toml"],
     ["codex", "linux", { CODEX_HOME: moved }, "moved/config.toml"],
   ];

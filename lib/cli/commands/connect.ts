@@ -1,10 +1,13 @@
 import { type Client, findClient, knownClients, looksInstalled } from "../../connect/clients.ts";
 import { applyEdit, planEdit } from "../../connect/config_file.ts";
 import type { Table } from "../../connect/format.ts";
-import { type Launch, passphraseEnvironment, playgroundEnvironment, serverLaunch } from "../../connect/launch.ts";
+import { flagIn, type Launch, launchWith, passphraseEnvironment, playgroundEnvironment } from "../../connect/launch.ts";
+import { findOriginalEntries, isSameDirectory, originalCommand, type OriginalEntry } from "../../connect/original.ts";
 import { AttoError } from "../../core/errors.ts";
+import { ownerCommand, quoteForShell } from "../../core/owner_command.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { budgetName } from "../../vault/grant/budgets.ts";
+import { parseToolSet } from "../../tools/tool_sets.ts";
+import { budgetName } from "../../vault/owner_api.ts";
 import { parseProfileName, requireProfile, resolveProfile } from "../../storage/profile_paths.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -16,12 +19,13 @@ const NAME_OPTION = { value: "NAME", help: "The server's name in the client: att
 export const commands: Command[] = [
   {
     words: "connect",
-    summary: "Add this wallet to claude-desktop, claude-code, cursor, vscode or codex",
+    summary: "Add this wallet to claude-desktop, claude-code, cursor, vscode, codex or gemini",
     operands: ["[CLIENT]"],
     options: {
       print: { help: "Print the entry and change nothing" },
       name: NAME_OPTION,
       budget: { value: "NAME", multiple: true, help: "Hold this client's payments to one of your budgets" },
+      tools: { value: "SET", help: "core or all. A new entry gets core, and an existing one keeps what it has" },
     },
     examples: ["connect", "connect cursor", "connect codex --print", "--playground connect claude-code"],
     async run(context) {
@@ -30,7 +34,9 @@ export const commands: Command[] = [
       if (!context.isTerminal) {
         throw new AttoError("TERMINAL_REQUIRED", "Run connect in a terminal, or add --print to see the entry.");
       }
-      return await connect(context, await chosenClient(context, "Which client should get this wallet?"));
+      const { dataDir, profile, playground } = context.choice;
+      const client = await chosenClient(context, "Which client should get this wallet?");
+      return await connect(context, client, Boolean(dataDir ?? profile ?? playground));
     },
   },
   {
@@ -51,7 +57,7 @@ export async function offerConnect(context: Context): Promise<void> {
   const later = { value: "later", label: "Not now", hint: "atto-mcp connect does this at any time" };
   try {
     const id = await askChoice("Add this wallet to an MCP client?", [later, ...clientChoices()]);
-    if (id !== later.value) say((await connect(context, findClient(id))).text);
+    if (id !== later.value) say((await connect(context, findClient(id), true)).text);
   } catch (error) {
     if (!(error instanceof AttoError)) throw error;
     say(error.code === "CANCELLED" ? "No client was changed." : error.message);
@@ -59,8 +65,10 @@ export async function offerConnect(context: Context): Promise<void> {
 }
 
 function clientChoices() {
+  const hintOf = (client: Client) =>
+    findOriginalEntries([client]).length > 0 ? "runs @attocash/mcp" : looksInstalled(client) ? "found" : undefined;
   return knownClients()
-    .map((client) => ({ value: client.id, label: client.title, hint: looksInstalled(client) ? "found" : undefined }))
+    .map((client) => ({ value: client.id, label: client.title, hint: hintOf(client) }))
     .sort((one, other) => Number(!one.hint) - Number(!other.hint));
 }
 
@@ -76,16 +84,22 @@ export function serverName(context: Context): string {
   throw new AttoError("INVALID_INPUT", "--name is up to 64 letters, digits, - and _, starting with a letter or digit.");
 }
 
-/** An existing entry keeps its variables, and its budget unless another is given. */
-function launchOf({ choice, options }: Context, entry?: Table): Launch {
-  const { command, args } = serverLaunch(resolveProfile(choice));
-  // Only this flag makes the play wallet, if there is none yet.
-  if (choice.playground) args.splice(-2, 2, "--playground");
+/**
+ * An existing entry keeps its variables, and its budget and tools unless others are given. `dataDir` is the spelling in
+ * an entry of the original that is being replaced.
+ */
+function launchOf(context: Context, entry?: Table, dataDir?: string): Launch {
+  const { choice, options } = context;
   const [asked] = [options.budget ?? []].flat();
-  const earlier = /(?:^|\n)--budget[\n=](.+)/.exec([entry?.args].flat().join("\n"))?.[1];
-  const budget = asked === undefined ? earlier : budgetName(`${asked}`);
-  if (budget !== undefined) args.push("--budget", budget);
-  return { command, args, ...(!entry && (choice.playground ? playgroundEnvironment() : passphraseEnvironment())) };
+  const budget = asked === undefined ? flagIn(entry, "--budget") : budgetName(`${asked}`);
+  const toolSet = parseToolSet(context.text("tools") ?? (entry ? flagIn(entry, "--tools") : "core"));
+  const launch = launchWith([
+    ...(toolSet === "all" ? [] : ["--tools", toolSet]),
+    // Only this flag makes the play wallet, if there is none yet.
+    ...(choice.playground ? ["--playground"] : ["--data-dir", dataDir ?? resolveProfile(choice)]),
+    ...(budget === undefined ? [] : ["--budget", budget]),
+  ]);
+  return { ...launch, ...(!entry && (choice.playground ? playgroundEnvironment() : passphraseEnvironment())) };
 }
 
 function print(context: Context): Output {
@@ -96,18 +110,55 @@ function print(context: Context): Output {
   return { result: { client: client?.id, path: client?.path, name, ...launch, text }, text };
 }
 
-async function connect(context: Context, client: Client): Promise<Output> {
-  const name = serverName(context);
-  const launch = launchOf(context, planEdit(client, name).entry);
+/** The original's entry for this wallet. When no wallet was chosen, its entry for any wallet, which is then kept. */
+function entryToReplace(context: Context, client: Client, isChosen: boolean): OriginalEntry | undefined {
+  const asked = context.text("name")?.trim();
+  const found = findOriginalEntries([client]).filter(({ name }) => name === (asked ?? name));
+  const directory = resolveProfile(context.choice);
+  return found.find((entry) => isSameDirectory(entry.directory, directory)) ?? (isChosen ? undefined : found[0]);
+}
+
+async function connect(context: Context, given: Client, isChosen: boolean): Promise<Output> {
+  const original = entryToReplace(context, given, isChosen);
+  const { client, name } = original ?? { client: given, name: serverName(context) };
+  const launch = launchOf(context, planEdit(client, name).entry, original?.dataDir);
   const { entry, before, after } = planEdit(client, name, launch);
   const result = { client: client.id, path: client.path, name, ...launch };
   if (!after) return { result: { ...result, changed: false }, text: `${client.title} already has this wallet.` };
-  const effect = entry ? `change the command of "${name}" in` : before === undefined ? "create" : `add "${name}" to`;
+  const directory = original?.directory ?? resolveProfile(context.choice);
+  const shownName = plainText(name);
+  if (original) say(`"${shownName}" runs @attocash/mcp. Its wallet, in ${plainText(directory)}, is kept.`);
+  else if (entry && findOriginalEntries([client]).some((found) => found.name === name)) {
+    say(`"${name}" runs @attocash/mcp on ANOTHER wallet. To keep that entry too, answer no and give a --name.`);
+  }
+  const effect = entry
+    ? `change the command of "${shownName}" in`
+    : before === undefined
+    ? "create"
+    : `add "${name}" to`;
   say(`This will ${effect} ${client.path}\n`);
   if (entry) say(red(`- ${commandLine(entry)}`));
   say(green(entry ? `+ ${commandLine(launch)}\n` : client.format.put("", name, launch).replace(/^(?=.)/gm, "+ ")));
   await confirmTyped(`Give ${client.title} this wallet?`);
-  return finished(client, result, applyEdit(client, name, launch), `Restart ${client.title} to use the wallet.`);
+  const backup = applyEdit(client, name, launch);
+  const next = [`Restart ${client.title} to use the wallet.`, ...whatIsLeftOfOriginal(directory)];
+  if (!isSameDirectory(directory, resolveProfile(context.choice))) {
+    next.push(`In a terminal, give every command for this wallet: --data-dir ${quoteForShell(plainText(directory))}`);
+  }
+  return finished(client, result, backup, next.join("\n"));
+}
+
+/** Two programs on one wallet do not see each other's payments, and the original's command would run in place of ours. */
+function whatIsLeftOfOriginal(directory: string): string[] {
+  const entries = findOriginalEntries(knownClients()).filter((entry) => isSameDirectory(entry.directory, directory));
+  const lines = entries.map(({ client, name }) =>
+    `"${plainText(name)}" in ${client.title} still runs @attocash/mcp on this wallet. Replace it with:\n  ` +
+    ownerCommand(directory, ["connect", client.id])
+  );
+  const command = originalCommand();
+  if (command === undefined) return lines;
+  const advice = "Remove it with:\n  npm uninstall --global @attocash/mcp";
+  return [...lines, `The command ${plainText(command)} is @attocash/mcp's, not this program. ${advice}`];
 }
 
 async function disconnect(context: Context, client: Client): Promise<Output> {

@@ -1,12 +1,22 @@
+import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { knownClients } from "../../connect/clients.ts";
 import { passphraseEnvironment, serverLaunch } from "../../connect/launch.ts";
+import { findOriginalEntries, isSameDirectory } from "../../connect/original.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { defaultCliDirectory } from "../../vault/legacy/original_entry.ts";
-import { reviewChange } from "../../vault/profile/change_grant.ts";
-import { applySettings } from "../../vault/profile/change_settings.ts";
-import { currentProfile, type Owner } from "../../vault/context.ts";
-import { requireNoReset, requireWallet, type Settings, type Wallet } from "../../vault/db/profile_row.ts";
+import {
+  applySettings,
+  currentProfile,
+  hasPassphraseFile,
+  type Owner,
+  requireNoReset,
+  requireWallet,
+  reviewChange,
+  type Settings,
+  type Wallet,
+} from "../../vault/owner_api.ts";
 import { resolveProfile } from "../../storage/profile_paths.ts";
 import type { Command } from "../command.ts";
 import { Context } from "../context.ts";
@@ -35,11 +45,21 @@ async function setup(context: Context): Promise<null> {
 async function askProfile({ choice }: Context): Promise<Context["choice"]> {
   if (choice.playground) return choice;
   const [dedicated, cli] = [resolveProfile(choice), defaultCliDirectory()];
+  const isChosen = (choice.dataDir ?? choice.profile) !== undefined;
+  // Only a client's entry tells of a wallet that the original keeps in a directory of the user's own choosing.
+  const inUse = (isChosen ? [] : findOriginalEntries(knownClients()))
+    .filter(({ directory }) => existsSync(directory) && !isSameDirectory(directory, dedicated))
+    .map(({ client, directory }) => ({
+      value: directory,
+      label: `The wallet that @attocash/mcp has in ${client.title}`,
+      hint: plainText(directory),
+    }));
   const answer = await askChoice("Which wallet should agents use?", [
+    ...inUse,
     { value: "dedicated", label: "A dedicated wallet", hint: plainText(dedicated) },
-    { value: "cli", label: "The existing wallet of the atto CLI", hint: plainText(cli) },
+    { value: cli, label: "The existing wallet of the atto CLI", hint: plainText(cli) },
   ]);
-  if (answer === "cli") return { dataDir: cli };
+  if (answer !== "dedicated") return { dataDir: answer };
   if (dedicated !== cli) return choice;
   const message = "That directory is the atto CLI's own wallet. Choose the existing wallet, or another --data-dir.";
   throw new AttoError("PROFILE_CONFLICT", message);
@@ -65,7 +85,7 @@ async function setUpProfile(context: Context, flags: Flags): Promise<null> {
   const wallet = requireWallet(profile);
   if (profile.flags.ownerPassphraseHash === undefined && wallet.store !== "play") await offerProtection(owner);
 
-  say(`\n${storeAdvice(wallet, vault.keys.source.hasPassphraseFile)}\nThis is the entry for your MCP client:\n`);
+  say(`\n${storeAdvice(wallet, hasPassphraseFile(owner))}\nThis is the entry for your MCP client:\n`);
   console.log(
     "%s",
     JSON.stringify({ mcpServers: { [serverName(context)]: clientEntry(vault.directory, wallet) } }, null, 2),
