@@ -30,9 +30,12 @@ export async function withNames(
   if (Array.isArray(result)) return await Promise.all(result.map((item) => withNames(item, vault, directory)));
   const addresses = mentionedAddresses(result);
   if (addresses.length === 0 && !always) return result;
-  const labels = new Map((await vault.labelsOf(addresses)).map(({ address, label }) => [address, label]));
+  const [labelled, ours] = await Promise.all([vault.labelsOf(addresses), vault.ownAddresses(addresses)]);
+  const labels = new Map(labelled.map(({ address, label }) => [address, label]));
+  const owned = new Map(ours.map(({ address, ...own }) => [address, own]));
   const { source, stale, listings, payouts } = directory;
   const namesOf = (address: string) => ({
+    ...(owned.has(address) && { own: owned.get(address) }),
     ...(labels.has(address) && { personal: { source: "personal", label: labels.get(address) } }),
     global: (listings.get(address) ?? []).map((listing) => ({ ...listing, source, stale })),
     payoutFor: (payouts.get(address) ?? [])
