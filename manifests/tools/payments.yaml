@@ -83,7 +83,8 @@ tools:
   send:
     title: Send a payment
     description: >-
-      Pay, irreversibly, within the owner's limits. A requestId pays at most once, so retry with the same one.
+      Pay, irreversibly, within the owner's limits. A requestId pays at most once, so retry with the same one; replayed means
+      that an earlier call paid.
       On APPROVAL_REQUIRED, give the owner the command and repeat the call with waitMs. USD needs terms_accept.
     hints: [destructive, idempotent, openWorld]
     access: spend

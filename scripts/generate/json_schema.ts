@@ -6,6 +6,7 @@ type Convert = (type: Type) => Schema;
 
 // Every byte of an input schema is read by a model. Bounds that no sensible call meets are left to the validator.
 const LARGEST_STATED_BOUND = 100_000;
+const LONGEST_STATED_TEXT = 1000;
 
 export function inputSchema(type: Type): Schema {
   const schema = outline(type, inputSchema);
@@ -68,7 +69,9 @@ function inputProperty({ name, type, default: fallback, description }: Field): S
   const schema = inputSchema(type);
   // Without a limit, a page is as long as fits in a result.
   const stated = name === "limit" ? undefined : fallback;
-  const notes = [description, stated !== undefined && `Default ${stated}`, schema.maximum && `Max ${schema.maximum}`];
+  const isProse = type.kind === "string" && type.min === 0 && type.max! <= LONGEST_STATED_TEXT;
+  const most = isProse ? `${type.max} characters` : schema.maximum;
+  const notes = [description, stated !== undefined && `Default ${stated}`, most && `Max ${most}`];
   return { ...schema, default: stated, description: notes.filter(Boolean).join(". ") || undefined };
 }
 

@@ -167,7 +167,7 @@ export const COMMANDS: Command[] = [{
   words: ["send"],
   title: "Send a payment",
   description:
-    "Pay, irreversibly, within the owner's limits. A requestId pays at most once, so retry with the same one. On APPROVAL_REQUIRED, give the owner the command and repeat the call with waitMs. USD needs terms_accept.",
+    "Pay, irreversibly, within the owner's limits. A requestId pays at most once, so retry with the same one; replayed means that an earlier call paid. On APPROVAL_REQUIRED, give the owner the command and repeat the call with waitMs. USD needs terms_accept.",
   arguments: ["destination", "amount"],
   inputs: [
     { name: "destination", flag: "destination", kind: "string", description: "Address, or payment URI or link" },
