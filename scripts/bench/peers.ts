@@ -143,10 +143,10 @@ async function floor(rig: Rig): Promise<string[][]> {
   await sleep(3000);
   const memory = [ours, theirs].map(residentMib) as [number, number];
   const page = join(rig.home, "page.json");
-  Deno.writeTextFileSync(page, JSON.stringify(await ours.ok("journal_list")));
+  Deno.writeTextFileSync(page, JSON.stringify(await ours.ok("journal_list", { limit: 50 })));
   await using echo = unscanned(await startAgent({ ...empty, args: [...args, page] }));
   const list = [
-    await time(rig.node, RUNS, () => ours.ok("journal_list")),
+    await time(rig.node, RUNS, () => ours.ok("journal_list", { limit: 50 })),
     await time(rig.node, RUNS, () => echo.ok("nothing")),
   ] as const;
   return [

@@ -72,7 +72,7 @@ async function emptyJournal(): Promise<Timing> {
     await untilWorkReady(agent);
   };
   const receiveAll = async () => {
-    if ((await agent.ok("receive_all")).results.length !== 100) throw new Error("Not all were received");
+    if ((await agent.ok("receive_all", { limit: 100 })).results.length !== 100) throw new Error("Not all were received");
   };
   report(
     "receive_all, 100 pending",
@@ -106,9 +106,11 @@ async function longJournal(emptySend: Timing): Promise<void> {
   const agent = await rig.agent();
   const ratio = (await timeWarmSend(rig, agent)).ms / emptySend.ms;
   report("send at 100,000, to an empty journal", ratio, "x", 1.5, "58x at 10,000");
-  const brief = await time(rig.node, RUNS, () => agent.ok("journal_list", { brief: true }));
+  const brief = await time(rig.node, RUNS, () => agent.ok("journal_list", { brief: true, limit: 50 }));
   for (const [tool, original] of [["limits_get", 627], ["journal_list", 279], ["wallet_status", 343]] as const) {
-    report(`${tool} at 100,000`, await time(rig.node, RUNS, () => agent.ok(tool)), "ms", 5, `${original} ms at 10,000`);
+    // Whole results, as the original gives them.
+    const timing = await time(rig.node, RUNS, () => agent.ok(tool, { brief: false }));
+    report(`${tool} at 100,000`, timing, "ms", 5, `${original} ms at 10,000`);
   }
   report("journal_list at 100,000, brief", brief, "ms", 5, "");
 }
@@ -118,7 +120,7 @@ async function manyAddresses(): Promise<void> {
   const agent = await rig.agent();
   report(
     "balances_get, 100 addresses",
-    await time(rig.node, RUNS, () => agent.ok("balances_get")),
+    await time(rig.node, RUNS, () => agent.ok("balances_get", { brief: false })),
     "ms",
     10,
     "45 ms, 100 requests",

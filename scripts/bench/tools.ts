@@ -42,7 +42,7 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
   const invoice = async () => ({ id: (await agent.ok("invoice_create", { id: "bench", amount: "1" })).invoice.id });
   let index = 1000;
   const spare = async () => {
-    const { addresses } = await agent.ok("address_list");
+    const { addresses } = await agent.ok("address_list", { brief: false });
     const active = addresses.filter((saved: { active: boolean }) => saved.active);
     if (active.length > 1) await agent.ok("address_deactivate", { index: active.at(-1).index });
     return {};
