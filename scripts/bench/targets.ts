@@ -72,7 +72,9 @@ async function emptyJournal(): Promise<Timing> {
     await untilWorkReady(agent);
   };
   const receiveAll = async () => {
-    if ((await agent.ok("receive_all", { limit: 100 })).results.length !== 100) throw new Error("Not all were received");
+    if ((await agent.ok("receive_all", { limit: 100 })).results.length !== 100) {
+      throw new Error("Not all were received");
+    }
   };
   report(
     "receive_all, 100 pending",

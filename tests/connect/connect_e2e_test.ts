@@ -21,9 +21,10 @@ Deno.test("the printed entry starts a server from anywhere, and printing writes 
   assert.equal((await run("--json", "connect", "vscode")).json.error.code, "TERMINAL_REQUIRED");
   assert.ok(!existsSync(join(home, "mon café")) && !existsSync(printed.stderr.match(/goes in (.*)/)[1]));
 
+  Deno.mkdirSync(join(home, "mon café"), { mode: 0o700 });
   await using agent = await startAgent({ command, args, env });
   assert.ok(agent.tools.some(({ name }) => name === "send"));
-  assert.ok(existsSync(join(home, "mon café")));
+  assert.equal((await agent.ok("wallet_status")).directory, join(home, "mon café"));
 });
 
 Deno.test(

@@ -128,6 +128,8 @@ Deno.test("a representative is changed once, on an open account that no payment 
 
   await agent.fails("ADDRESS_NOT_DERIVED", "representative_change", { index: 2, representative });
   await agent.ok("address_derive", { index: 2 });
+  await agent.fails("POOL_APPROVAL_REQUIRED", "representative_change", { index: 2, representative });
+  await wallet.allow({ pool: { indexes: [0, 1, 2], consolidate: false } });
   await agent.fails("ACCOUNT_NOT_OPEN", "representative_change", { index: 2, representative });
   await agent.fails("INVALID_ADDRESS", "representative_change", { representative: "nobody" });
   wallet.node.intercept = (request, pass) =>

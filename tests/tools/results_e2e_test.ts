@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DAY_MS } from "../../lib/core/clock.ts";
+import { DAY_MS, HOUR_MS } from "../../lib/core/clock.ts";
 import { applySettings } from "../../lib/vault/profile/change_settings.ts";
 import { decideProposal } from "../../lib/vault/profile/change_grant.ts";
 import { interceptBlocks } from "../support/invoices.ts";
@@ -133,8 +133,9 @@ Deno.test("results have the fields and the arithmetic that callers of @attocash/
       ...context,
       pool,
       access: "spend",
-      expiresAt: proposal.createdAt + DAY_MS,
     });
+    // The expiry is counted from the later of our clock and the node's.
+    assert.equal(Math.round((proposal.expiresAt - proposal.createdAt) / HOUR_MS), 24);
     assert.deepEqual([approval.method, approval.changes], ["local-terminal", {
       policy: { from: caps(0, 30), to: policy },
       messageSigningIndexes: { from: [], to: [1] },
