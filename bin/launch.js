@@ -25,10 +25,12 @@ export function launchCommand() {
     ? attempt(runnableCopy, "Cannot write to the cache folder. Set XDG_CACHE_HOME to one that you can.")
     : ROOT;
   const flags = ["--quiet", "--no-prompt", "-P=atto", "--no-lock", "--node-modules-dir=manual"];
+  // Deno too would load what NODE_OPTIONS preloads, into the process that holds the keys.
+  const { NODE_OPTIONS: _preloads, ...env } = process.env;
   return {
     command,
     args: ["run", ...flags, "--config", join(source, "deno.json"), join(source, "main.ts")],
-    env: { ...process.env, DENO_NO_UPDATE_CHECK: "1" },
+    env: { ...env, DENO_NO_UPDATE_CHECK: "1" },
   };
 }
 

@@ -30,6 +30,8 @@ export type WalletOptions = {
   budget?: string;
   /** Also does what a server does by itself: receive, and keep work ready. */
   background?: boolean;
+  /** "core" offers only the everyday tools, which suits a model better than all of them. */
+  tools?: "core" | "all";
 };
 
 export type CallOptions = {
@@ -91,7 +93,7 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
   await connectToChild(client, serverFlags(options));
   try {
     // A server starts even if its profile cannot be opened, and gives the reason at the first call.
-    await callTool(client, "wallet_status");
+    await callTool(client, "wallet_status", {});
     const tools = (await client.request({ method: "tools/list" })).tools.map((tool): WalletTool => ({
       name: tool.name as ToolName,
       description: tool.description ?? "",
@@ -104,7 +106,7 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
         // A program gets whole results. They are shortened only to fit a model's context.
-        const whole = tool.inputSchema.properties?.brief ? { brief: false, ...input } : input;
+        const whole = tool.inputSchema.properties?.cursor ? { brief: false, ...input } : input;
         return await tool.call(whole, options) as Result<Name>;
       },
       tools,
@@ -118,16 +120,18 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
   }
 }
 
-function serverFlags(
-  { client: _client, dataDir, profile, playground, budget, background: _, ...unknown }: WalletOptions,
-) {
+function serverFlags(options: WalletOptions): string[] {
+  const { client: _client, dataDir, profile, playground, budget, background, tools, ...unknown } = options;
   // A misspelt option would otherwise open the default wallet, or one that no budget holds.
   const [stray] = Object.keys(unknown);
   if (stray) throw new AttoError("INVALID_INPUT", `openWallet has no option ${JSON.stringify(stray)}.`);
-  const valued = Object.entries({ "data-dir": dataDir, profile, budget }).filter(([, value]) => value !== undefined);
+  const valued = Object.entries({ dataDir, profile, budget, tools }).filter(([, value]) => value !== undefined);
+  const [mistyped] = valued.find(([, value]) => typeof value !== "string" || !value.trim()) ?? [];
+  if (mistyped) throw new AttoError("INVALID_INPUT", `The ${mistyped} option must be a string that is not empty.`);
   return [
-    ...valued.map(([flag, value]) => `--${flag}=${value}`),
+    ...valued.map(([name, value]) => `--${name === "dataDir" ? "data-dir" : name}=${value}`),
     ...playground ? ["--playground"] : [],
+    ...background ? [] : ["--no-background"],
   ];
 }
 
@@ -152,8 +156,8 @@ async function connectToChild(client: Client, flags: string[]): Promise<void> {
   if (log) process.stderr.write(log);
 }
 
-async function callTool(client: Client, name: string, input: unknown = {}, { signal }: CallOptions = {}) {
-  const params = { name, arguments: asJson(input) };
+async function callTool(client: Client, name: string, input: unknown, { signal }: CallOptions = {}) {
+  const params = { name, arguments: asJson(input ?? {}) };
   const reply = await client.request({ method: "tools/call", params }, { signal }).catch((cause) => {
     signal?.throwIfAborted();
     if (cause instanceof ProtocolError) {

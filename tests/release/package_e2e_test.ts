@@ -30,27 +30,36 @@ for (const from of ["npm pack", "a git URL"]) {
   Deno.test(`the library, installed from ${from}`, { ignore: lacksNode }, async (t) => {
     using temporary = temporaryHome();
     const cwd = await install(temporary.home, from);
-    const cache = join(temporary.home, "cache");
-    const env = { ...temporary.env, DENO_DIR: join(cache, "deno"), XDG_CACHE_HOME: cache };
-    const run = async (command, ...args) => {
-      const output = await new Deno.Command(command, { args, cwd, env, clearEnv: true }).output();
+    const preload = join(temporary.home, "preload.cjs");
+    Deno.writeTextFileSync(preload, 'if (globalThis.Deno?.mainModule.endsWith("main.ts")) Deno.exit(1);');
+    const env = { ...temporary.env, DENO_DIR: join(temporary.home, "deno") };
+    const run = async (command, args, more) => {
+      const output = await new Deno.Command(command, { args, cwd, env: { ...env, ...more }, clearEnv: true }).output();
       const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
       assert.ok(output.success, stdout + stderr);
       return stdout;
     };
     Deno.writeTextFileSync(join(cwd, "program.ts"), PROGRAM);
 
-    await t.step("is typed for TypeScript, and pays on Node", async () => {
+    await t.step("is typed for TypeScript, and pays on Node, whose preloads stay out of the server", async () => {
       const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-      await run(node, tsc, "--strict", "--target", "es2022", "--module", "nodenext", "program.ts");
-      assert.equal(await run(node, "program.js"), EXPECTED);
+      await run(node, [tsc, "--strict", "--target", "es2022", "--module", "nodenext", "program.ts"]);
+      assert.equal(await run(node, ["program.js"], { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` }), EXPECTED);
     });
 
     await t.step(
       "is typed for Deno, and pays from a process that may use neither network nor native code",
       async () => {
-        const permissions = ["--allow-run", "--allow-env", "--allow-read", `--allow-write=${cache}`];
-        assert.equal(await run(Deno.execPath(), "run", "--check", ...permissions, "program.ts"), EXPECTED);
+        const permissions = [
+          "--allow-run",
+          "--allow-env",
+          "--allow-read",
+          "--allow-sys=homedir",
+          "--allow-write",
+        ];
+        // With a cache of its own, Deno too has to make the copy of the source.
+        const cache = { XDG_CACHE_HOME: join(temporary.home, "other cache") };
+        assert.equal(await run(Deno.execPath(), ["run", "--check", ...permissions, "program.ts"], cache), EXPECTED);
       },
     );
   });

@@ -27,6 +27,8 @@ export type WalletOptions = {
     budget?: string;
     /** Also does what a server does by itself: receive, and keep work ready. */
     background?: boolean;
+    /** "core" offers only the everyday tools, which suits a model better than all of them. */
+    tools?: "core" | "all";
 };
 export type CallOptions = {
     /** Ends the wait, and rejects with the signal's reason. A payment that was already signed may still confirm. */

@@ -24,7 +24,7 @@ async function openWallet(options = {}) {
   const close = () => client.close();
   await connectToChild(client, serverFlags(options));
   try {
-    await callTool(client, "wallet_status");
+    await callTool(client, "wallet_status", {});
     const tools = (await client.request({ method: "tools/list" })).tools.map((tool) => ({
       name: tool.name,
       description: tool.description ?? "",
@@ -36,7 +36,7 @@ async function openWallet(options = {}) {
       async call(name, input, options2) {
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
-        const whole = tool.inputSchema.properties?.brief ? { brief: false, ...input } : input;
+        const whole = tool.inputSchema.properties?.cursor ? { brief: false, ...input } : input;
         return await tool.call(whole, options2);
       },
       tools,
@@ -49,13 +49,17 @@ async function openWallet(options = {}) {
     throw error;
   }
 }
-function serverFlags({ client: _client, dataDir, profile, playground, budget, background: _, ...unknown }) {
+function serverFlags(options) {
+  const { client: _client, dataDir, profile, playground, budget, background, tools, ...unknown } = options;
   const [stray] = Object.keys(unknown);
   if (stray) throw new AttoError("INVALID_INPUT", `openWallet has no option ${JSON.stringify(stray)}.`);
-  const valued = Object.entries({ "data-dir": dataDir, profile, budget }).filter(([, value]) => value !== void 0);
+  const valued = Object.entries({ dataDir, profile, budget, tools }).filter(([, value]) => value !== void 0);
+  const [mistyped] = valued.find(([, value]) => typeof value !== "string" || !value.trim()) ?? [];
+  if (mistyped) throw new AttoError("INVALID_INPUT", `The ${mistyped} option must be a string that is not empty.`);
   return [
-    ...valued.map(([flag, value]) => `--${flag}=${value}`),
-    ...playground ? ["--playground"] : []
+    ...valued.map(([name, value]) => `--${name === "dataDir" ? "data-dir" : name}=${value}`),
+    ...playground ? ["--playground"] : [],
+    ...background ? [] : ["--no-background"]
   ];
 }
 async function connectToChild(client, flags) {
@@ -77,8 +81,8 @@ async function connectToChild(client, flags) {
   isConnected = true;
   if (log) process.stderr.write(log);
 }
-async function callTool(client, name, input = {}, { signal } = {}) {
-  const params = { name, arguments: asJson(input) };
+async function callTool(client, name, input, { signal } = {}) {
+  const params = { name, arguments: asJson(input ?? {}) };
   const reply = await client.request({ method: "tools/call", params }, { signal }).catch((cause) => {
     signal?.throwIfAborted();
     if (cause instanceof ProtocolError) {
