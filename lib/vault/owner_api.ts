@@ -115,6 +115,7 @@ export const reviewReset = lazy(reset, (of) => of.reviewReset);
 export const resetWallet = lazy(reset, (of) => of.resetWallet);
 export const writeBackup = lazy(() => import("./backup/backup.ts"), (of) => of.writeBackup);
 export const openBackup = lazy(() => import("./backup/backup_file.ts"), (of) => of.openBackup);
+export const openVaultReadOnly = lazy(() => import("./profile/open_vault.ts"), (of) => of.openVaultReadOnly);
 export const requireEmptyProfile = read(() => import("./backup/restore.ts"), (of) => of.requireEmptyProfile);
 export const restoreBackup = lazy(() => import("./backup/restore.ts"), (of) => of.restoreBackup);
 export const readRestore = read(() => import("./journal/restore_state.ts"), (of) => of.readRestore);

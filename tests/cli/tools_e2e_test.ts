@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { fitQuotes } from "../../lib/presenters/quoting.ts";
 import { outputOf } from "../../lib/cli/views/result.ts";
 import { anchorAudit, protect } from "../../lib/vault/profile/controls.ts";
 import { changeProfile, writing } from "../../lib/vault/context.ts";
@@ -16,7 +17,7 @@ Deno.test("results read well, and others' text stays text", async () => {
   const [to, metadata] = [stranger(), { [HOSTILE]: HOSTILE }];
   const shows = async (tool, input, pattern) => {
     const result = await agent.ok(tool, input);
-    const { text } = outputOf(tool, result);
+    const text = fitQuotes(outputOf(tool, result).text, Infinity);
     assert.match(text, pattern);
     assert.doesNotMatch(text, /undefined|NaN|\[object|\[2J(?<!(\{1b\}|001b)\[2J)|\u202e|\x9b|b\nc/);
     return result;

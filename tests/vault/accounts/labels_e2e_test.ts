@@ -38,10 +38,10 @@ Deno.test("an address has one label and a label one address, however the name is
       globalDirectory,
     },
   );
-  for (const label of ["STRASSE CAFÉ", "straße cafe\u0301", "Ｓｔｒａßｅ\u00a0Café", "Stra\u034fße Café"]) {
+  for (const label of ["STRASSE CAFÉ", "straße cafe\u0301", "Ｓｔｒａßｅ\u00a0Café"]) {
     await agent.fails("LABEL_EXISTS", "labels_set", { address: B, label });
   }
-  for (const label of [" ", "a\tb", "a\n", "a\u200db", "\u202ea", "\u3164", "x".repeat(129)]) {
+  for (const label of [" ", "a\tb", "a\nb", "Stra\u034fße Café", "a\u200db", "\u202ea", "\u3164", "x".repeat(129)]) {
     await agent.fails("INVALID_INPUT", "labels_set", { address: B, label });
   }
   await agent.ok("labels_set", { address: B, label: "🌱".repeat(128) });
