@@ -19,6 +19,9 @@ export type Database = {
   close(): Promise<void>;
 };
 
+/** SQLite's URI parameters for opening a file to read it, and a script to run before the first read. */
+export type ReadOnlyMode = { parameters: string; setUp: string };
+
 export const IN_MEMORY = ":memory:";
 /** SQLite's own wait blocks the thread, so it is short, and the long wait is ours. */
 const BLOCKING_WAIT_MS = 20;
@@ -43,9 +46,10 @@ export function databaseUri(path: string): string {
   return `file:${encodeURIComponent(resolve(path))}?vfs=${Deno.build.os === "windows" ? "win32" : "unix"}`;
 }
 
-/** Opens the file, creating it for the current user alone, unless `readOnly` gives SQLite's parameters for reading. */
-export async function openDatabase(path: string, readOnly?: string): Promise<Database> {
-  const connection = readOnly ? connectTo(path, BLOCKING_WAIT_MS, readOnly) : await connect(path);
+/** Opens the file, creating it for the current user alone, unless it is only to be read. */
+export async function openDatabase(path: string, readOnly?: ReadOnlyMode): Promise<Database> {
+  const connection = readOnly ? connectTo(path, BLOCKING_WAIT_MS, readOnly.parameters) : await connect(path);
+  if (readOnly) connection.exec(readOnly.setUp);
   const { sql, forget } = preparedStatements(connection);
   let schemaVersion: number | undefined;
   let queue: Promise<unknown> = Promise.resolve();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { inProcess, startProcess, temporaryDirectory, until } from "../support/subprocess.ts";
+import { inProcess, namesIn, startProcess, temporaryDirectory, until } from "../support/subprocess.ts";
 
 const MODULE = "storage/database.ts";
 const STRACE = "/usr/bin/strace";
@@ -107,4 +107,25 @@ Deno.test("a folder that cannot be synced takes a file, unless its disk fails", 
   await writeWith("EINVAL");
   assert.equal(statSync(join(directory.path, "EINVAL")).size, 3);
   await assert.rejects(writeWith("EIO"), { code: "STORAGE_FAILED" });
+});
+
+Deno.test("commits in a log that has lost its index are read, and no file is changed or made", async () => {
+  using directory = temporaryDirectory();
+  const path = join(directory.path, "db");
+  await inProcess(MODULE, async ({ openDatabase }, path) => {
+    const database = await openDatabase(path);
+    await database.write((sql) => sql.script("CREATE TABLE counter (value); INSERT INTO counter VALUES (7)"));
+    console.log("{}");
+    Deno.exit();
+  }, { input: path });
+  Deno.removeSync(`${path}-shm`);
+  const files = () => namesIn(directory.path).map((name) => [name, Deno.readFileSync(join(directory.path, name))]);
+  const before = files();
+  assert.ok(logBytes(path) > 0);
+  const row = await inProcess(
+    "vault/db/read_only_db.ts",
+    ({ readWithoutWriting }, path) => readWithoutWriting(path, (sql) => sql.get("SELECT value FROM counter")),
+    { input: path },
+  );
+  assert.deepEqual([row, files()], [{ value: 7 }, before]);
 });

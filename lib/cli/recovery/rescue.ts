@@ -1,7 +1,6 @@
 import { hasCode } from "../../core/errors.ts";
 import { resolveProfile } from "../../storage/profile_paths.ts";
-import { createOwner, type Owner } from "../../vault/owner_api.ts";
-import { openVaultReadOnly } from "../../vault/profile/open_vault.ts";
+import { createOwner, openVaultReadOnly, type Owner } from "../../vault/owner_api.ts";
 import type { Context } from "../context.ts";
 import { remark } from "../print.ts";
 import { askSecret } from "../prompts.ts";

@@ -2,13 +2,13 @@ import { toAddress } from "../../protocol/address.ts";
 import { plainText } from "../../core/plain_text.ts";
 import {
   hasPassphraseFile,
+  openBackup,
   passphraseFromEnvironment,
   requireEmptyProfile,
   requireWallet,
   restoreBackup,
 } from "../../vault/owner_api.ts";
 import { resolveTypedPath } from "../../storage/profile_paths.ts";
-import { openBackup } from "../../vault/backup/backup_file.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";

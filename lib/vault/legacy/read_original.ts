@@ -105,11 +105,11 @@ function readRows(path: string): Promise<Rows> {
 }
 
 async function wasNeverSetUp(sql: Sql): Promise<boolean> {
-  return !await sql.get("SELECT 1 FROM peeked.sqlite_schema") || !await sql.get("SELECT 1 FROM settings LIMIT 1");
+  return !await sql.get("SELECT 1 FROM attached.sqlite_schema") || !await sql.get("SELECT 1 FROM settings LIMIT 1");
 }
 
 async function requireIntact(sql: Sql): Promise<void> {
-  const row = await sql.get<{ quick_check: string }>("PRAGMA peeked.quick_check(1)");
+  const row = await sql.get<{ quick_check: string }>("PRAGMA attached.quick_check(1)");
   if (row?.quick_check !== "ok") throw new AttoError("INVALID_STATE", "The file fails SQLite's own check.");
 }
 

@@ -104,8 +104,8 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
     settings.network,
   );
   // Doctor migrates nothing, so the profile may be in an older format.
-  const hasTable = (name: string) => sql.get("SELECT 1 FROM peeked.sqlite_schema WHERE name = ?", name);
-  const verdict = await sql.get<{ integrity_check: string }>("PRAGMA peeked.integrity_check(1)").catch(() => {});
+  const hasTable = (name: string) => sql.get("SELECT 1 FROM attached.sqlite_schema WHERE name = ?", name);
+  const verdict = await sql.get<{ integrity_check: string }>("PRAGMA attached.integrity_check(1)").catch(() => {});
   return {
     publicKey: wallet?.publicKey ?? null,
     playground: wallet?.store === "play",

@@ -19,7 +19,7 @@ export async function readStoredProfile<T>(
   const found = isBlank(path) ? null : await readWithoutWriting(path, async (sql, version) => {
     if (version > MIGRATIONS.length) throw newerFormat();
     if (version > 0) return { value: await body(await readProfile(sql), sql) };
-    if (await sql.get("SELECT 1 FROM peeked.sqlite_schema")) throw damaged("has lost its format version");
+    if (await sql.get("SELECT 1 FROM attached.sqlite_schema")) throw damaged("has lost its format version");
     return null;
   });
   if (!found && hadWallet) throw databaseLost();
