@@ -13,10 +13,10 @@ import { requestCancel } from "../../../lib/vault/profile/controls.ts";
 import { originalDirectories } from "../../../lib/storage/profile_paths.ts";
 import { skipKeyring } from "../../support/keyring.ts";
 import * as original from "../../support/original.ts";
-import { receiveElsewhere } from "../../support/other_wallet.ts";
+import { receiveElsewhere, sendElsewhere } from "../../support/other_wallet.ts";
 import { assertNoSecretsIn, PHRASE } from "../../support/secrets.ts";
 import { runPiped } from "../../support/terminal.ts";
-import { addressAt, atto, keyAt, program, stranger } from "../../support/wallet.ts";
+import { addressAt, atto, caps, keyAt, program, stranger } from "../../support/wallet.ts";
 
 const test = (name, fn) => Deno.test({ name, ignore: skipKeyring, fn });
 const THEIRS = /^(state|lifecycle)\.sqlite/;
@@ -85,7 +85,7 @@ test("a real profile is imported whole by three servers at once, and its files d
   assert.deepEqual([usage.rolling[0].publishedRaw, usage.rolling[0].reservedRaw], ["3500000007", "3000000000"]);
   assert.deepEqual([usage.proposal.id, usage.proposal.status], [rows["spending.proposal"].id, "approved"]);
 
-  const { items } = await agent.ok("journal_list");
+  const { items } = await agent.ok("journal_list", { brief: false });
   assert.deepEqual(items.map((item) => item.id), ["stuck-1", "move-1", "rent.2027.01", recent.id, "long-ago"]);
   assert.deepEqual([items[0], items[2]], [stuck, { ...rent, publishedAt: now }]);
   assert.equal(items[4].quote.priceDate, "2026-01-01");
@@ -262,4 +262,30 @@ test("a damaged profile.json in the CLI's directory is named, and once it is res
   }
   const { result } = await statusWith('{"version":1,"credentialService":"Atto CLI"}');
   assert.equal(result.identity.address, addressAt(0));
+});
+
+test("a long journal is imported and counted, and a later payment by the original pauses the agents", async () => {
+  await using home = await original.startOriginalHome();
+  const { ledger } = home.node;
+  await receiveElsewhere(ledger, 0, atto(10));
+  await sendElsewhere(ledger, 0, stranger(), atto(1));
+  const [destination, now] = [stranger(), Date.now()];
+  const record = (_, at) => ({
+    id: `${at}`,
+    index: 0,
+    destination,
+    raw: "5",
+    createdAt: now - at % 7,
+    status: "published",
+  });
+  original.writeOriginal(home.directory, {
+    ...original.bareRows(home.node.url),
+    "spending.policy": caps(10, 100),
+    "spending.records": Array.from({ length: 5000 }, record),
+  });
+  const agent = await home.agent();
+  assert.equal((await agent.ok("limits_get")).rolling[0].publishedRaw, "25000");
+  await agent.ok("send", { destination, amount: "1", requestId: "here" });
+  await sendElsewhere(ledger, 0, stranger(), atto(2));
+  await (await home.agent()).fails("WALLET_PAUSED", "send", { destination, amount: "1", requestId: "after" });
 });
