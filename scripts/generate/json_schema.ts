@@ -86,13 +86,13 @@ function withNames(type: Type): Type {
 function repeatedStructs(roots: Type[]): Map<string, Type> {
   const seen = new Set<string>();
   const repeated = new Map<string, Type>();
-  const ctx = (type: Type): void => {
+  const walk = (type: Type): void => {
     if (type.kind === "struct" && type.name) {
       if (seen.has(type.name)) return void repeated.set(type.name, type);
       seen.add(type.name);
     }
-    childrenOf(type).forEach(ctx);
+    childrenOf(type).forEach(walk);
   };
-  roots.forEach(ctx);
+  roots.forEach(walk);
   return repeated;
 }

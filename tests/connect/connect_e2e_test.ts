@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { converse, YES } from "../support/owner.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
 import { program, startAgent, startWallet, temporaryHome } from "../support/wallet.ts";
 
@@ -90,6 +91,8 @@ Deno.test("connect replaces the original's entry in place, and says what is left
   assert.doesNotMatch(args.join(" "), /--yes|@attocash|--tools/);
   assert.match(screen, /"atto" in Gemini CLI still runs[^]*connect gemini/);
   assert.match(screen, /npm uninstall --global @attocash\/mcp/);
+  await converse({ ...program("disconnect", "claude-code", "--name", "wallet"), env }, [YES]);
+  assert.deepEqual(JSON.parse(Deno.readTextFileSync(path)).projects, { "/shop": { mcpServers: {} } });
 });
 
 Deno.test("setup offers the wallet that the original's entry names", { ignore: skipTerminal }, async () => {

@@ -1,5 +1,5 @@
 import { type Client, findClient, knownClients, looksInstalled } from "../../connect/clients.ts";
-import { applyEdit, planEdit } from "../../connect/config_file.ts";
+import { applyEdit, listEntries, planEdit } from "../../connect/config_file.ts";
 import type { Table } from "../../connect/format.ts";
 import { flagIn, type Launch, launchWith, passphraseEnvironment, playgroundEnvironment } from "../../connect/launch.ts";
 import { findOriginalEntries, isSameDirectory, originalCommand, type OriginalEntry } from "../../connect/original.ts";
@@ -57,11 +57,12 @@ export async function offerConnect(context: Context): Promise<void> {
   const later = { value: "later", label: "Not now", hint: "atto-mcp connect does this at any time" };
   try {
     const id = await askChoice("Add this wallet to an MCP client?", [later, ...clientChoices()]);
-    if (id !== later.value) say((await connect(context, findClient(id), true)).text);
+    if (id !== later.value) return say((await connect(context, findClient(id), true)).text);
   } catch (error) {
     if (!(error instanceof AttoError)) throw error;
     say(error.code === "CANCELLED" ? "No client was changed." : error.message);
   }
+  for (const line of whatIsLeftOfOriginal(resolveProfile(context.choice))) say(line);
 }
 
 function clientChoices() {
@@ -161,8 +162,10 @@ function whatIsLeftOfOriginal(directory: string): string[] {
   return [...lines, `The command ${plainText(command)} is @attocash/mcp's, not this program. ${advice}`];
 }
 
-async function disconnect(context: Context, client: Client): Promise<Output> {
+async function disconnect(context: Context, given: Client): Promise<Output> {
   const name = serverName(context);
+  // An entry that replaced the original's may be one project's.
+  const client = listEntries(given).find((found) => found.name === name)?.client ?? given;
   const { entry } = planEdit(client, name);
   const result = { client: client.id, path: client.path, name };
   if (!entry) return { result: { ...result, changed: false }, text: `${client.path} has no server named "${name}".` };
