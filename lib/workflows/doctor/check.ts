@@ -1,4 +1,5 @@
 import { type Failure, toFailure } from "../../core/errors.ts";
+import { CONNECTION_ADVICE, type ConnectionProblem, diagnoseStatus, type Unwanted } from "../../network/http_faults.ts";
 
 export type Remediation = { steps: string[]; command?: string[]; restartRequired?: boolean };
 export type Evidence = Record<string, unknown>;
@@ -45,8 +46,23 @@ export function causeOf({ message }: Failure): string {
   return message.split(/(?<=\.) /)[0]!;
 }
 
-export function fromError(level: typeof fail, error: unknown, remedy: Remedy): Finding {
+/** The remedy for a failed request to a server that the owner chose with this flag of `wallet configure`. */
+export function serverRemedy(server: string, flag: string): (details?: Failure["details"]) => Remediation {
+  return ({ httpStatus, retryAfterMs, problem } = {}) => {
+    const advice = problem
+      ? CONNECTION_ADVICE[problem as ConnectionProblem]
+      : httpStatus
+      ? diagnoseStatus(server, { httpStatus, retryAfterMs } as Unwanted).advice
+      : `Check this computer's connection, any proxy in HTTPS_PROXY or HTTP_PROXY, and that the ${server} is up.`;
+    return byRunning(["wallet", "configure", flag, "URL"], advice, `The owner can choose another ${server}:`);
+  };
+}
+
+type RemedyFor = Remedy | ReturnType<typeof serverRemedy>;
+
+export function fromError(level: typeof fail, error: unknown, remedyFor: RemedyFor): Finding {
   const failure = toFailure(error);
+  const remedy = typeof remedyFor === "function" ? remedyFor(failure.details) : remedyFor;
   const httpStatus = failure.details?.httpStatus;
   const code = failure.code === "OPERATION_FAILED" ? "CHECK_FAILED" : failure.code;
   return level(code, causeOf(failure), remedy, httpStatus === undefined ? undefined : { httpStatus });
@@ -72,12 +88,13 @@ export function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T | typ
 export async function probe(
   signal: AbortSignal,
   level: typeof fail,
-  remedy: Remedy,
+  remedy: RemedyFor,
   work: () => Promise<Finding>,
 ): Promise<Finding> {
   try {
     const finding = await until(signal, work());
-    return finding === TIMED_OUT ? level("CHECK_TIMEOUT", "There was no answer in time.", remedy) : finding;
+    if (finding !== TIMED_OUT) return finding;
+    return level("CHECK_TIMEOUT", "There was no answer in time.", typeof remedy === "function" ? remedy() : remedy);
   } catch (error) {
     return fromError(level, error, remedy);
   }

@@ -3,17 +3,14 @@ import { deadline } from "../../core/clock.ts";
 import { toHex } from "../../protocol/hex.ts";
 import type { Settings } from "../../vault/db/profile_row.ts";
 import type { WorkflowOptions } from "../workflows.ts";
-import { byRunning, type Check, fail, type Finding, named, pass, probe, skip, warn } from "./check.ts";
+import { byRunning, type Check, fail, type Finding, named, pass, probe, serverRemedy, skip, warn } from "./check.ts";
 
 const BENCHMARK_MS = 300;
 const SERVER_LIMIT_MS = 30_000;
 /** The mean time at which all but one search in a hundred still fits in a call. */
 const PRACTICAL_SECONDS = 9;
 
-const CHECK_SERVER = byRunning(
-  ["wallet", "configure", "--worker-url", "URL"],
-  "Check this computer's connection, and that the work server is up. The owner can choose another:",
-);
+const CHECK_SERVER = serverRemedy("work server", "--worker-url");
 const USE_SERVER = byRunning(["wallet", "configure", "--work", "auto"], "Let the work server help:");
 
 type Needs = Pick<WorkflowOptions, "host" | "endpoints" | "clock" | "fetch">;
