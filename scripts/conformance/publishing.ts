@@ -23,6 +23,20 @@ async function heightOf(node: Subject, publicKey: string): Promise<number> {
   return JSON.parse((await node.ask(`/accounts/${publicKey}`)).text).height;
 }
 
+async function assertClaimIgnored(node: Subject, fault: "too low" | "second OPEN"): Promise<void> {
+  const { publicKey, open, pay, sign, after, unopened } = await node.openAccount();
+  const emptied = await node.confirm(pay(open, 100n));
+  const incoming = claimOf(await node.fund(publicKey, 5n));
+  const claim = claimBlock(fault === "too low" ? after(emptied) : unopened, incoming, publicKey, node.now());
+  assertUnanswered(await node.offer(sign(fault === "too low" ? { ...claim, balance: 4n } : claim)));
+  assert.equal(await heightOf(node, publicKey), 2);
+}
+
+/** These must run alone. A real node fails to store a second OPEN, and meanwhile holds up or loses others' blocks. */
+export const DISRUPTIVE_RULES: Rules = {
+  "a second OPEN is never answered or confirmed": (node) => assertClaimIgnored(node, "second OPEN"),
+};
+
 export const PUBLISHING_RULES: Rules = {
   async "a confirmed block is echoed, as JSON or as one line"(node) {
     const { open, pay } = await node.openAccount();
@@ -88,16 +102,7 @@ export const PUBLISHING_RULES: Rules = {
     await node.confirm(sign(claim));
   },
 
-  async "a claim below its amount and a second OPEN are never answered or confirmed"(node) {
-    await Promise.all(["low claim", "second OPEN"].map(async (kind) => {
-      const { publicKey, open, pay, sign, after, unopened } = await node.openAccount();
-      const emptied = await node.confirm(pay(open, 100n));
-      const incoming = claimOf(await node.fund(publicKey, 5n));
-      const claim = claimBlock(kind === "low claim" ? after(emptied) : unopened, incoming, publicKey, node.now());
-      assertUnanswered(await node.offer(sign(kind === "low claim" ? { ...claim, balance: 4n } : claim)));
-      assert.equal(await heightOf(node, publicKey), 2);
-    }));
-  },
+  "a claim below its amount is never answered or confirmed": (node) => assertClaimIgnored(node, "too low"),
 
   async "a confirmed block is ignored for a minute and then judged by its place, unless deduplicated"(node) {
     const { open, pay } = await node.openAccount();

@@ -77,7 +77,9 @@ Deno.test("a payment sits out a gateway's short Retry-After", async () => {
   const turnedAwayAt = new Map();
   wallet.node.intercept = (request, pass) => {
     if (!isPublish(request) && !request.url.endsWith("/works")) return pass();
-    if (turnedAwayAt.has(request.url)) return Date.now() - turnedAwayAt.get(request.url) >= 990 ? pass() : Response.error();
+    if (turnedAwayAt.has(request.url)) {
+      return Date.now() - turnedAwayAt.get(request.url) >= 990 ? pass() : Response.error();
+    }
     turnedAwayAt.set(request.url, Date.now());
     return new Response(null, { status: 429, headers: { "retry-after": "1" } });
   };

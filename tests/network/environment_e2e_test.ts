@@ -63,31 +63,35 @@ Deno.test("the demo and a loopback node go past HTTP_PROXY", async () => {
   assert.deepEqual(proxy.seen.filter((target) => target.includes("127.0.0.1")), []);
 });
 
-Deno.test("a remote node works through a proxy and under a private authority, or the cause is named", WITH_OPENSSL, async () => {
-  await using wallet = await startWallet({ funds: { 0: 5 } });
-  await using tls = serveWithTls(wallet);
-  using proxy = await startProxy(tls.port);
-  using refusing = await startProxy();
-  const start = (env) => startAgent(withEnv(wallet.server(), { ...wallet.env, ...proxy.env, ...env }));
-  const failsWith = async (problem, advice, env) => {
-    await using agent = await start(env);
-    const { message, details } = await agent.fails("NODE_UNAVAILABLE", "account_get", { index: 0 });
-    assert.deepEqual(details, { problem });
-    assert.match(message, advice);
-    const { checks } = await agent.ok("doctor");
-    assert.match(checks.find(({ id }) => id === "node.time").remediation.steps[0], advice);
-  };
+Deno.test(
+  "a remote node works through a proxy and under a private authority, or the cause is named",
+  WITH_OPENSSL,
+  async () => {
+    await using wallet = await startWallet({ funds: { 0: 5 } });
+    await using tls = serveWithTls(wallet);
+    using proxy = await startProxy(tls.port);
+    using refusing = await startProxy();
+    const start = (env) => startAgent(withEnv(wallet.server(), { ...wallet.env, ...proxy.env, ...env }));
+    const failsWith = async (problem, advice, env) => {
+      await using agent = await start(env);
+      const { message, details } = await agent.fails("NODE_UNAVAILABLE", "account_get", { index: 0 });
+      assert.deepEqual(details, { problem });
+      assert.match(message, advice);
+      const { checks } = await agent.ok("doctor");
+      assert.match(checks.find(({ id }) => id === "node.time").remediation.steps[0], advice);
+    };
 
-  await applySettings(wallet.owner, { nodeUrl: "https://node.test" });
-  await wallet.allow({ access: "spend" });
-  // SSL_CERT_FILE stands in for the system's certificates.
-  for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"]) {
-    await using agent = await start({ [name]: tls.authority });
-    await agent.ok("send", payment(name));
-  }
-  assert.deepEqual(new Set(proxy.seen), new Set(["node.test:443"]));
-  await failsWith("untrusted-certificate", /NODE_EXTRA_CA_CERTS/, { SSL_CERT_FILE: join(wallet.home, "missing") });
-  await failsWith("proxy", /HTTPS_PROXY/, refusing.env);
-  await applySettings(wallet.owner, { nodeUrl: "https://other.test" });
-  await failsWith("invalid-certificate", /host name/, { NODE_EXTRA_CA_CERTS: tls.authority });
-});
+    await applySettings(wallet.owner, { nodeUrl: "https://node.test" });
+    await wallet.allow({ access: "spend" });
+    // SSL_CERT_FILE stands in for the system's certificates.
+    for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"]) {
+      await using agent = await start({ [name]: tls.authority });
+      await agent.ok("send", payment(name));
+    }
+    assert.deepEqual(new Set(proxy.seen), new Set(["node.test:443"]));
+    await failsWith("untrusted-certificate", /NODE_EXTRA_CA_CERTS/, { SSL_CERT_FILE: join(wallet.home, "missing") });
+    await failsWith("proxy", /HTTPS_PROXY/, refusing.env);
+    await applySettings(wallet.owner, { nodeUrl: "https://other.test" });
+    await failsWith("invalid-certificate", /host name/, { NODE_EXTRA_CA_CERTS: tls.authority });
+  },
+);

@@ -11,13 +11,6 @@ import { isPending, settle, START } from "../support/clock.ts";
 const TIMED_OUT = "500 Timed out waiting for confirmation";
 const pay = (from, amount, now = START) => alice.sign(sendBlock(alice.after(from), bob.publicKey, amount, now));
 
-async function assertUnanswered(clock, answer) {
-  await clock.advance(39_999);
-  assert.ok(await isPending(answer));
-  await clock.advance(1);
-  assert.equal(await answer, TIMED_OUT);
-}
-
 Deno.test("the official library's chain replays to the same JSON, byte for byte", async () => {
   await using world = await openWorld({ genesis: readTransaction(parseExactJson(vectors.chain[0].transactionJson)) });
   const text = async (path) => await (await world.get(path)).text();
@@ -82,49 +75,6 @@ Deno.test("each ledger check refuses with its reason and changes nothing", async
   assert.equal((await ledger.account(alice.publicKey)).balance, 104n);
 });
 
-Deno.test("a claim below its amount and a second OPEN are never answered or confirmed", async () => {
-  await using world = await openWorld();
-  const emptied = pay(await fund(world.ledger, alice, 10n), 10n);
-  await world.offer(emptied);
-  await world.ledger.faucet(alice.publicKey, 5n);
-  const [send] = await world.ledger.receivables(alice.publicKey);
-  const low = { ...claimBlock(alice.after(emptied), send, alice.publicKey, START), balance: 4n };
-  for (const block of [low, claimBlock(alice.unopened, send, alice.publicKey, START)]) {
-    await assertUnanswered(world.clock, world.offer(alice.sign(block)));
-  }
-  assert.equal((await world.ledger.chain(alice.publicKey)).length, 2);
-});
-
-Deno.test("a confirmed transaction offered again hangs for a minute, then depends on its place", async () => {
-  await using world = await openWorld();
-  const open = await fund(world.ledger, alice, 100n);
-  const older = pay(open, 1n);
-  const head = pay(older, 1n);
-  for (const transaction of [older, head]) assert.equal(await world.offer(transaction), "200");
-  assert.equal(await world.offer(head, "?deduplicate=true"), "200");
-  await assertUnanswered(world.clock, world.offer(head));
-  await world.clock.advance(20_000);
-  assert.equal(await world.offer(head), "200");
-  assert.equal(await world.offer(older), "400 OLD_TRANSACTION");
-  assert.equal(await world.offer(open), "400 RECEIVABLE_NOT_FOUND");
-  for (const transaction of [open, older, head]) {
-    assert.equal(await world.offer(transaction, "?deduplicate=true"), "200");
-  }
-});
-
-Deno.test("a refused hash is ignored for a minute, unless the node may only have been behind", async () => {
-  await using world = await openWorld();
-  const first = pay(await fund(world.ledger, alice, 100n), 1n);
-  const second = pay(first, 1n);
-  assert.equal(await world.offer(second), "400 PREVIOUS_NOT_FOUND");
-  for (const transaction of [first, second]) assert.equal(await world.offer(transaction), "200");
-  const rival = pay(first, 2n);
-  assert.equal(await world.offer(rival), "400 OLD_TRANSACTION");
-  await assertUnanswered(world.clock, world.offer(rival, "?deduplicate=true"));
-  await world.clock.advance(20_000);
-  assert.equal(await world.offer(rival), "400 OLD_TRANSACTION");
-});
-
 Deno.test("during a vote a repeat shares it, a successor is held, a rival loses and leaving withdraws nothing", async () => {
   await using world = await openWorld();
   const open = await fund(world.ledger, alice, 100n);
@@ -155,12 +105,6 @@ Deno.test("an old node answers an empty 200 whether or not the block will confir
   for (const transaction of [winner, loser]) assert.equal(await world.node.publish(transaction), false);
   await settle();
   assert.deepEqual(await world.ledger.chain(alice.publicKey), [open, winner]);
-});
-
-Deno.test("publishing to the stream gives one line", async () => {
-  await using world = await openWorld();
-  const json = transactionJson(pay(await fund(world.ledger, alice, 100n), 1n));
-  assert.equal(await (await world.ledger.handle(post("/transactions/stream", json))).text(), `${json}\n`);
 });
 
 Deno.test("the faucet's own blocks are valid, and it pays no more than it has", async () => {

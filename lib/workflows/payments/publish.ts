@@ -54,7 +54,9 @@ async function failIfFiltered({ vault, clock }: Reader, { hash }: Publish, sentA
   const earlier = !signal.aborted && await vault.findPublishFailure(hash);
   if (!earlier || (earlier.httpStatus !== 429 && earlier.httpStatus !== 400)) return;
   const clearsAt = earlier.at + REPEAT_FILTER_MS;
-  if (earlier.at <= sentAt && sentAt < clearsAt) throw stillIgnored(earlier.httpStatus, Math.max(clearsAt - clock.now(), 0));
+  if (earlier.at <= sentAt && sentAt < clearsAt) {
+    throw stillIgnored(earlier.httpStatus, Math.max(clearsAt - clock.now(), 0));
+  }
 }
 
 /** Tells later calls and doctor, in any process, what the node did with the block. */
@@ -64,7 +66,9 @@ async function noteFailure({ vault, clock }: Reader, { hash }: Publish, failure:
   // A gateway that names a time to come back has not passed the block on.
   if (retryAfterMs !== undefined && !dropped) return;
   if (typeof httpStatus === "number") await vault.notePublishFailure(hash, httpStatus);
-  else if (code === "NODE_TIMEOUT" && clock.now() - sentAt >= UNCONFIRMED_AFTER_MS) await vault.notePublishFailure(hash, null);
+  else if (code === "NODE_TIMEOUT" && clock.now() - sentAt >= UNCONFIRMED_AFTER_MS) {
+    await vault.notePublishFailure(hash, null);
+  }
 }
 
 async function lookUntilDecided(reader: Reader, step: Publish, firstMs: number, signal: AbortSignal): Promise<boolean> {
