@@ -1,10 +1,12 @@
 // Preloaded into each test file. A test that fails often leaves a call in flight, whose rejection nobody awaits. Deno
 // would abandon the file for that, which crashes the runner inside libSQL before it has said why the test failed.
 
-import { fileURLToPath } from "node:url";
-
 // Profiles that a test opens in this process would otherwise leave their high-water marks in the developer's home.
-Deno.env.set("XDG_STATE_HOME", fileURLToPath(new URL("../../node_modules/.cache/test-state", import.meta.url)));
+// Test files share one environment, and the first to start makes the folder.
+if (!Deno.env.has("ATTO_TEST_RUN")) {
+  Deno.env.set("ATTO_TEST_RUN", "1");
+  Deno.env.set("XDG_STATE_HOME", Deno.makeTempDirSync({ prefix: "atto-test-state-" }));
+}
 
 const strays = [];
 

@@ -1,76 +1,106 @@
-// The sample is a profile in format 1, which every later release must open. Until that format has been released,
-// `deno task test tests/e2e/store_format_test.ts -- --update` makes it again.
+// The sample was written by the release that had format 1, and every later release must open it. Never change it.
 
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { applySettings } from "../../../lib/vault/profile/change_settings.ts";
+import { fileURLToPath } from "node:url";
+import { MINUTE_MS, systemClock } from "../../../lib/core/clock.ts";
+import { sendBlock } from "../../../lib/protocol/next_block.ts";
 import { MIGRATIONS } from "../../../lib/vault/db/schema.ts";
 import { DATABASE_FILE } from "../../../lib/vault/db/store.ts";
-import { addressAt, caps, keyAt, program, startAgent, startWallet, temporaryHome } from "../../support/wallet.ts";
+import { openVault } from "../../../lib/vault/profile/open_vault.ts";
+import { agentOnClock } from "../../support/in_process.ts";
+import { publishElsewhere } from "../../support/other_wallet.ts";
+import { payment } from "../../support/owner.ts";
+import { PASSPHRASE } from "../../support/secrets.ts";
+import { startTestNode } from "../../support/test_node.ts";
+import { addressAt, atto, caps, keyAt, temporaryHome } from "../../support/wallet.ts";
 
-const SAMPLE = new URL("../../vectors/format-1.sql", import.meta.url);
+const SAMPLE = fileURLToPath(new URL("../../vectors/format-1/", import.meta.url));
 const RENT = { destinationLabel: "Rent", amount: "2.5", requestId: "rent" };
-const SCHEMA = "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%' ORDER BY rowid";
 
-function dump(path) {
+function inDatabase(path, action) {
   const database = new DatabaseSync(path);
-  const lines = database.prepare(SCHEMA).all().flatMap(({ type, name, sql }) => {
-    if (type !== "table") return `${sql};`;
-    const columns = database.prepare(`PRAGMA table_info(${name})`).all().map((column) => `quote(${column.name})`);
-    const rows = database.prepare(`SELECT ${columns.join(" || ', ' || ")} AS row FROM ${name}`).all();
-    return [`${sql};`, ...rows.map(({ row }) => `INSERT INTO ${name} VALUES (${row});`)];
-  });
-  database.close();
-  return ["BEGIN;", ...lines, "PRAGMA user_version = 1;", "COMMIT;", ""].join("\n");
+  try {
+    return action(database);
+  } finally {
+    database.close();
+  }
 }
 
-async function makeSample() {
-  assert.equal(MIGRATIONS.length, 1, "Format 1 has been released, so its sample must not change");
-  await using wallet = await startWallet({
-    funds: { 0: 100 },
-    grant: { policy: caps(10, 25), budgets: { food: "5" } },
-  });
-  const agent = await wallet.agent();
-  await agent.ok("receive", { index: 0, hash: await wallet.node.ledger.faucet(keyAt(0), 7n) });
-  await agent.ok("labels_set", { address: addressAt(9), label: "Rent" });
-  await agent.ok("send", RENT);
-  await agent.ok("invoice_create", { id: "order-1", amount: "3" });
-  await agent.ok("limits_propose", { policy: caps(20, 50) });
-  wallet.node.intercept = (request, pass) =>
-    request.url.includes("/transactions?") ? new Response(null, { status: 500 }) : pass();
-  await agent.fails("PUBLICATION_UNCERTAIN", "send", { destination: addressAt(8), amount: "1", requestId: "stuck" });
-  await applySettings(wallet.owner, { nodeUrl: "http://127.0.0.1:9", workerUrl: "http://127.0.0.1:9" });
-  await wallet.allow({ access: "spend" });
-  Deno.writeTextFileSync(SAMPLE, dump(join(wallet.directory, DATABASE_FILE)).replaceAll(wallet.directory, "/profile"));
-}
-
-if (Deno.args.includes("--update")) await makeSample();
-
-function load(path, script) {
-  const database = new DatabaseSync(path);
-  database.exec(script);
-  const schema = database.prepare(SCHEMA).all();
-  database.close();
-  return schema;
+/** A copy of the sample profile and its ledger, five minutes after they were written. */
+async function openSample() {
+  await using opening = new AsyncDisposableStack();
+  const { home, env } = opening.use(temporaryHome());
+  const directory = join(home, "profile");
+  cpSync(join(SAMPLE, "profile"), directory, { recursive: true });
+  const path = join(directory, DATABASE_FILE);
+  const writtenAt = inDatabase(path, (database) => database.prepare("SELECT max(at) AS at FROM receipts").get().at);
+  const offsetMs = writtenAt + 5 * MINUTE_MS - Date.now();
+  const clock = { ...systemClock, now: () => Date.now() + offsetMs };
+  const node = opening.use(await startTestNode({ clock }));
+  for (const body of Deno.readTextFileSync(join(SAMPLE, "ledger.ndjson")).trim().split("\n")) {
+    const reply = await fetch(`${node.url}/transactions`, {
+      method: "POST",
+      body,
+      headers: { "content-type": "application/json" },
+    });
+    assert.equal(reply.status, 200, await reply.text());
+  }
+  // The node was on another port then.
+  inDatabase(
+    path,
+    (database) =>
+      database.prepare("UPDATE profile SET settings = json_set(settings, '$.nodeUrl', ?1, '$.workerUrl', ?1)").run(
+        node.url,
+      ),
+  );
+  const vault = opening.use(await openVault(directory, { askKeyPassphrase: () => Promise.resolve(PASSPHRASE) }));
+  const opened = opening.move();
+  return { vault, node, directory, clock, env, home, [Symbol.asyncDispose]: () => opened.disposeAsync() };
 }
 
 Deno.test("the first migration still makes the sample's format", () => {
-  assert.deepEqual(load(":memory:", MIGRATIONS[0]), load(":memory:", Deno.readTextFileSync(SAMPLE)));
+  using temporary = temporaryHome();
+  const schemaOf = (database) =>
+    database.prepare("SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%' ORDER BY rowid").all();
+  const path = join(temporary.home, DATABASE_FILE);
+  cpSync(join(SAMPLE, "profile", DATABASE_FILE), path);
+  assert.deepEqual(
+    inDatabase(":memory:", (database) => (database.exec(MIGRATIONS[0]), schemaOf(database))),
+    inDatabase(path, schemaOf),
+  );
 });
 
-Deno.test("a profile in format 1 opens with its limits, journal, labels and audit", async () => {
-  using temporary = temporaryHome();
-  load(join(temporary.home, DATABASE_FILE), Deno.readTextFileSync(SAMPLE));
-  await using agent = await startAgent({ ...program("--data-dir", temporary.home), env: temporary.env });
-  assert.equal((await agent.ok("wallet_status")).identity.address, addressAt(0));
+Deno.test("a used profile in format 1 opens whole and goes on, and its earlier history is no alarm", async () => {
+  await using sample = await openSample();
+  await using agent = await agentOnClock(sample, sample.clock);
   const { items } = await agent.ok("journal_list");
-  assert.deepEqual(items.map(({ id, status }) => `${id} ${status}`), ["stuck unknown", "rent published"]);
-  assert.equal((await agent.ok("send", RENT)).hash, items[1].hash);
-  await agent.fails("REQUEST_CONFLICT", "send", { ...RENT, amount: "1" });
-  const { policy, pendingRaw } = await agent.ok("limits_get");
-  assert.deepEqual([policy, pendingRaw], [caps(10, 25), "1000000000"]);
+  assert.deepEqual(items.map(({ id, status }) => `${id} ${status}`), [
+    "stuck unknown",
+    "lunch published",
+    "rent published",
+  ]);
+  assert.equal((await agent.ok("send", RENT)).hash, items[2].hash);
+  assert.equal((await agent.outcome("send", { ...RENT, amount: "1" })).error.code, "REQUEST_CONFLICT");
+  const limits = await agent.ok("limits_get");
+  assert.deepEqual([limits.policy, limits.pendingRaw], [caps(10, 25), `${atto(1)}`]);
+  assert.deepEqual([limits.budgets[0].remaining.atto, limits.proposal.status], ["3", "pending"]);
+  assert.deepEqual(limits.awaitingApproval.map(({ requestId, reason }) => [requestId, reason]), [["waiting", "Books"]]);
   assert.equal((await agent.ok("labels_list")).items.length, 1);
-  assert.equal((await agent.ok("invoice_list")).items.length, 1);
-  assert.equal((await agent.ok("audit_verify")).valid, true);
+  const invoices = (await agent.ok("invoice_list")).items;
+  assert.deepEqual(invoices.map(({ id, status }) => `${id} ${status}`), ["order-2 open", "order-1 paid"]);
+
+  const stuck = await agent.ok("send", { destination: addressAt(8), amount: "1", requestId: "stuck" });
+  assert.equal(stuck.hash, items[0].hash);
+  const approved = await agent.ok("send", { destination: addressAt(5), amount: "4", requestId: "approved" });
+  assert.equal(approved.reason, "Office coffee");
+  const { paused, rolling } = await agent.ok("limits_get");
+  assert.deepEqual([paused, rolling[0].usedRaw], [false, `${atto(9.5)}`]);
+  const anchor = Deno.readTextFileSync(join(SAMPLE, "anchor.txt"));
+  assert.equal((await agent.ok("audit_verify", { anchor })).valid, true);
+
+  await publishElsewhere(sample.node.ledger, 1, (at) => sendBlock(at, keyAt(6), atto(1), sample.clock.now() + 5000));
+  assert.equal((await agent.outcome("send", payment("after"))).error.code, "WALLET_PAUSED");
 });

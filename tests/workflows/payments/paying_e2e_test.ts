@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../../lib/protocol/address.ts";
+import { setSharedPhrase } from "../../../lib/vault/grant/pause.ts";
 import { ERAS } from "../../mcp/clients.ts";
 import { changeElsewhere, sendElsewhere } from "../../support/other_wallet.ts";
-import { addressAt, atto, caps, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
 import { isPublish } from "../../support/test_node.ts";
+import { addressAt, atto, caps, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
 
 const paidTo = async (wallet, address) =>
   (await wallet.node.ledger.receivables(parseAddress(address))).map(({ amount }) => amount);
@@ -19,7 +20,11 @@ for (const era of ERAS) {
     const payment = { destination: stranger(), amount: "10", requestId: "first" };
     const paid = await agent.ok("send", payment);
     assert.equal(paid.transaction.block.amount, "10000000000");
-    assert.deepEqual(await agent.ok("send", { ...payment, amount: "10000000000", unit: "RAW" }), paid);
+    assert.deepEqual(await agent.ok("send", { ...payment, amount: "10000000000", unit: "RAW" }), {
+      ...paid,
+      replayed: true,
+    });
+    assert.equal(paid.replayed, undefined);
     await agent.fails("REQUEST_CONFLICT", "send", { ...payment, amount: "9" });
     await agent.fails("SPENDING_LIMIT", "send", { ...payment, amount: "10.000000001", requestId: "large" });
     const { details } = await agent.fails("SPENDING_LIMIT", "send", { ...payment, amount: "6", requestId: "second" });
@@ -71,6 +76,7 @@ Deno.test("a payment whose reply was lost is found on the chain within the call"
 
 Deno.test("a payment built on a stale head is built again, unless the other wallet seems to have made it", async () => {
   await using wallet = await startWallet({ funds: { 0: 10 } });
+  await setSharedPhrase(wallet.owner, true);
   const agent = await wallet.agent();
   const destination = stranger();
   await agent.ok("send", { destination, amount: "1", requestId: "warm" });
