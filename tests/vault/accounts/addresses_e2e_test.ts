@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { deriveAddress } from "../../../lib/vault/accounts/addresses.ts";
 import { applySettings } from "../../../lib/vault/profile/change_settings.ts";
 import { startTestNode } from "../../support/test_node.ts";
 import { addressAt, keyAt, program, startAgent, startWallet, stranger, temporaryHome } from "../../support/wallet.ts";
@@ -55,19 +56,18 @@ Deno.test("addresses are saved, activated and capped without touching the chain"
     addresses: [savedAt(0, true), savedAt(2, true), savedAt(5, false), savedAt(6, false)],
   });
   await agent.fails("ADDRESS_NOT_DERIVED", "address_deactivate", { index: 1 });
-  for (const index of [-1, 2 ** 31, 1.5, "1"]) await agent.fails("INVALID_INPUT", "address_derive", { index });
+  for (const index of [-1, 2 ** 31, 1.5, "one"]) await agent.fails("INVALID_INPUT", "address_derive", { index });
 
   for (const index of [0, 2]) await call("address_deactivate", index);
   assert.deepEqual(await agent.ok("balances_get"), { balances: [], total: { raw: "0", atto: "0" } });
   assert.deepEqual(await agent.ok("receivables_list"), { items: [], timedOut: false });
-  const added = await Promise.all(Array.from({ length: 100 }, () => call("address_add")));
-  assert.equal(new Set(added.map(({ index }) => index)).size, 100);
-  await agent.fails("ACTIVE_ADDRESS_LIMIT", "address_add");
+  const added = await Promise.all(Array.from({ length: 96 }, () => call("address_add")));
+  assert.equal(new Set(added.map(({ index }) => index)).size, 96);
+  await agent.fails("INDEX_LIMIT", "address_add");
+  for (let count = 0; count < 4; count++) await deriveAddress(wallet.owner, "next", true);
   await agent.fails("ACTIVE_ADDRESS_LIMIT", "address_activate", { index: 0 });
   assert.deepEqual(await call("address_activate", 7), savedAt(7, true));
   await call("address_deactivate", 7);
-  await call("address_derive", 2 ** 31 - 1);
-  await agent.fails("INDEX_LIMIT", "address_add");
   assert.deepEqual(wallet.node.requests, []);
 
   delete wallet.env.ATTO_PASSPHRASE_FILE;

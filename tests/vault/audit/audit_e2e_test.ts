@@ -87,7 +87,7 @@ Deno.test("a runaway client cannot grow the audit or the call log without bound"
   const clock = { now: () => 0 };
   const ctx = { vault: { ...wallet.vault, clock }, principal: { actor: "agent", client: "" } };
   const change = (by) => writing(by, (tx) => recordChange(tx, "label.set", {}));
-  await writing(ctx, ({ sql }) => sql.run("REPLACE INTO quotas VALUES ('changes', 0, ?)", AGENT_CHANGES_PER_DAY - 1));
+  await writing(ctx, ({ sql }) => sql.run("REPLACE INTO quotas VALUES ('label', 0, ?)", AGENT_CHANGES_PER_DAY - 1));
   await change(ctx);
   await assert.rejects(change(ctx), { code: "RATE_LIMITED" });
   await change({ ...ctx, principal: wallet.owner.principal });

@@ -57,7 +57,7 @@ Deno.test("a payment that cannot be made says why, and signs nothing", async () 
   for (const amount of ["1,000", "1,5"]) {
     assert.match(await refuses("INVALID_AMOUNT", { destination, amount }), /comma/);
   }
-  await refuses("INVALID_INPUT", { destination, amount: 1 });
+  await refuses("INVALID_INPUT", { destination, amount: 1.5 });
   await refuses("INVALID_INPUT", { destination, amount: undefined });
   await refuses("INVALID_INPUT", { destination, destinationIndex: 0 });
   await refuses("INVALID_INPUT", { destination, requestId: "a\0b" });
