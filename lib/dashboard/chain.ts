@@ -2,7 +2,7 @@ import type { Amount } from "../protocol/amount.ts";
 import { type Clock, MINUTE_MS } from "../core/clock.ts";
 import { hasCode, toFailure } from "../core/errors.ts";
 import type { Result, ToolName } from "../tools/types.ts";
-import { type Movement, SHOWN_MOVEMENTS } from "../vault/profile/activity.ts";
+import { type Movement, SHOWN_MOVEMENTS } from "../vault/owner_api.ts";
 
 /** The least time between two looks at the node: after a change here, after a failure, and otherwise. */
 const REST_MS = { changed: 2000, failed: 15_000, quiet: MINUTE_MS };

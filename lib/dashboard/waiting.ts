@@ -7,7 +7,6 @@ import {
   type PaymentDecision,
   type ProposalDecision,
 } from "../vault/owner_api.ts";
-import { aimed } from "./wording.ts";
 import { describeDecision } from "../presenters/decisions.ts";
 import { describeGrantReview } from "../presenters/reviews.ts";
 import { COMMANDS } from "../tools/generated/commands.ts";
@@ -21,19 +20,17 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
   const { decisions, proposal } = await listDecisions(owner);
   const proposals = proposal ? [await showProposal(owner, proposal)] : [];
-  return [...decisions.map((decision) => showPayment(owner, decision)), ...proposals].sort((a, b) =>
-    a.askedAt - b.askedAt
-  );
+  return [...decisions.map(showPayment), ...proposals].sort((a, b) => a.askedAt - b.askedAt);
 }
 
-function showPayment(owner: Owner, decision: PaymentDecision) {
+function showPayment(decision: PaymentDecision) {
   const { payment, payee: { own, lookAlike }, obstacle } = decision;
   return {
     kind: "payment" as const,
     ...payment,
     digest: digestOf(payment),
     approvalDigest: digestOf(payment),
-    facts: describeDecision(decision, COMMANDS).map((fact) => ({ ...fact, value: aimed(owner, fact.value) })),
+    facts: describeDecision(decision, COMMANDS),
     isOwn: !!own,
     hasLookAlike: !!lookAlike,
     isHeldUp: !!obstacle,

@@ -7,7 +7,7 @@ import { PLAY_FUNDS_RAW } from "../runtime/endpoints.ts";
 import type { Stage } from "./stage.ts";
 
 /** `call` is what the agent asked, and `lines` what came of it. */
-export type Scene = { title: string; call: string; lines: string[] };
+export type Step = { title: string; call: string; lines: string[] };
 
 const WAIT_LIMIT_MS = 30_000;
 const POLL_MS = 100;
@@ -21,8 +21,8 @@ function expect(isSo: unknown, what: string): asserts isSo {
   if (!isSo) throw new AttoError("DEMO_FAILED", `The demo expected ${what}, which did not happen.`);
 }
 
-/** Each scene is checked, against the ledger where money moves, before it is told. */
-export async function* playStory(stage: Stage): AsyncGenerator<Scene> {
+/** Each step is checked, against the ledger where money moves, before it is told. */
+export async function* playStory(stage: Stage): AsyncGenerator<Step> {
   const shop = toAddress(toHex(crypto.getRandomValues(new Uint8Array(32))));
   yield await fundsArrive(stage);
   yield* payTwice(stage, shop);
@@ -46,7 +46,7 @@ async function expectPaidOnce({ ledger }: Stage, shop: string): Promise<string> 
   return `The ledger shows one payment of ${PRICE} ATTO to the shop.`;
 }
 
-async function fundsArrive(stage: Stage): Promise<Scene> {
+async function fundsArrive(stage: Stage): Promise<Step> {
   const before = await untilBalance(stage, PLAY_FUNDS_RAW);
   const { address } = (await stage.call("balances_get", { index: 0 })).balances[0]!;
   await stage.ledger.faucet(parseAddress(address), raw(GIFT));
@@ -58,7 +58,7 @@ async function fundsArrive(stage: Stage): Promise<Scene> {
   };
 }
 
-async function* payTwice(stage: Stage, shop: string): AsyncGenerator<Scene> {
+async function* payTwice(stage: Stage, shop: string): AsyncGenerator<Step> {
   const pay = () => stage.call("send", { destination: shop, amount: PRICE, requestId: PAYMENT_ID, reason: "Coffee" });
   const call = `send ${PRICE} ATTO to ${short(shop)}, requestId ${PAYMENT_ID}`;
   const { hash } = await pay();
@@ -71,7 +71,7 @@ async function* payTwice(stage: Stage, shop: string): AsyncGenerator<Scene> {
   yield { title: "The same request again pays nothing", call, lines: [same, await expectPaidOnce(stage, shop)] };
 }
 
-async function overTheLimit(stage: Stage, shop: string): Promise<Scene> {
+async function overTheLimit(stage: Stage, shop: string): Promise<Step> {
   const refusal: unknown = await stage.call("send", { destination: shop, amount: TOO_MUCH, requestId: "splurge" })
     .catch((error) => error);
   expect(hasCode(refusal, "SPENDING_LIMIT"), "the payment over the limit to be refused");
@@ -83,7 +83,7 @@ async function overTheLimit(stage: Stage, shop: string): Promise<Scene> {
   };
 }
 
-async function* getPaid(stage: Stage): AsyncGenerator<Scene> {
+async function* getPaid(stage: Stage): AsyncGenerator<Step> {
   const id = "order-17";
   let { invoice } = await stage.call("invoice_create", { id, amount: BILL, memo: "One report" });
   expect(invoice.status === "open", "a new invoice to be open");
@@ -108,7 +108,7 @@ async function* getPaid(stage: Stage): AsyncGenerator<Scene> {
   };
 }
 
-async function readJournal({ call }: Stage): Promise<Scene> {
+async function readJournal({ call }: Stage): Promise<Step> {
   const { items } = await call("journal_list");
   const paid = items.filter(({ status }) => status === "published");
   expect(paid.length === 1 && paid[0]!.id === PAYMENT_ID, "the journal to hold the one payment");

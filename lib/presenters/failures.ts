@@ -50,10 +50,15 @@ export function withCommands(message: string, tools: readonly ToolWords[]): stri
   });
 }
 
+/** A message's first sentence says what failed, and the rest is advice. */
+export function causeOf(message: string): string {
+  return message.split(/(?<=\.) /)[0]!;
+}
+
 /** A failure as the owner reads it, in the terminal or on the dashboard. */
 export function ownerMessage({ code, message, details = {} }: Failure, tools: readonly ToolWords[]): string {
   const [firstLine, ...moreLines] = message.split("\n") as [string, ...string[]];
-  const cause = firstLine.split(/(?<=\.) /)[0]!.replace(/ \(details\.\w+\)/, "");
+  const cause = causeOf(firstLine).replace(/ \(details\.\w+\)/, "");
   const worded = OWNER_WORDS[code]?.(cause, details) ??
     OWNER_TERMS.reduce((text, [term, ours]) => text.replace(term, ours), firstLine);
   return [withCommands(worded, tools), ...moreLines].map(plainText).join("\n");

@@ -12,7 +12,7 @@ export type Fact = { name: string; value: string; isWarning?: boolean };
 const DIALOG_COLUMNS = 60;
 
 /** @example describeOwn({ index: 2 }) // "this wallet, index 2" */
-export function describeOwn({ index, invoiceId }: OwnAddress): string {
+export function describeOwn({ index, invoiceId }: Omit<OwnAddress, "address">): string {
   return `this wallet, ${invoiceId === undefined ? `index ${index}` : `invoice ${quotedId(invoiceId)}`}`;
 }
 

@@ -7,7 +7,8 @@ import {
   capRaw,
   currentProfile,
   type Grant,
-  ownAmong,
+  type OwnAddress,
+  ownAddresses,
   type Settings,
 } from "../vault/owner_api.ts";
 import { quotedId } from "./quoting.ts";
@@ -18,14 +19,12 @@ import { describeTime } from "./time.ts";
 export type ReviewRow = { name: string; before: string; after: string; changed: boolean; loosens: boolean };
 export type ReviewDescription = { rows: ReviewRow[]; warnings: string[]; confirmWord: "yes" | "unlimited" };
 
-type OwnAddresses = string[];
-
 const ACCESS_WORDS = { "read-only": "read-only", receive: "receive only", spend: "spend" };
 
 const inAtto = (cap: Cap) => `${formatAtto(capRaw(cap))} ATTO`;
 
 /** `field` is for a part that takes two rows. */
-const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAddresses) => string, field?: string][] = [
+const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAddress[]) => string, field?: string][] = [
   ["Access", "access", ({ access }) => ACCESS_WORDS[access]],
   ["Access ends", "accessExpiresAt", ({ accessExpiresAt: at }) => at === null ? "never" : describeTime(at)],
   ["Per payment", "policy", ({ policy }) => policy.perRequest ? inAtto(policy.perRequest) : "no limit", "perRequest"],
@@ -42,7 +41,7 @@ const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAdd
 /** Every part of the grant, changed or not, then each budget that the change names. */
 export async function describeGrantReview(ctx: CallContext, review: GrantReview): Promise<ReviewDescription> {
   const { settings } = await currentProfile(ctx.vault);
-  const own = await ownAmong(ctx, [review.before, review.after].flatMap((grant) => grant.recipientAllowlist ?? []));
+  const own = await ownAddresses(ctx, [review.before, review.after].flatMap((grant) => grant.recipientAllowlist ?? []));
   const row = (name: string, before: string, after: string, loosens: boolean) => {
     const changed = before !== after;
     return { name, before, after, changed, loosens: changed && loosens };
@@ -93,8 +92,10 @@ function warningsOf({ before, after, budgets, unlimited }: GrantReview, { networ
   ].filter((warning) => warning !== false);
 }
 
-function describeRecipients({ recipientAllowlist }: Grant, own: OwnAddresses): string {
-  const listed = recipientAllowlist?.map((address) => own.includes(address) ? `${address} (this wallet)` : address);
+function describeRecipients({ recipientAllowlist }: Grant, own: OwnAddress[]): string {
+  const listed = recipientAllowlist?.map((address) =>
+    own.some((ours) => ours.address === address) ? `${address} (this wallet)` : address
+  );
   return listed ? listed.join(", ") || "nobody" : "anyone";
 }
 

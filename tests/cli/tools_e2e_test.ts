@@ -22,7 +22,7 @@ Deno.test("results read well, and others' text stays text", async () => {
     assert.doesNotMatch(text, /undefined|NaN|\[object|\[2J(?<!(\{1b\}|001b)\[2J)|\u202e|\x9b|b\nc/);
     return result;
   };
-  const payee = new RegExp(`${to} \\(⟦Zoë⟧\\)`);
+  const payee = new RegExp(`${to} ⟦Zoë⟧`);
   await shows("labels_set", { address: to, label: "Zoë" }, /is now named ⟦Zoë⟧/);
   const order = { destination: to, amount: "1.25", reason: HOSTILE, metadata };
   await shows("send_preview", order, /allow[^]*23.75 ATTO in 24 hours/);

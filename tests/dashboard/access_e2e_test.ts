@@ -85,7 +85,7 @@ Deno.test("only the dashboard's own page, with its session, is answered", { igno
     }
   });
 
-  await t.step("an owner's passphrase set since the opening leaves only the brakes", async () => {
+  await t.step("an owner's passphrase set since the opening leaves only freezing, locking and rejecting", async () => {
     await protect(wallet.owner, PASSPHRASE);
     await expect(200, ask({ action: "freeze" }));
     assert.equal((await ask({ action: "unfreeze" })).error.code, "WRONG_PASSPHRASE");

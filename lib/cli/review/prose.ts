@@ -1,6 +1,14 @@
-const LINE = /(.{1,79})(?: +|$)/g;
+const WIDTH = 79;
 
-/** Sentences, broken between words to fit a narrow terminal. */
+/** Sentences, broken between words to fit a narrow terminal. A command in backticks stays whole, so that it pastes. */
 export function prose(text: string): string {
-  return text.split("\n").map((paragraph) => paragraph.replace(LINE, "$1\n").trimEnd()).join("\n");
+  return text.split("\n").map((paragraph) => {
+    const lines: string[] = [];
+    for (const word of paragraph.match(/(?:`[^`]*`|\S)+/g) ?? []) {
+      const joined = `${lines.at(-1)} ${word}`;
+      if (lines.length > 0 && joined.length <= WIDTH) lines[lines.length - 1] = joined;
+      else lines.push(word);
+    }
+    return lines.join("\n");
+  }).join("\n");
 }

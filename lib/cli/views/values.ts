@@ -12,7 +12,7 @@ import { dim, table } from "../layout.ts";
 export { describeTime as time } from "../../presenters/time.ts";
 
 type AddressNames = {
-  own?: OwnAddress;
+  own?: Omit<OwnAddress, "address">;
   personal?: { label: string };
   global: { label: string }[];
   payoutFor: { label: string }[];
@@ -26,8 +26,13 @@ export type Views = { [Name in ToolName]?: (result: Result<Name> & Names) => str
 export const atto = (raw: string | bigint) => `${formatAtto(BigInt(raw))} ATTO`;
 export const yesNo = (value: boolean) => value ? "yes" : "no";
 export const optionalText = (text?: string | null) => text ? quoted(text) : undefined;
-export const jsonText = (value: unknown) => quoted(JSON.stringify(value));
 export const failureText = (failure: Failure) => `${ownerMessage(failure, COMMANDS)} (${failure.code})`;
+
+/** JSON with no string in it holds nobody's words. */
+export function jsonText(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.includes('"') ? quoted(json) : json;
+}
 
 /** Our own addresses are marked, and so are public names, which the owner did not choose. */
 export function nameOf({ addressLabels }: Names, address: string): string {
@@ -44,7 +49,8 @@ export function nameOf({ addressLabels }: Names, address: string): string {
 /** The address is never shortened, and comes first so that a name cannot pass for it. */
 export function named(names: Names, address: string): string {
   const name = nameOf(names, address);
-  return name ? `${address} (${name})` : address;
+  if (!name) return address;
+  return name.startsWith("⟦") ? `${address} ${name}` : `${address} (${name})`;
 }
 
 /** For a view that gives the index of this wallet's address beside it. */

@@ -21,7 +21,12 @@ export function Invoices({ view: { invoices: { items, hasMore }, now } }: { view
                 <Theirs text={memo || id} />
               </p>
               <p class="detail">
-                {memo && <Theirs text={`${id} · `} />}
+                {memo && (
+                  <>
+                    <Theirs text={id} />
+                    {" · "}
+                  </>
+                )}
                 {expiresAt ? `expires ${fromNow(expiresAt, now)}` : fromNow(createdAt, now)}
               </p>
             </div>

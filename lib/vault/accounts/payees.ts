@@ -1,10 +1,11 @@
 import unhomoglyph from "unhomoglyph";
-import { parseAddress } from "../../protocol/address.ts";
+import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
+import type { Hex } from "../../protocol/hex.ts";
 import type { Tx } from "../context.ts";
 import { type Label, listLabels } from "./labels.ts";
 
-export type OwnAddress = { index: number; invoiceId?: string };
+export type OwnAddress = { address: string; index: number; invoiceId?: string };
 
 /** What the owner should know of an address before paying it. */
 export type Payee = {
@@ -36,7 +37,7 @@ export async function readPayees(tx: Tx, addresses: string[]): Promise<Map<strin
   const payees = new Map<string, Payee>();
   for (const address of new Set(addresses)) {
     const label = labels.find((candidate) => candidate.address === address);
-    const [own, paid] = [await findOwnAddress(tx, address), await paidTo(tx, address)];
+    const [[own], paid] = [await ownAddresses(tx, [address]), await paidTo(tx, address)];
     const recoveredRaw = await recoveredAmounts(tx, address);
     payees.set(address, { address, label, lookAlike: label && lookAlikeOf(label), own, paid, recoveredRaw });
   }
@@ -55,20 +56,18 @@ function shapesOf(name: string): string[] {
   );
 }
 
-export async function findOwnAddress({ sql, profile }: Tx, address: string): Promise<OwnAddress | undefined> {
-  const row = await sql.get<{ idx: number; id: string | null }>(
-    `SELECT idx, (SELECT id FROM invoices WHERE network = ? AND idx = addresses.idx) AS id
-     FROM addresses WHERE public_key = ?`,
+/** Those of the addresses that are this wallet's, saved or an invoice's. */
+export async function ownAddresses({ sql, profile }: Tx, addresses: string[]): Promise<OwnAddress[]> {
+  const rows = await sql.all<{ idx: number; public_key: Hex; id: string | null }>(
+    `SELECT addresses.idx, public_key, id FROM addresses
+     LEFT JOIN invoices ON invoices.idx = addresses.idx AND network = ?
+     WHERE public_key IN (SELECT value FROM json_each(?))`,
     profile.settings.network,
-    parseAddress(address),
+    JSON.stringify(addresses.map(parseAddress)),
   );
-  return row ? { index: row.idx, ...(row.id !== null && { invoiceId: row.id }) } : undefined;
-}
-
-/** Those of the addresses that are this wallet's. */
-export async function ownAmong(tx: Tx, addresses: string[]): Promise<string[]> {
-  const found = await Promise.all(addresses.map((address) => findOwnAddress(tx, address)));
-  return addresses.filter((_, at) => found[at]);
+  return rows.map(({ idx, public_key, id }) => (
+    { address: toAddress(public_key), index: idx, ...(id !== null && { invoiceId: id }) }
+  ));
 }
 
 async function paidTo({ sql, profile }: Tx, address: string): Promise<Payee["paid"]> {

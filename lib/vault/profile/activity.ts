@@ -1,9 +1,9 @@
-import { parseAddress, toAddress } from "../../protocol/address.ts";
+import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { type PaymentRow, type Status, toPayment } from "../journal/payments.ts";
 import { labelsOf } from "../accounts/labels.ts";
-import { findOwnAddress, type OwnAddress } from "../accounts/payees.ts";
+import { type OwnAddress, ownAddresses } from "../accounts/payees.ts";
 import type { Tx } from "../context.ts";
 
 export const SHOWN_MOVEMENTS = 10;
@@ -33,21 +33,17 @@ export type Movement = {
  */
 export async function readActivity(tx: Tx, onChain: Movement[]): Promise<Movement[]> {
   const others = [...await claims(tx), ...onChain];
-  const own = await tx.sql.all<{ public_key: Hex }>(
-    "SELECT public_key FROM addresses WHERE public_key IN (SELECT value FROM json_each(?))",
-    JSON.stringify(others.map(({ address }) => parseAddress(address))),
-  );
-  const isOwn = new Set(own.map((row) => toAddress(row.public_key)));
-  const all = [...await payments(tx), ...others.filter(({ address }) => !isOwn.has(address))];
+  const paid = await payments(tx);
+  const ours = await ownAddresses(tx, [...paid, ...others].map(({ address }) => address));
+  const own = new Map(ours.map((found) => [found.address, found]));
+  const all = [...paid, ...others.filter(({ address }) => !own.has(address))];
   const newest = [...Map.groupBy(all, ({ key }) => key).values()]
     .map((copies) => copies[0]!)
     .sort((a, b) => b.at - a.at)
     .slice(0, SHOWN_MOVEMENTS);
   const labels = await labelsOf(tx, newest.map(({ address }) => address));
   const names = new Map(labels.map(({ address, label }) => [address, label]));
-  return await Promise.all(newest.map(async (movement) => (
-    { ...movement, name: names.get(movement.address), own: await findOwnAddress(tx, movement.address) }
-  )));
+  return newest.map((movement) => ({ ...movement, name: names.get(movement.address), own: own.get(movement.address) }));
 }
 
 async function payments({ sql, profile }: Tx): Promise<Movement[]> {
