@@ -127,7 +127,8 @@ Deno.test("a restored wallet signs nothing until it has caught up, and pays no u
   await restoreBackup(restored.owner, backup, keeping);
   await restored.allow({ access: "spend" });
 
-  wallet.node.intercept = (request, pass) => request.url.includes("/transactions/stream") ? new Response("") : pass();
+  wallet.node.intercept = (request, pass) =>
+    request.url.includes("/transactions") ? new Response(null, { status: 503 }) : pass();
   const recover = async () => (await runPiped(restored.server("--json", "wallet", "recover"))).json;
   assert.match((await recover()).error.message, /signs nothing until/);
   await using next = await startAgent(restored.server());

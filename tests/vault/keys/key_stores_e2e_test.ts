@@ -19,7 +19,7 @@ Deno.test("a locked wallet names the lock, not its empty balance, and uses up no
   const order = payment("a");
   const { decision, rule, reason } = await agent.ok("send_preview", order);
   assert.deepEqual([decision, rule, reason.code], ["deny", "locked", "WALLET_LOCKED"]);
-  assert.match((await agent.fails("WALLET_LOCKED", "send", order)).message, /atto-mcp .*unlock/);
+  assert.match((await agent.fails("WALLET_LOCKED", "send", order)).message, /Ask the owner to run .* unlock/);
   await agent.fails("WALLET_LOCKED", "receive", { hash });
   await agent.fails("JOURNAL_NOT_FOUND", "journal_get", { requestId: "a" });
 });

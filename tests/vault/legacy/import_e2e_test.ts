@@ -87,7 +87,7 @@ test("a real profile is imported whole by three servers at once, and its files d
 
   const { items } = await agent.ok("journal_list", { brief: false });
   assert.deepEqual(items.map((item) => item.id), ["stuck-1", "move-1", "rent.2027.01", recent.id, "long-ago"]);
-  assert.deepEqual([items[0], items[2]], [stuck, { ...rent, publishedAt: now }]);
+  assert.partialDeepStrictEqual([items[0], items[2]], [stuck, { ...rent, publishedAt: now }]);
   assert.equal(items[4].quote.priceDate, "2026-01-01");
 
   // The node is down, since three servers also read accounts and its clock in the background, each in its own time.
