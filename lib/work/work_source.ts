@@ -15,7 +15,7 @@ export type WorkSourceOptions = WorkSuppliers & {
 
 export type WorkSource = {
   /** Verified and saved work. If the signal aborts first it throws WORK_TIMEOUT, and the search goes on in the background. */
-  obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, priority?: Priority | true): Promise<Hex>;
+  obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, priority?: Priority): Promise<Hex>;
   /** Looks for work in the background and saves it. It never fails. */
   prepare(publicKey: Hex, order: WorkOrder): void;
   close(): void;
@@ -40,8 +40,7 @@ type Search = {
 export function createWorkSource(options: WorkSourceOptions): WorkSource {
   const searches = new Searches(options);
   return {
-    obtain: (publicKey, order, signal, priority = "payment") =>
-      searches.obtain(publicKey, order, signal, priority === true ? "background" : priority),
+    obtain: (publicKey, order, signal, priority = "payment") => searches.obtain(publicKey, order, signal, priority),
     prepare: (publicKey, order) => searches.prepare(publicKey, order),
     close: () => searches.close(),
   };

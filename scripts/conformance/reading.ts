@@ -164,8 +164,10 @@ export const READING_RULES: Rules = {
     const path = `/accounts/${payee.publicKey}/receivables/stream`;
     let head = await node.confirm(pay(open, 2n, ripeAt));
     assert.deepEqual(pluck(await node.stream(path), "amount"), [1]);
-    for (let count = 1; count < 17; count++) head = await node.confirm(pay(head, 2n, ripeAt));
+    for (let sent = 1; sent < 17; sent++) head = await node.confirm(pay(head, 2n, ripeAt));
     assert.deepEqual(await node.stream(path), SILENCE);
-    assert.equal((await node.stream(path, undefined, ripeAt + QUIET_MS - node.now())).items.length, 18);
+    let count = 0;
+    const amounts = pluck(await node.stream(path, undefined, 60_000, () => ++count === 18), "amount");
+    assert.deepEqual([amounts.toSorted(), node.now() >= ripeAt], [[1, ...Array(17).fill(2)], true]);
   },
 };

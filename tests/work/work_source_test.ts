@@ -176,7 +176,7 @@ Deno.test("preparing gives the server longer, and is promoted when somebody wait
 
 Deno.test("work for what the wallet does by itself stays in the background", () => {
   const { source, searched } = setUp("local");
-  source.obtain(ACCOUNT, ORDER, new AbortController().signal, true);
+  source.obtain(ACCOUNT, ORDER, new AbortController().signal, "background");
   assert.deepEqual(searched.map(({ background }) => background), [true]);
 });
 
