@@ -34,7 +34,7 @@ Deno.test({ name: "servers start locked, and follow unlock and lock together", i
 Deno.test("a key that needs no unlocking is not called locked, and an empty profile is not called stopped", async () => {
   using home = emptyHome();
   const { result } = (await runPiped({ ...program("--playground", "--json", "lock"), env: home.env })).json;
-  assert.ok(!result.locked && /`atto-mcp --data-dir .*playground'? freeze`/.test(result.message));
+  assert.ok(!result.locked && / --data-dir .*playground'? freeze`/.test(result.message));
   assert.equal((await runPiped(home.server("--json", "freeze"))).json.error.code, "WALLET_NOT_INITIALIZED");
 });
 

@@ -18,12 +18,15 @@ Deno.test("a mistyped profile or directory makes no server or command start an e
   const mistakes = [
     ["PROFILE_NOT_FOUND", "--profile", "savnigs"],
     ["WALLET_NOT_INITIALIZED", "--data-dir", "${HOME}/walet"],
-    ["INVALID_INPUT", "--data-dir", join(home, "${WALLETS}", "shop")],
   ];
   for (const [code, ...flags] of mistakes) {
     assert.equal((await runPiped({ ...program(...flags, "--json", "freeze"), env })).json.error.code, code);
     await using agent = await startAgent({ ...program(...flags), env });
     await agent.fails(code, "wallet_freeze");
+  }
+  for (const words of [[], ["freeze"]]) {
+    const { stderr } = await runPiped({ ...program("--data-dir", join(home, "${WALLETS}", "shop"), ...words), env });
+    assert.match(stderr, /nothing has expanded/);
   }
   assert.deepEqual(namesIn(home), []);
 });
