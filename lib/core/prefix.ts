@@ -18,5 +18,8 @@ export function matchingIds<T>(typed: string, candidates: T[], idOf: (candidate:
 }
 
 export function ambiguousId(): AttoError {
-  return new AttoError("AMBIGUOUS_ID", "More than one ID starts with that. Type more of it.");
+  return new AttoError(
+    "AMBIGUOUS_ID",
+    "More than one ID starts with that, or looks like it. Type more of the one that you mean.",
+  );
 }

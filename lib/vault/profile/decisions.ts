@@ -82,7 +82,8 @@ export function findDecision(ctx: CallContext, typed: string, kind?: "payment" |
     const idOf = (item: Waiting | Proposal) => "requestId" in item ? item.requestId : item.id;
     const [match, other] = matchingIds(typed, [...waiting, ...open], idOf);
     // The whole ID of a request that is already decided must not be taken for the start of another's.
-    if (!match || (idOf(match) !== typed && await findApproval(tx, typed))) throw await notWaiting(tx, typed);
+    const isDecided = ![match, other].some((item) => item && idOf(item) === typed) && await findApproval(tx, typed);
+    if (!match || isDecided) throw await notWaiting(tx, typed);
     if (other && idOf(other) === idOf(match)) {
       throw new AttoError("AMBIGUOUS_ID", "A payment and a proposal both have that ID. Add --payment or --proposal.");
     }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { APPROVAL_LIFE_MS, MAX_WAITING, WAITING_LIFE_MS } from "../../../lib/vault/grant/approvals.ts";
 import { PROPOSAL_LIFE_MS } from "../../../lib/vault/grant/proposals.ts";
+import { writing } from "../../../lib/vault/context.ts";
 import { decideProposal } from "../../../lib/vault/profile/change_grant.ts";
 import { decidePayment, findDecision } from "../../../lib/vault/profile/decisions.ts";
 import { quoteForShell } from "../../../lib/core/owner_command.ts";
@@ -42,13 +43,13 @@ test("a large payment waits for the owner, whose approval covers it once and lif
   const wait = (terminal) =>
     terminal.sees(YES[0]).then(() => void (waiting = agent.ok("send", { ...large, waitMs: 40_000 })));
   const screen = await converse(pasted(wallet, details.command), [wait, YES]);
-  assert.match(screen, new RegExp(`Amount +5 ATTO\nTo +${large.destination}\nName +Landlord \\(named by an agent\\)`));
-  assert.match(screen, /Paid before +no, never\nAgent's reason +rent\\u\{1b\}\[2J\\u\{a\}Amount/);
+  assert.match(screen, new RegExp(`Amount +5 ATTO\nTo +${large.destination}\nName +named by an agent: ⟦Landlord⟧`));
+  assert.match(screen, /Paid before +no, never\nAgent's reason +⟦rent\\u\{1b\}\[2J\n +│ Amount/);
   assert.equal((await waiting).hash, (await agent.ok("send", large)).hash);
 
   const [again, capped] = [{ ...large, requestId: "again" }, payment("capped", 5)];
   await agent.fails("APPROVAL_REQUIRED", "send", again);
-  assert.match(await converse(wallet.server("reject", "again"), [YES]), /Paid before +yes/);
+  assert.match(await converse(wallet.server("reject", "again"), [YES]), /Paid before +5 ATTO in 1 payment, on /);
   await agent.fails("REQUEST_FAILED", "send", again);
   await agent.fails("APPROVAL_REQUIRED", "send", { ...capped, waitMs: 200 });
   await decidePayment(wallet.owner, "capped", "approved");
@@ -107,16 +108,20 @@ Deno.test("approvals, requests and proposals lapse, and the waiting list is boun
   const order = payment("a", 2);
   await agent.fails("APPROVAL_REQUIRED", "send", order);
   const { payment: shown } = await findDecision(wallet.owner, "a");
-  await assert.rejects(decidePayment(shiftedBy(wallet, WAITING_LIFE_MS), "a", "approved"), {
+  await assert.rejects(decidePayment(shiftedBy(wallet, WAITING_LIFE_MS + 5000), "a", "approved"), {
     code: "PROPOSAL_EXPIRED",
   });
-  await decidePayment(shiftedBy(wallet, -APPROVAL_LIFE_MS), "a", "approved");
+  await decidePayment(wallet.owner, "a", "approved");
+  await writing(
+    wallet.owner,
+    ({ sql }) => sql.run("UPDATE approvals SET expires_at = expires_at - ?", APPROVAL_LIFE_MS + 5000),
+  );
   await eventually(() => Date.now() > shown.askedAt);
   await agent.fails("APPROVAL_REQUIRED", "send", order);
   await assert.rejects(decidePayment(wallet.owner, "a", "approved", shown), { code: "PROPOSAL_STALE" });
 
   const { id } = (await agent.ok("limits_propose", { access: "receive" })).proposal;
-  await assert.rejects(decideProposal(shiftedBy(wallet, PROPOSAL_LIFE_MS), id, "approved"), {
+  await assert.rejects(decideProposal(shiftedBy(wallet, PROPOSAL_LIFE_MS + 5000), id, "approved"), {
     code: "PROPOSAL_EXPIRED",
   });
 

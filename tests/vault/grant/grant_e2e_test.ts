@@ -197,7 +197,11 @@ Deno.test("budgets keep agents apart, and a freeze stops them all", async () => 
   await wallet.allow({ budgets: { research: "2" } });
   await pinned.ok("send", payment("g", 2));
 
-  assert.deepEqual((await runPiped(wallet.server("--json", "freeze"))).json, { result: { frozen: true } });
+  assert.deepEqual((await runPiped(wallet.server("--json", "freeze"))).json.result, {
+    frozen: true,
+    address: addressAt(0),
+    directory: wallet.directory,
+  });
   await wallet.node.ledger.faucet(keyAt(0), atto(1));
   await free.fails("WALLET_FROZEN", "send", payment("h"));
   await pinned.fails("WALLET_FROZEN", "receive_all");
