@@ -1,141 +1,128 @@
-import { effectiveBatchSize } from "../network/batches.ts";
 import { MINUTE_MS, pause } from "../core/clock.ts";
 import { type Failure, toFailure } from "../core/errors.ts";
-import type { Situation } from "../vault/profile/status.ts";
-import { AutoReceive, type ReceiveEvent } from "./receiving/auto_receive.ts";
 import { Notifier } from "../core/notifier.ts";
+import type { Hex } from "../protocol/hex.ts";
+import type { Account } from "../protocol/records.ts";
+import type { Situation } from "../vault/profile/status.ts";
 import { Invoices } from "./invoices/invoices.ts";
 import type { Signer } from "./payments/signer.ts";
+import { listen } from "./receiving/listener.ts";
+import { type PendingFunds, readPendingFunds } from "./receiving/pending_funds.ts";
+import { type ReceiveEvent, Receiver } from "./receiving/receiver.ts";
 
 const POLL_MS = 250;
+const RESTART_MS = 1000;
 const WARM_EVERY_MS = 5 * MINUTE_MS;
 const LOOK_EVERY_MS = 15_000;
 
 /** Something that runs for as long as its key stays the same, and not at all while that is null. */
-export type Duty = {
+type Duty = {
   key(situation: Situation): unknown;
   run(situation: Situation, signal: AbortSignal): Promise<void>;
 };
 
 export type ReceiverStatus = { running: boolean; lastError: Failure | null };
 
-export function wantsAutoReceive({ access, autoReceive, active, halted }: Situation): boolean {
-  return access !== "read-only" && autoReceive && active.length > 0 && !halted;
-}
+const maySign = ({ access, halted }: Situation) => access !== "read-only" && !halted;
+const wantsAutoReceive = (now: Situation) => maySign(now) && now.autoReceive && now.active.length > 0;
 
-/** What a process does by itself while it stays: receiving, invoices, warming up, and looking at unsettled payments. */
+/** What a process does by itself while it stays: listening, receiving, warming up, and settling abandoned payments. */
 export class Background {
-  readonly #notifier: Notifier;
+  readonly invoices: Invoices;
+  readonly #receiver: Receiver;
+  readonly #nudges: Notifier;
+  readonly #addressChanges: Notifier;
   #started = false;
-  #onEvent: (event: ReceiveEvent) => void = () => {};
-  #invoices?: Promise<Invoices>;
-  #lastError: Failure | null = null;
+  /** A wallet that receives nothing by itself listens only once somebody has shown an interest. */
+  #isPendingWanted = false;
+  #vaultFailure?: Failure;
 
   constructor(
     private readonly signer: Signer,
     private readonly closed: AbortSignal,
     private readonly adopt: (settings: Situation["settings"]) => void,
   ) {
-    this.#notifier = new Notifier(signer.parts.clock);
+    this.#receiver = new Receiver(signer, closed);
+    this.invoices = new Invoices({ signer, receiver: this.#receiver, closed, stays: () => this.#started });
+    this.#nudges = new Notifier(signer.parts.clock);
+    this.#addressChanges = new Notifier(signer.parts.clock);
   }
 
   async status(): Promise<ReceiverStatus> {
-    return {
-      running: this.#started && wantsAutoReceive(await this.signer.parts.vault.situation()),
-      lastError: this.#lastError,
-    };
+    const { vault } = this.signer.parts;
+    const now = await vault.situation();
+    const running = this.#started && wantsAutoReceive(now);
+    const cannotListen = running || now.newestInvoice > 0 ? await vault.listenerProblem() : null;
+    return { running, lastError: this.#vaultFailure ?? this.#receiver.failure() ?? cannotListen };
   }
 
-  /** False in a process that ends after one call. */
-  get stays(): boolean {
-    return this.#started;
-  }
-
-  invoices(): Promise<Invoices> {
-    return this.#invoices ??= Promise.resolve(new Invoices(this.signer, this.closed, (event) => this.#onEvent(event)));
+  /** What has been sent to these addresses of ours and not yet received. */
+  pending(publicKeys: Hex[], signal: AbortSignal, accounts?: Promise<Map<Hex, Account>>): Promise<PendingFunds> {
+    if (!this.#isPendingWanted && publicKeys.length > 0) {
+      this.#isPendingWanted = true;
+      this.nudge();
+    }
+    return readPendingFunds(this.signer.reader, { publicKeys, accounts, record: this.#receiver.record }, signal);
   }
 
   /** Looks at the situation now instead of at the next poll. */
   nudge(): void {
-    this.#notifier.notify();
+    this.#nudges.notify();
   }
 
-  start(onEvent = this.#onEvent): void {
+  start(onEvent?: (event: ReceiveEvent) => void): void {
     if (this.#started) return;
-    this.#onEvent = onEvent;
     this.#started = this.signer.worksAhead = true;
-    this.#supervise([this.#receiving(), ...this.#invoicing(), this.#keepingWarm(), this.#looking()]);
+    const { signer } = this;
+    const receiver = this.#receiver;
+    if (onEvent) receiver.onEvent = onEvent;
+    this.#supervise([{
+      key: ({ newestInvoice, active }) => [newestInvoice, active.map(({ index }) => index)],
+      run: () => Promise.resolve(this.#addressChanges.notify()),
+    }, {
+      key: (now) =>
+        wantsAutoReceive(now) || now.newestInvoice > 0 || this.#isPendingWanted ? [now.settings.nodeBatchSize] : null,
+      run: (_now, signal) => {
+        const { record, onEvent } = receiver;
+        const parts = { reader: signer.reader, changes: this.#addressChanges };
+        return this.#every(RESTART_MS, signal, () => listen({ ...parts, record, onEvent }, signal));
+      },
+    }, {
+      key: (now) => wantsAutoReceive(now) || maySign(now) && now.newestInvoice > 0 || null,
+      run: (_now, signal) => this.#every(RESTART_MS, signal, () => receiver.run(signal)),
+    }, {
+      key: ({ access, halted, pool }) => access === "spend" && !halted ? pool : null,
+      run: (_now, signal) => this.#every(WARM_EVERY_MS, signal, () => signer.warmUp(signal)),
+    }, {
+      key: () => "always",
+      run: (_now, signal) => this.#every(LOOK_EVERY_MS, signal, () => signer.look(signal)),
+    }]);
   }
 
   async #supervise(duties: Duty[]): Promise<void> {
     const running = new Map<Duty, { key: string; stop: AbortController }>();
     while (!this.closed.aborted) {
-      const situation = await this.signer.parts.vault.situation().catch((error) =>
-        void (this.#lastError = toFailure(error))
-      );
-      if (situation) this.adopt(situation.settings);
+      const { version } = this.#nudges;
+      const situation = await this.signer.parts.vault.situation()
+        .catch((error) => void (this.#vaultFailure = toFailure(error)));
+      if (situation) {
+        this.#vaultFailure = undefined;
+        this.adopt(situation.settings);
+      }
       for (const duty of duties) {
         const key = JSON.stringify(situation ? duty.key(situation) : null);
         if (running.get(duty)?.key === key) continue;
         running.get(duty)?.stop.abort();
         const stop = new AbortController();
         running.set(duty, { key, stop });
-        if (key !== "null") duty.run(situation!, stop.signal).catch((error) => this.#lastError = toFailure(error));
+        if (key !== "null") duty.run(situation!, stop.signal);
       }
-      await this.#notifier.wait(POLL_MS, this.closed);
+      await this.#nudges.wait(POLL_MS, this.closed, version);
     }
     for (const { stop } of running.values()) stop.abort();
   }
 
-  #receiving(): Duty {
-    const note = (event: ReceiveEvent) => {
-      if (event.event === "received") this.#lastError = null;
-      else if (event.event !== "skipped") this.#lastError = event.error ?? this.#lastError;
-      this.#onEvent(event);
-    };
-    return {
-      key: (now) => wantsAutoReceive(now) ? [now.active, now.settings] : null,
-      run: ({ active, settings }, signal) => {
-        const indexes = new Map(active.map(({ publicKey, index }) => [publicKey, index]));
-        const batchSize = effectiveBatchSize(settings.nodeUrl, settings.nodeBatchSize);
-        const subscription = { indexes, batchSize, minAmountRaw: BigInt(settings.minReceiveRaw), onEvent: note };
-        return new AutoReceive(this.signer, subscription, signal).run();
-      },
-    };
-  }
-
-  #invoicing(): Duty[] {
-    const polling: Duty = {
-      key: ({ newestInvoice, access, halted, settings }) =>
-        newestInvoice > 0 && access !== "read-only" && !halted ? settings : null,
-      run: async ({ settings }, signal) =>
-        await (await this.invoices()).pollInvoices(
-          effectiveBatchSize(settings.nodeUrl, settings.nodeBatchSize),
-          signal,
-        ),
-    };
-    const noticing: Duty = {
-      key: ({ newestInvoice }) => newestInvoice || null,
-      run: async () => (await this.invoices()).noticeNew(),
-    };
-    return [noticing, polling];
-  }
-
-  #keepingWarm(): Duty {
-    return {
-      key: ({ access, halted, pool }) => access === "spend" && !halted ? pool : null,
-      run: (_situation, signal) => this.#every(WARM_EVERY_MS, signal, () => this.signer.warmUp(signal)),
-    };
-  }
-
-  #looking(): Duty {
-    return {
-      key: () => "always",
-      run: (_situation, signal) => this.#every(LOOK_EVERY_MS, signal, () => this.signer.look(signal)),
-    };
-  }
-
-  /** Failures are not reported: the call that needs the result meets them again, and says so. */
+  /** Failures are not reported here: the call that needs the result meets them again, and says so. */
   async #every(periodMs: number, signal: AbortSignal, chore: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
       await chore().catch(() => {});

@@ -1,14 +1,14 @@
 title: Invoices
 
 types:
-  InvoiceStatus: enum(open, partial, paid, overpaid, expired)
+  InvoiceStatus: enum(open, partial, paid, overpaid, expired, cancelled)
   InvoicePayment:
     payer: Addr
     hash: Hash -- Of the payer's send
     receiveHash: Hash
     amount: Amount
     receivedAt: EpochMs
-    late: bool -- The payer dated it after the expiry
+    late: bool -- The payer dated it after the expiry or the cancellation
   Invoice:
     id: Id
     index: Index
@@ -18,9 +18,13 @@ types:
     status: InvoiceStatus
     amount?: Amount
     received: Amount
+    pending?: Amount -- Seen at the node, and not yet received
+    withdrawn?: Amount -- Counted earlier, but the node no longer bears it out
+    mayBeBehind?: true -- The node may hold a payment that is not shown
     memo?: string
     createdAt: EpochMs
     expiresAt?: EpochMs
+    cancelledAt?: EpochMs
     payments: InvoicePayment[] -- The 100 largest, oldest first
     unlistedPayments?: integer
 
@@ -30,7 +34,7 @@ tools:
     description: Bill someone. Returns a fresh address with a payment URI and QR code for the payer. The same id gives the same invoice.
     hints: [idempotent]
     access: receive
-    capabilities: [vault, signer, receiver]
+    capabilities: [signer, receiver]
     handler: invoices#invoiceCreate
     sets: [core]
     permit: invoice
@@ -42,7 +46,9 @@ tools:
       unit: Unit = ATTO
       memo?: string(0..500)
       expiresInSeconds?: integer(1..315360000)
-    result: { invoice: Invoice }
+    result:
+      invoice: Invoice
+      problem?: Err -- The recovery phrase needs a wider scan to find this invoice
     errors: [INVALID_AMOUNT, REQUEST_CONFLICT, INVOICE_LIMIT, WALLET_BUSY, key, node]
     command: { words: invoice create, arguments: [id, amount], example: order-17 2 --memo "Two coffees" }
 
@@ -50,7 +56,7 @@ tools:
     title: Get an invoice
     description: Get an invoice's status and payments. waitMs waits for the status to change; repeat until paid.
     hints: [idempotent, openWorld]
-    access: receive
+    access: read-only
     capabilities: [signer, receiver]
     handler: invoices#invoiceGet
     sets: [core]
@@ -66,9 +72,9 @@ tools:
   invoice_list:
     title: List invoices
     description: List invoices, newest first.
-    hints: [readOnly, idempotent]
-    access: receive
-    capabilities: [vault]
+    hints: [readOnly, idempotent, openWorld]
+    access: read-only
+    capabilities: [receiver]
     handler: invoices#invoiceList
     sets: [core]
     names: cached
@@ -76,5 +82,20 @@ tools:
     result:
       items: Invoice[]
       nextCursor?: Cursor
+      problem?: Err -- Why the statuses may be behind
     errors: [INVALID_CURSOR]
     command: { words: invoice list, example: --status open }
+
+  invoice_cancel:
+    title: Cancel an invoice
+    description: Cancel an unpaid invoice.
+    hints: [idempotent]
+    access: receive
+    capabilities: [vault]
+    handler: invoices#invoiceCancel
+    paging: none
+    names: cached
+    input: { id: Id }
+    result: { invoice: Invoice }
+    errors: [INVOICE_NOT_FOUND, REQUEST_CONFLICT]
+    command: { words: invoice cancel, arguments: [id], example: order-17 }

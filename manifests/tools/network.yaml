@@ -4,7 +4,7 @@ types:
   AccountLookup:
     address: Addr
     account: Account | null
-  Balance: { address: Addr, index?: Index, active?: bool, found: bool, balance: Amount }
+  Balance: { address: Addr, index?: Index, active?: bool, found: bool, balance: Amount, pending?: Amount }
   VoteWeight: { address: Addr, weight: U64, lastVotedAt?: any }
 
 tools:
@@ -30,7 +30,7 @@ tools:
     description: Get balances and their total, by default of the active addresses.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
-    capabilities: [vault, node]
+    capabilities: [vault, node, receiver]
     handler: network#balancesGet
     sets: [core]
     names: fetch
@@ -43,6 +43,8 @@ tools:
     result:
       balances: Balance[]
       total: Amount
+      pending?: Amount -- Sent to these addresses of ours, but not yet received, so not in the total
+      pendingMayBeBehind?: true -- More may be pending; receivables_list looks for longer
     errors: [node]
     command: { words: balances, example: --all }
 

@@ -2,8 +2,7 @@ import { AttoError } from "../../core/errors.ts";
 import { MAX_INDEX } from "../../protocol/keys.ts";
 import { qrForTerminal } from "../../qr/terminal.ts";
 import type { Result } from "../../tools/types.ts";
-import { requireAddress } from "../../vault/accounts/addresses.ts";
-import { reading } from "../../vault/context.ts";
+import { currentProfile, requireAddress } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import { facts } from "../layout.ts";
 import { toolCommand } from "../tool_command.ts";
@@ -33,10 +32,8 @@ export const commands: Command[] = [{
       throw new AttoError("INVALID_INPUT", "INDEX is a whole number. `atto-mcp address list` shows the saved ones.");
     }
     const ctx = { vault: await context.vault(), principal: context.principal };
-    const { saved, network } = await reading(ctx, async (tx) => ({
-      saved: await requireAddress(tx, Number(typed)),
-      network: tx.profile.settings.network,
-    }));
+    const saved = await requireAddress(ctx, Number(typed));
+    const { network } = (await currentProfile(ctx.vault)).settings;
     const text = facts({
       Address: saved.address,
       Index: `${saved.index}`,

@@ -1,7 +1,7 @@
 import { toAddress } from "../../protocol/address.ts";
 import type { Account, Entry, HistoryItem, Receivable, Received, Tx } from "../../tools/generated/shapes.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
-import { atto, failureText, list, named, nameOf, type Names, nextPage, paragraphs, time } from "./values.ts";
+import { atto, failureText, labelOf, list, named, type Names, nextPage, paragraphs, time } from "./values.ts";
 import type { View, Views } from "./values.ts";
 
 const NOT_OPEN = "This account has never received anything.";
@@ -87,11 +87,20 @@ const historyView: View<"history_list"> = (result) => {
 };
 
 const balancesView: View<"balances_get"> = (result) => {
-  const rows = result.balances.map(({ index, address, balance }) => (
-    { Index: index?.toString(), Address: address, Balance: atto(balance.raw), Name: nameOf(result, address) }
-  ));
-  const total = rows.length > 1 ? [{ Address: "Total", Balance: bold(atto(result.total.raw)) }] : [];
-  return list([...rows, ...total], "No active addresses.", ["Index", "Balance"]);
+  const { total, pending, pendingMayBeBehind } = result;
+  const rows = result.balances.map(({ index, address, balance, pending }) => ({
+    Index: index?.toString(),
+    Address: address,
+    Balance: atto(balance.raw),
+    Pending: pending && atto(pending.raw),
+    Name: labelOf(result, address),
+  }));
+  const sums = { Address: "Total", Balance: bold(atto(total.raw)), Pending: pending && atto(pending.raw) };
+  return paragraphs(
+    list(rows.length > 1 ? [...rows, sums] : rows, "No active addresses.", ["Index", "Balance", "Pending"]),
+    pending && "Pending money has been sent to you. It joins the balance once received: `atto-mcp receive-all`.",
+    !pending && pendingMayBeBehind && total.raw === "0" && "Expecting a payment? `atto-mcp receivables` looks for longer.",
+  );
 };
 
 const receivablesView: View<"receivables_list"> = (result) => {

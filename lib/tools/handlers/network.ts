@@ -1,6 +1,7 @@
 import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { sum, toAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
+import type { Hex } from "../../protocol/hex.ts";
 import { plainTransaction } from "../../protocol/transaction.ts";
 import { plainEntry } from "../../workflows/history/entries.ts";
 import { selectAccounts } from "../../workflows/selection.ts";
@@ -14,18 +15,30 @@ export const accountGet: Handler<"account_get"> = async (input, { vault, node, s
   return { accounts: publicKeys.map((key) => ({ address: toAddress(key), account: toPlain(found.get(key) ?? null) })) };
 };
 
-export const balancesGet: Handler<"balances_get"> = async (input, { vault, node, signal }) => {
+export const balancesGet: Handler<"balances_get"> = async (input, { vault, node, receiver, signal }) => {
   const publicKeys = await selectAccounts(vault, input);
-  const [found, saved] = await Promise.all([node.accounts(publicKeys, signal), vault.listAddresses("saved")]);
-  const own = new Map(saved.map(({ publicKey, index, active }) => [publicKey, { index, active }]));
+  const accounts = node.accounts(publicKeys, signal);
+  const readOwn = async () => {
+    const saved = await vault.listAddresses("saved");
+    const own = new Map(saved.map(({ publicKey, index, active }) => [publicKey, { index, active }]));
+    return { own, pending: await receiver.pending(publicKeys.filter((key) => own.has(key)), signal, accounts) };
+  };
+  const [found, { own, pending }] = await Promise.all([accounts, readOwn()]);
+  const pendingOf = (keys: Hex[]) => {
+    const raw = sum(keys.map((key) => pending.raw.get(key) ?? 0n));
+    return raw > 0n ? { pending: toAmount(raw) } : {};
+  };
   return {
     balances: publicKeys.map((key) => ({
       address: toAddress(key),
       ...own.get(key),
       found: found.has(key),
       balance: toAmount(found.get(key)?.balance ?? 0n),
+      ...pendingOf([key]),
     })),
     total: toAmount(sum(found.values().map(({ balance }) => balance))),
+    ...pendingOf(publicKeys),
+    ...(pending.mayBeBehind && { pendingMayBeBehind: true as const }),
   };
 };
 

@@ -2,13 +2,15 @@ import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
-import { recordChange } from "../audit/receipts.ts";
+import { appendReceipt, recordChange } from "../audit/receipts.ts";
 import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { requireAccess } from "../grant/access.ts";
-import { nextInvoiceIndex } from "./numbering.ts";
-import { describeInvoice, findInvoice, type Invoice, type InvoiceRow } from "./queries.ts";
+import { nextIndexes } from "./numbering.ts";
+import { noteChecked } from "./pending.ts";
+import { describeInvoice, dueRaw, findInvoice, getInvoice, type Invoice, type InvoiceRow, requireInvoiceById } from "./queries.ts";
 
-const RECOVERED = "recovered-";
+/** The IDs of invoices that were found on the chain, and of markers, end in their index. */
+const RESERVED_ID = /^(?:recovered|marker)-(\d+)$/;
 const MAX_MEMO_LENGTH = 1000;
 
 export type InvoiceOrder = { id: string; amountRaw?: bigint; memo?: string; lifeMs?: number };
@@ -49,30 +51,48 @@ function conflict(part: string): AttoError {
 
 async function issue(tx: Tx, order: InvoiceOrder, seed: Uint8Array): Promise<Invoice | null> {
   const { id, amountRaw } = order;
-  if (id.startsWith(RECOVERED) && isInvoiceIndex(Number(id.slice(RECOVERED.length)))) {
-    const message = "That id is kept for an invoice that is found on the chain. Choose another.";
+  if (isInvoiceIndex(Number(RESERVED_ID.exec(id)?.[1]))) {
+    const message = "That id is kept for the wallet's own use. Choose another.";
     throw new AttoError("INVALID_INPUT", message, { details: { fields: ["id"] } });
   }
-  const index = await nextInvoiceIndex(tx);
-  if (index === null) return null;
-  await insert(tx, order, index, publicKeyOf(derivePrivateKey(seed, index)), "waiting");
+  const next = await nextIndexes(tx);
+  if (!next) return null;
+  const { invoice: index, marker } = next;
+  const keyAt = (at: number) => publicKeyOf(derivePrivateKey(seed, at));
+  if (marker) await insert(tx, { id: `marker-${marker}`, amountRaw: 1n, isMarker: true }, marker, keyAt(marker), "busy");
+  await insert(tx, order, index, keyAt(index), "waiting");
+  // Nobody has been given the address yet, so nothing can have been missed.
+  await noteChecked(tx, { listed: [index], verified: [index], doubted: [], listenedMs: 0 });
   await recordChange(tx, "invoice.created", { id, index, amountRaw });
-  return await describeInvoice(tx, (await findInvoice(tx, "idx", index))!);
+  return await getInvoice(tx, id);
+}
+
+/** The address is never used again and is still watched, so a later payment is received, and counts for this invoice. */
+export async function cancelInvoice(tx: Tx, id: string): Promise<Invoice> {
+  requireAccess(tx, "receive");
+  const row = await requireInvoiceById(tx, id);
+  if (row.cancelled_at === null) {
+    if (dueRaw(row) <= 0n) throw new AttoError("REQUEST_CONFLICT", "This invoice is paid, so it cannot be cancelled.");
+    await tx.sql.run("UPDATE invoices SET cancelled_at = ? WHERE seq = ?", tx.now, row.seq);
+    // There is one for each invoice at most, so no quota is needed.
+    await appendReceipt(tx, "invoice.cancelled", { id, index: row.idx });
+  }
+  return await getInvoice(tx, id);
 }
 
 /** Gives an invoice's account that was found on the chain a record, so that it is watched. False if it has one. */
 export async function adoptInvoice(tx: Tx, index: number, publicKey: Hex): Promise<boolean> {
   if (await findInvoice(tx, "idx", index)) return false;
-  await insert(tx, { id: `${RECOVERED}${index}` }, index, publicKey, "busy");
+  await insert(tx, { id: `recovered-${index}` }, index, publicKey, "busy");
   return true;
 }
 
-async function insert(tx: Tx, order: InvoiceOrder, index: number, publicKey: Hex, phase: InvoiceRow["phase"]) {
+async function insert(tx: Tx, order: InvoiceOrder & { isMarker?: true }, index: number, publicKey: Hex, phase: InvoiceRow["phase"]) {
   const { sql, now, profile } = tx;
   await sql.run("INSERT OR IGNORE INTO addresses VALUES (?, ?, 0, 0)", index, publicKey);
   await sql.run(
-    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase, marker)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     profile.settings.network,
     order.id,
     index,
@@ -81,5 +101,6 @@ async function insert(tx: Tx, order: InvoiceOrder, index: number, publicKey: Hex
     now,
     order.lifeMs === undefined ? null : now + order.lifeMs,
     phase,
+    order.isMarker ?? false,
   );
 }

@@ -1,15 +1,12 @@
-import { type Block, hashBlock } from "../../protocol/block.ts";
+// Keeps track of how far an invoice's payments have been counted, and how far their funds have reached the pool.
+
 import type { Hex } from "../../protocol/hex.ts";
 import type { Receivable } from "../../protocol/records.ts";
-import { readTransaction, type Transaction } from "../../protocol/transaction.ts";
 import { balanceOf, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
-import { findBlock, type Role, saveBlock, selectBlocks } from "../journal/blocks.ts";
-import { proveRun, unproven } from "../signing/observe.ts";
-import { settle } from "../signing/settle.ts";
+import { selectBlocks } from "../journal/blocks.ts";
+import { IS_BORNE_OUT } from "./pending.ts";
 import { dueRaw, type InvoiceRow, requireInvoice } from "./queries.ts";
-
-// What the sandbox needs in order to count an invoice's payments and bring the funds home.
 
 const MAX_RUN = 200;
 const MAX_FORWARDS = 1000;
@@ -17,76 +14,63 @@ const MAX_FORWARDS = 1000;
 /** A sweep that is confirmed, and that the pool has not received. */
 export type Forward = { index: number; receivable: Receivable };
 
-/** A block of an invoice's account, with the send that it claims if it claims one. */
-export type InvoiceBlock = { transaction: Transaction; send?: Transaction };
+type Progress = Pick<InvoiceRow, "phase" | "counted_height" | "counted_hash" | "settled_height">;
 
-async function update({ sql }: Tx, { seq }: InvoiceRow, column: keyof InvoiceRow, value: string | bigint) {
-  await sql.run(`UPDATE invoices SET ${column} = ? WHERE seq = ?`, value, seq);
+export async function saveProgress({ sql }: Tx, row: InvoiceRow, change: Partial<Progress>): Promise<void> {
+  const { phase, counted_height, counted_hash, settled_height } = { ...row, ...change };
+  await sql.run(
+    "UPDATE invoices SET phase = ?, counted_height = ?, counted_hash = ?, settled_height = ? WHERE seq = ?",
+    phase,
+    counted_height,
+    counted_hash,
+    settled_height,
+    row.seq,
+  );
 }
+
+/** For when the node has another chain than the one that was counted. */
+export const START_OVER = { phase: "busy", counted_height: 0, counted_hash: null, settled_height: 0 } as const;
 
 /** A claim has been signed. From here on the invoice is attended to until its funds are home, whatever crashes. */
 export async function noteClaim(tx: Tx, row: InvoiceRow, send: Pick<Receivable, "hash" | "timestamp">) {
   await tx.sql.run("REPLACE INTO invoice_sends VALUES (?, ?)", send.hash, send.timestamp);
-  await update(tx, row, "phase", "busy");
+  await saveProgress(tx, row, { phase: "busy" });
 }
 
-/** The next heights that may hold blocks of which there is no record here. Null once every payment is counted. */
+/**
+ * Counts up to the account's head as far as the blocks on record allow, and gives the next heights that must be fetched.
+ * Null once every payment is counted.
+ */
 export async function uncountedRun(tx: Tx, index: number) {
-  const [row, account] = [await requireInvoice(tx, index), await loadAccount(tx, index)];
-  return await runAbove(tx, row, account);
-}
-
-async function runAbove({ sql }: Tx, row: InvoiceRow, { network, index, publicKey, head }: OwnAccount) {
-  const [counted, top] = [row.counted_height, Number(head?.height ?? 0n)];
-  const known = await sql.get<{ count: number }>(
-    `SELECT count(DISTINCT height) AS count FROM blocks
-     WHERE network = ? AND idx = ? AND height > ? AND height <= ? AND state = 'confirmed'`,
-    network,
-    index,
-    counted,
-    top,
-  );
-  if (counted + known!.count >= top) return null;
+  const [stored, account] = [await requireInvoice(tx, index), await loadAccount(tx, index)];
+  const { head, publicKey } = account;
+  if ((head?.hash ?? null) === stored.counted_hash) return null;
+  const top = Number(head?.height ?? 0n);
+  const row: InvoiceRow = { ...stored, phase: "busy", ...(top <= stored.counted_height && START_OVER) };
+  if (await isRecorded(tx, row, account)) {
+    await saveProgress(tx, row, { counted_height: top, counted_hash: head?.hash ?? null });
+    return null;
+  }
+  await saveProgress(tx, row, {});
+  const counted = row.counted_height;
   return { publicKey, fromHeight: BigInt(counted + 1), toHeight: BigInt(Math.min(top, counted + MAX_RUN)) };
 }
 
-/** Records the blocks of the uncounted run that another copy of the wallet made, or whose record was dropped. */
-export async function countRun(tx: Tx, index: number, items: InvoiceBlock[]): Promise<void> {
-  const [row, account] = [await requireInvoice(tx, index), await loadAccount(tx, index)];
-  const run = await runAbove(tx, row, account);
-  const blocks = proveRun(account, items.map(({ transaction }) => transaction));
-  // Another process got there first.
-  if (!run || blocks[0]!.block.height !== run.fromHeight || blocks.at(-1)!.block.height > run.toHeight) return;
-  await settle(tx, { index, blocks, headHash: null });
-  for (const [position, proven] of blocks.entries()) {
-    const role = !await findBlock(tx, proven.hash) && await roleOf(tx, row, proven.block, items[position]!.send);
-    const state = {
-      state: "confirmed",
-      publishLeaseUntil: 0,
-      refused: false,
-      decidedAt: proven.block.timestamp,
-    } as const;
-    if (role) await saveBlock(tx, { ...proven, ...role, ...state, index });
-  }
-  await update(tx, row, "counted_height", blocks.at(-1)!.block.height);
+/** Whether the blocks on record lead from the last counted one to the head, each naming the one before. */
+async function isRecorded({ sql }: Tx, row: InvoiceRow, { head }: OwnAccount): Promise<boolean> {
+  const blocks = await sql.all<{ hash: Hex; previous: Hex | null }>(
+    `SELECT hash, block ->> 'previous' AS previous FROM blocks INDEXED BY blocks_position
+     WHERE network = ? AND idx = ? AND height > ? AND ${IS_BORNE_OUT} ORDER BY height`,
+    row.network,
+    row.idx,
+    row.counted_height,
+  );
+  const hashes = [row.counted_hash, ...blocks.map(({ hash }) => hash)];
+  return blocks.every(({ previous }, position) => previous === hashes[position]) &&
+    hashes.at(-1) === (head?.hash ?? null);
 }
 
-/** Null for a block that neither pays the invoice nor forwards its funds. */
-async function roleOf(tx: Tx, row: InvoiceRow, block: Block, claimed?: Transaction): Promise<Role | null> {
-  if (block.type === "CHANGE") return null;
-  if (block.type === "SEND") {
-    const isForward = await savedIndexOf(tx, block.publicKey) === undefined &&
-      await savedIndexOf(tx, block.receiverPublicKey) !== undefined;
-    return isForward ? { purpose: "sweep", amountRaw: block.amount } : null;
-  }
-  // The signed claim names the send by its hash, which so vouches for the payer and the amount.
-  const send = readTransaction(claimed).block;
-  if (send.type !== "SEND" || hashBlock(send) !== block.sendHash) throw unproven();
-  await noteClaim(tx, row, { hash: block.sendHash, timestamp: send.timestamp });
-  return { purpose: "receive", amountRaw: send.amount, payer: send.publicKey };
-}
-
-async function savedIndexOf({ sql }: Tx, publicKey: Hex): Promise<number | undefined> {
+export async function savedIndexOf({ sql }: Tx, publicKey: Hex): Promise<number | undefined> {
   return (await sql.get<{ idx: number }>("SELECT idx FROM addresses WHERE public_key = ? AND saved", publicKey))?.idx;
 }
 
@@ -94,7 +78,7 @@ export async function pendingForwards(tx: Tx, index: number): Promise<Forward[]>
   const row = await requireInvoice(tx, index);
   const sweeps = await selectBlocks(
     tx,
-    `network = ? AND idx = ? AND height > ? AND purpose = 'sweep' AND state = 'confirmed' AND NOT EXISTS (
+    `network = ? AND idx = ? AND height > ? AND purpose = 'sweep' AND ${IS_BORNE_OUT} AND NOT EXISTS (
        SELECT 1 FROM blocks AS claim INDEXED BY blocks_claim
        WHERE claim.send_hash = blocks.hash AND claim.state = 'confirmed'
      ) ORDER BY height LIMIT ?`,
@@ -106,21 +90,21 @@ export async function pendingForwards(tx: Tx, index: number): Promise<Forward[]>
   const forwards: Forward[] = [];
   for (const { block, hash } of sweeps) {
     if (block.type !== "SEND") continue;
-    forwards.push({ index: (await savedIndexOf(tx, block.receiverPublicKey))!, receivable: { ...block, hash } });
+    const home = await savedIndexOf(tx, block.receiverPublicKey);
+    if (home !== undefined) forwards.push({ index: home, receivable: { ...block, hash } });
   }
   return forwards;
 }
 
-/** Ends the attention to an invoice, if nothing is left to do. `gone` are forwards that another copy has received. */
-export async function finishReconciling(tx: Tx, index: number, gone: Hex[]): Promise<void> {
+/** Ends the work on an invoice if nothing is left to do, and says so. `gone` are forwards that another copy received. */
+export async function finishReconciling(tx: Tx, index: number, gone: Hex[]): Promise<boolean> {
+  const isCounted = !await uncountedRun(tx, index);
   const [row, account] = [await requireInvoice(tx, index), await loadAccount(tx, index)];
-  const forwards = await pendingForwards(tx, index);
-  const isDone = !await runAbove(tx, row, account) && !account.nodeIsBehind &&
+  const isDone = isCounted && !account.nodeIsBehind && !(row.marker && !account.head) &&
     (account.saved || balanceOf(account) === 0n) &&
-    forwards.every(({ receivable }) => gone.includes(receivable.hash)) &&
+    (await pendingForwards(tx, index)).every(({ receivable }) => gone.includes(receivable.hash)) &&
     (await selectBlocks(tx, "network = ? AND idx = ? AND state = 'signed'", row.network, index)).length === 0;
-  if (!isDone) return await update(tx, row, "phase", "busy");
-  await update(tx, row, "counted_height", account.head?.height ?? 0n);
-  await update(tx, row, "settled_height", account.head?.height ?? 0n);
-  await update(tx, row, "phase", dueRaw(row) > 0n ? "waiting" : "paid");
+  const phase = dueRaw(row) > 0n ? "waiting" : "paid";
+  await saveProgress(tx, row, isDone ? { phase, settled_height: row.counted_height } : { phase: "busy" });
+  return isDone;
 }

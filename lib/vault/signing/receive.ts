@@ -8,6 +8,7 @@ import { readReceivable, type Receivable } from "../../protocol/records.ts";
 import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
 import { requireAllowed } from "../grant/decide.ts";
+import { forgetPending } from "../invoices/pending.ts";
 import { findInvoice, type InvoiceRow } from "../invoices/queries.ts";
 import { noteClaim } from "../invoices/reconcile.ts";
 import { leastWanted } from "../invoices/watching.ts";
@@ -37,10 +38,13 @@ export async function receive(state: SigningState, request: ReceiveRequest): Pro
   const account = await loadAccount(state, request.index);
   if (receivable.receiverPublicKey !== account.publicKey) throw wrongReceiver();
   const claims = await claimsOf(state, receivable.hash);
-  const done = claims.find(({ state, index, signature }) =>
-    state === "confirmed" && index === account.index && signature
+  const done = claims.find(({ state, index, signature, refused }) =>
+    state === "confirmed" && index === account.index && signature && !refused
   );
-  if (done && !account.nodeIsBehind) return { next: "done", result: toReceived(done) };
+  if (done && !account.nodeIsBehind) {
+    await forgetPending(state, receivable.hash);
+    return { next: "done", result: toReceived(done) };
+  }
 
   await requireAllowed(state, { kind: "receive" });
   const invoice = isInvoiceIndex(account.index) ? await findInvoice(state, "idx", account.index) : undefined;

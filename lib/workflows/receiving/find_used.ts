@@ -33,7 +33,7 @@ async function ask(reader: Reader, publicKeys: Hex[], signal: AbortSignal): Prom
       publicKeys: publicKeys.filter((key) => !used.has(key)),
       quietMs: QUIET_MS,
       onAccounts: (opened) => opened.forEach(({ balance }, key) => note(key, { balanceRaw: balance })),
-      onPending: ({ receiverPublicKey }) => note(receiverPublicKey, { hasPending: true }),
+      onPending: (items) => items.forEach(({ receiverPublicKey }) => note(receiverPublicKey, { hasPending: true })),
     }, signal);
   }
   if (signal.aborted) throw new AttoError("CANCELLED", "The scan was cancelled.");

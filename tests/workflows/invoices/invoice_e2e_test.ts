@@ -3,22 +3,20 @@ import { cpSync } from "node:fs";
 import { toAddress } from "../../../lib/protocol/address.ts";
 import { FAUCET_PUBLIC_KEY } from "../../../lib/playground/ledger.ts";
 import { createInvoice } from "../../../lib/vault/invoices/create.ts";
-import { applySettings } from "../../../lib/vault/profile/change_settings.ts";
 import {
+  ask,
   balanceAt,
+  bill,
   claimElsewhere,
   interceptBlocks,
   invoiceIndex,
   pay,
   reaches,
-  startMeter,
 } from "../../support/invoices.ts";
 import { scanPng, scanScreen } from "../../support/qr.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../../support/terminal.ts";
 import { addressAt, atto, caps, eventually, keyAt, program, startAgent, startWallet } from "../../support/wallet.ts";
 
-const bill = async (agent, id, amount, more) => (await agent.ok("invoice_create", { id, amount, ...more })).invoice;
-const ask = async (agent, id, waitMs) => (await agent.ok("invoice_get", { id, waitMs })).invoice;
 const becomes = (agent, id, status) =>
   eventually(async () => {
     const invoice = await ask(agent, id, 1000);
@@ -172,30 +170,6 @@ Deno.test("an invoice's address that the owner has saved is never swept, and a f
     return answer.problem && answer;
   });
   assert.deepEqual([invoice.status, problem.code], ["open", "WALLET_FROZEN"]);
-});
-
-Deno.test("2,000 open invoices keep to the batch size and the connections, and more need a payment first", async () => {
-  await using wallet = await startWallet({ settings: { nodeBatchSize: 5 } });
-  const invoices = [];
-  for (let number = 0; number < 2000; number++) invoices.push(await createInvoice(wallet.owner, { id: `i${number}` }));
-  using meter = await startMeter(wallet);
-  await applySettings(wallet.owner, { nodeUrl: meter.url });
-  await wallet.allow({ access: "receive" });
-  await pay(wallet, invoices[45], 1);
-  const agent = await wallet.agent();
-  assert.equal((await agent.fails("INVOICE_LIMIT", "invoice_create", { id: "more" })).details.newestId, "i1999");
-  await reaches(wallet, 0, 1);
-  assert.equal((await bill(agent, "more")).index, invoiceIndex(2000));
-
-  // The round will not reach these for over a minute.
-  const asked = invoices.slice(-10);
-  const answers = Promise.all(asked.map(({ id }) => ask(agent, id, 40_000)));
-  await eventually(() => meter.streams.size > 8);
-  for (const invoice of asked) await pay(wallet, invoice, 1);
-  for (const { status } of await answers) assert.equal(status, "paid");
-  assert.equal(meter.largestBatch, 5);
-  // A connection that has been closed is counted until the meter notices, so a round may overlap the next.
-  assert.ok(meter.mostOpen <= 2 * 8 + 6, `${meter.mostOpen} streams`);
 });
 
 Deno.test("the terminal draws codes that scan, and shows a memo as text", { ignore: skipTerminal }, async () => {

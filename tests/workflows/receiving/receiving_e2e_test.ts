@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../../lib/protocol/address.ts";
-import { MAX_QUEUED } from "../../../lib/workflows/receiving/receive_queue.ts";
-import { balanceAt, claimElsewhere, interceptBlocks, reaches } from "../../support/invoices.ts";
+import { MAX_PENDING } from "../../../lib/vault/invoices/pending.ts";
+import { balanceAt, claimElsewhere, interceptBlocks, isListing, reaches } from "../../support/invoices.ts";
 import { runInTerminal, skipTerminal } from "../../support/terminal.ts";
 import { addressAt, atto, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
 
@@ -9,7 +9,6 @@ const give = ({ node }, index, amount) => node.ledger.faucet(keyAt(index), atto(
 const pendingAt = async ({ node }, index) => (await node.ledger.receivables(keyAt(index))).length;
 const receiving = async (agent) => (await agent.ok("wallet_status")).autoReceive;
 const streamsOf = ({ node }) => node.requests.filter((line) => line.includes("receivables")).length;
-const isListing = (request) => request.url.includes("/receivables/");
 
 Deno.test("receive opens any saved account, ignores the minimum, and repeats its result without the node", async () => {
   await using wallet = await startWallet({ grant: { access: "receive" }, settings: { minReceiveRaw: `${atto(5)}` } });
@@ -127,7 +126,7 @@ Deno.test("more dust than the queue holds lets large payments in and out ahead o
   const settings = { autoReceive: true };
   await using wallet = await startWallet({ funds: { 0: 10 }, settings, node: { faucetWork: false } });
   const { ledger } = wallet.node;
-  for (let count = 0; count < MAX_QUEUED + 100; count++) await ledger.faucet(keyAt(0), 1n);
+  for (let count = 0; count < MAX_PENDING + 100; count++) await ledger.faucet(keyAt(0), 1n);
   const agent = await wallet.agent();
   const height = async () => Number((await ledger.account(keyAt(0))).height);
   await eventually(async () => await height() > 3);

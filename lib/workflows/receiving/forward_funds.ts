@@ -1,41 +1,30 @@
+import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import { MINUTE_MS } from "../../core/clock.ts";
 import { hasCode } from "../../core/errors.ts";
-import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import type { Forward, InvoiceBlock } from "../../vault/invoices/reconcile.ts";
+import type { Forward } from "../../vault/invoices/reconcile.ts";
+import type { Reader } from "../read_accounts.ts";
+import { countPayments } from "./check.ts";
+import { scanReceivables } from "./receivables.ts";
 import type { Signer } from "../payments/signer.ts";
 import type { Task } from "../payments/signing_run.ts";
-import { readAccounts, type Reader, readRun } from "../read_accounts.ts";
-import { scanReceivables } from "../receiving/receivables.ts";
 
 const FRESH_MS = 10 * MINUTE_MS;
 const LISTING_MS = 4000;
 
-/** Counts an invoice's payments and moves its funds to the pool. Every step can be repeated, by any process. */
-export async function forwardFunds(signer: Signer, index: number, task: Task): Promise<void> {
-  const { reader } = signer;
-  const { vault } = reader;
-  await readAccounts(reader, [await vault.accountQuery(index)], task.signal);
-  await countStrayBlocks(reader, index, task.signal);
+/**
+ * Counts an invoice's payments and moves its funds to the pool. Every step can be repeated, by any process. False if
+ * something is left to do.
+ */
+export async function forwardFunds(signer: Signer, index: number, task: Task): Promise<boolean> {
+  const { vault } = signer.parts;
+  await countPayments(signer.reader, index, task.signal);
   await signer.run("sweep", { index }, task);
   const gone: Hex[] = [];
   for (const forward of await vault.pendingForwards(index)) {
     if (!await collect(signer, forward, task)) gone.push(forward.receivable.hash);
   }
-  await vault.finishReconciling(index, gone);
-}
-
-async function countStrayBlocks(reader: Reader, index: number, signal: AbortSignal): Promise<void> {
-  for (let run; (run = await reader.vault.uncountedRun(index));) {
-    const items: InvoiceBlock[] = [];
-    for (const transaction of await readRun(reader, run, signal)) {
-      const { block } = transaction;
-      const send = "sendHash" in block ? await reader.node.transaction(block.sendHash, signal) : undefined;
-      if (send === null) throw NODE_FAULTS.invalid();
-      items.push({ transaction, send });
-    }
-    await reader.vault.countRun(index, items);
-  }
+  return await vault.finishReconciling(index, gone);
 }
 
 /** False if another copy of the wallet has received it. */
