@@ -8,7 +8,7 @@ import type { Hex } from "../protocol/hex.ts";
 import { createRuntime } from "../tools/runtime.ts";
 import type { Call, Outcome } from "../tools/types.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
-import type { ReceiveEvent } from "../workflows/receiving/auto_receive.ts";
+import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 import { createWorkflows, type WorkflowOptions } from "../workflows/workflows.ts";
 
 /** What the sandbox tells the main thread unasked. */

@@ -4,7 +4,7 @@ import type { Outcome } from "../tools/types.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
 import type { Profile } from "../vault/db/profile_row.ts";
 import { type CallContext, reading } from "../vault/context.ts";
-import type { ReceiveEvent } from "../workflows/receiving/auto_receive.ts";
+import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 import type { Remote } from "./rpc.ts";
 import { createHost } from "./host.ts";
 import type { Notice, SandboxConfig } from "./sandbox_api.ts";

@@ -2,6 +2,7 @@
 // secret, loosens the grant or signs bytes that it is given.
 
 import * as z from "zod/v4";
+import { ERROR_TRAITS, type ErrorCode } from "../core/error_codes.ts";
 import { AttoError, traitsOf } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
 import type { Permit, Principal } from "../core/principal.ts";
@@ -17,7 +18,7 @@ import { signMessage } from "./accounts/messages.ts";
 import { logCall } from "./audit/call_log.ts";
 import { recordUnlessFlooded } from "./audit/receipts.ts";
 import { listReceipts, verifyAudit } from "./audit/verify.ts";
-import { type CallContext, reading, type Tx, writing } from "./context.ts";
+import { type CallContext, noting, reading, type Tx, writing } from "./context.ts";
 import { type Access, ACCESS_LEVELS } from "./db/grant_terms.ts";
 import { readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
 import { requireAccess } from "./grant/access.ts";
@@ -26,11 +27,19 @@ import { propose, tighten } from "./grant/proposals.ts";
 import { changedEndpoints, configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
 import { freeze, lock } from "./grant/stops.ts";
 import { acceptTerms, TERMS, termsAccepted } from "./grant/terms.ts";
-import { createInvoice } from "./invoices/create.ts";
-import { getInvoice, listInvoices } from "./invoices/queries.ts";
-import { countRun, finishReconciling, pendingForwards, uncountedRun } from "./invoices/reconcile.ts";
-import { adoptOpened, finishStretch, nextInvoiceKeys, nextStretch, noteIssuedElsewhere } from "./invoices/search.ts";
-import { watchedInvoice, watchedInvoices } from "./invoices/watching.ts";
+import { cancelInvoice, createInvoice } from "./invoices/create.ts";
+import { listenerProblem, noteChecked, noteSeen, pendingFunds } from "./invoices/pending.ts";
+import { getInvoice, INVOICE_STATUSES, listInvoices } from "./invoices/queries.ts";
+import { finishReconciling, pendingForwards, uncountedRun } from "./invoices/reconcile.ts";
+import {
+  adoptOpened,
+  finishStretch,
+  nextInvoice,
+  nextInvoiceKeys,
+  nextStretch,
+  noteIssuedElsewhere,
+} from "./invoices/search.ts";
+import { receivingJobs, renewListener, watchTargets } from "./invoices/watching.ts";
 import { findBlock } from "./journal/blocks.ts";
 import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure, notePublishFailure } from "./journal/publish_failures.ts";
@@ -43,6 +52,7 @@ import { type AccountReport, MAX_REPORTED_BLOCKS, observe, unsettledAccounts } f
 import { findReceived } from "./signing/receive.ts";
 import { leavePayment, releaseBlock } from "./signing/release.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
+import { countRun } from "./signing/sweep.ts";
 
 /** Far more than the calls that a sandbox may have in flight. */
 const MAX_REMEMBERED = 10_000;
@@ -109,6 +119,10 @@ const notes = rowsOf<Sql>(async (call, admit, body) => {
   if (admit !== ADMIT_ANYONE) await reading(call, admit);
   return await call.vault.database.write(async (sql) => await body(sql), { durable: false });
 });
+/** The same for what a node has said, which only the sandbox of the current node may report. */
+const hearsay = inTransaction((ctx, body) =>
+  noting(ctx, (tx) => (requireSameEndpoints(tx, (ctx as Call).sandbox.started), body(tx)))
+);
 const ADMIT_ANYONE = () => {};
 
 const anyPermit = { permitted: () => true };
@@ -160,6 +174,36 @@ const observations = () =>
     quote: is.quote().optional(),
     confirmed: is.hash().optional(),
   });
+const indexes = () => is.list(is.index(), 3000);
+const sighting = () =>
+  z.strictObject({
+    hash: is.hash(),
+    publicKey: is.hash(),
+    receiverPublicKey: is.hash(),
+    amount: is.raw(),
+    timestamp: is.time(),
+  });
+const addressCheck = () =>
+  z.strictObject({ listed: indexes(), verified: indexes(), doubted: indexes(), listenedMs: is.time() });
+const listenerReport = () =>
+  z.strictObject({
+    holder: is.text(64),
+    coverage: z.enum(["none", "new", "unbroken", "leaving"]),
+    problem: z.strictObject({
+      code: z.enum(Object.keys(ERROR_TRAITS) as ErrorCode[]),
+      message: is.text(1000),
+      details: is.jsonObject(1000).optional(),
+    })
+      .nullable(),
+  });
+const targetQuery = () =>
+  z.strictObject({
+    kind: z.enum(["likeliest", "unlisted", "unverified", "doubtful"]).or(is.index()),
+    count: z.int().min(1).max(3000),
+    skip: indexes().optional(),
+  });
+const jobQuery = () =>
+  z.strictObject({ index: is.index().optional(), skipIndexes: indexes(), skipHashes: is.list(is.hash(), 1000) });
 const paymentRequest = () =>
   z.strictObject({
     requestId: is.text(128).min(1),
@@ -302,20 +346,21 @@ export const AGENT_FUNCTIONS = {
   listInvoices: reads(
     "read-only",
     () => [
-      z.strictObject({ ...page(), status: z.enum(["open", "partial", "paid", "overpaid", "expired"]).optional() }),
+      z.strictObject({ ...page(), status: z.enum(INVOICE_STATUSES).optional() }),
     ],
     listInvoices,
   ),
-  watchedInvoice: reads("receive", () => [is.index()], watchedInvoice, receivePermit),
-  watchedInvoices: reads(
-    "receive",
-    () => [z.enum(["open", "closed"]), z.int().min(-1), z.int().positive()],
-    watchedInvoices,
-    receivePermit,
-  ),
-  uncountedRun: reads("receive", () => [is.index()], uncountedRun, receivePermit),
+  cancelInvoice: writes("receive", () => [is.text(128)], cancelInvoice),
+  noteSeen: hearsay("read-only", () => [is.list(sighting(), 3000)], noteSeen),
+  noteChecked: hearsay("read-only", () => [addressCheck()], noteChecked),
+  renewListener: hearsay("read-only", () => [listenerReport()], renewListener),
+  listenerProblem: reads("read-only", none, listenerProblem),
+  pendingFunds: reads("read-only", none, pendingFunds),
+  watchTargets: reads("read-only", () => [targetQuery()], watchTargets),
+  receivingJobs: reads("read-only", () => [jobQuery()], receivingJobs, receivePermit),
+  uncountedRun: writes("read-only", () => [is.index()], uncountedRun, receivePermit),
   countRun: writes(
-    "receive",
+    "read-only",
     () => [
       is.index(),
       is.list(z.strictObject({ transaction: is.transaction(), send: is.transaction().optional() }), 1000).min(1),
@@ -327,8 +372,9 @@ export const AGENT_FUNCTIONS = {
   finishReconciling: writes("receive", () => [is.index(), is.list(is.hash(), 1000)], finishReconciling, receivePermit),
   nextStretch: steps("receive", none, nextStretch, invoicePermit),
   adoptOpened: steps("receive", () => [is.list(is.index(), 1000)], adoptOpened, invoicePermit),
-  nextInvoiceKeys: steps("receive", () => [is.text(128)], nextInvoiceKeys, invoicePermit),
-  noteIssuedElsewhere: writes("receive", () => [is.index()], noteIssuedElsewhere, invoicePermit),
+  nextInvoice: reads("receive", () => [is.text(128)], nextInvoice, invoicePermit),
+  nextInvoiceKeys: steps("receive", () => [z.int().positive()], nextInvoiceKeys, invoicePermit),
+  noteIssuedElsewhere: steps("receive", () => [is.list(is.index(), 50)], noteIssuedElsewhere, invoicePermit),
   finishStretch: writes("receive", () => [is.index()], finishStretch, invoicePermit),
 
   getRecord: reads("read-only", () => [is.text(128)], getRecord),

@@ -37,7 +37,12 @@ export type Tx = CallContext & Times & {
 
 type Body<T> = (tx: Tx) => T | Promise<T>;
 
-async function transact<T>({ vault, principal }: CallContext, mode: "read" | "write", body: Body<T>): Promise<T> {
+async function transact<T>(
+  { vault, principal }: CallContext,
+  mode: "read" | "write",
+  body: Body<T>,
+  durable = true,
+): Promise<T> {
   let actions: (() => void)[] = [];
   const result = await vault.database[mode](async (sql) => {
     // A later release may have migrated the profile under this running process.
@@ -46,7 +51,7 @@ async function transact<T>({ vault, principal }: CallContext, mode: "read" | "wr
     const times = timesOf(vault.clock, vault.nodeClock, profile.flags.timeFloor);
     actions = [];
     return await body({ vault, principal, sql, profile, ...times, afterCommit: (action) => actions.push(action) });
-  });
+  }, { durable });
   for (const action of actions) action();
   return result;
 }
@@ -64,6 +69,11 @@ export function writing<T>(ctx: CallContext, body: Body<T>): Promise<T> {
     await highWater?.raise(tx);
     return result;
   });
+}
+
+/** For what decides nothing, and so need not survive a power cut. */
+export function noting<T>(ctx: CallContext, body: Body<T>): Promise<T> {
+  return transact(ctx, "write", body, false);
 }
 
 export function currentProfile(vault: Vault): Promise<Profile> {

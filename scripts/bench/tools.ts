@@ -91,6 +91,7 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
     invoice_create: () => ({ id: crypto.randomUUID(), amount: "1" }),
     invoice_get: invoice,
     invoice_list: {},
+    invoice_cancel: invoice,
     doctor: {},
     wallet_lock: {},
     wallet_freeze: {},

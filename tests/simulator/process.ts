@@ -8,7 +8,6 @@ import { createAgentApi } from "../../lib/vault/agent_api.ts";
 import type { KeyHolder } from "../../lib/vault/keys/key_holder.ts";
 import type { Settings } from "../../lib/vault/db/profile_row.ts";
 import type { Principal, Vault } from "../../lib/vault/context.ts";
-import { Invoices } from "../../lib/workflows/invoices/invoices.ts";
 import { createWorkflows, type Host, type Workflows } from "../../lib/workflows/workflows.ts";
 import { NODE_URL, SEED, workFor } from "./cast.ts";
 import type { World } from "./world.ts";
@@ -70,9 +69,6 @@ export class Process {
       clock,
       fetch: (request) => this.alive ? fetch(request) : never(),
     });
-    // As for the handlers, an import on first use would take real time.
-    const invoices = Promise.resolve(new Invoices(this.wallet.signer, this.wallet.closed, () => {}));
-    this.wallet.receiver.invoices = () => invoices;
     this.#tools = createRuntime(this.wallet);
   }
 

@@ -10,11 +10,20 @@ const refusal = (status) => `HTTP/1.1 ${status} Refused\r\ncontent-length: 0\r\n
  */
 export async function startGateway(wallet, limits = {}) {
   const [streams, sockets] = [new Set(), new Map()];
-  const gateway = { maxStreams: 8, allowsNetwork: true, idleMs: Infinity, ...limits, requests: [], refused: 0, streams };
+  const gateway = {
+    maxStreams: 8,
+    allowsNetwork: true,
+    idleMs: Infinity,
+    ...limits,
+    requests: [],
+    refused: 0,
+    streams,
+  };
   const relay = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: Number(new URL(wallet.node.url).port), host: "127.0.0.1", noDelay: true });
     let idle;
-    const end = () => (clearTimeout(idle), streams.delete(client), sockets.delete(client), client.destroy(), upstream.destroy());
+    const end =
+      () => (clearTimeout(idle), streams.delete(client), sockets.delete(client), client.destroy(), upstream.destroy());
     const stir = () => {
       clearTimeout(idle);
       if (streams.has(client) && gateway.idleMs < Infinity) idle = setTimeout(end, gateway.idleMs);

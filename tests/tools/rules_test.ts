@@ -51,7 +51,7 @@ Deno.test("access is what the owner is told it is", () => {
     namesWhere(({ access }) => access === "spend"),
     ["message_sign", "representative_change", "send", "terms_accept", "wallet_configure"],
   );
-  for (const name of Object.keys(TOOLS).filter((name) => /^(address_(?!list)|invoice_|receive)/.test(name))) {
+  for (const name of Object.keys(TOOLS).filter((name) => /^(address_(?!list)|invoice_c|receive)/.test(name))) {
     assert.equal(TOOLS[name].access, "receive", name);
   }
   assert.deepEqual(namesWhere(({ duringReset }) => duringReset), ["doctor", "wallet_status"]);

@@ -6,7 +6,7 @@ import { accessRefusal, frozenRefusal } from "../../vault/grant/access.ts";
 import { changedEndpoints, type EndpointSettings } from "../../vault/grant/settings.ts";
 import { requireCaughtUp } from "../../vault/journal/restore_state.ts";
 import { readSituation } from "../../vault/profile/status.ts";
-import type { ReceiveEvent } from "../../workflows/receiving/auto_receive.ts";
+import type { ReceiveEvent } from "../../workflows/receiving/receiver.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";

@@ -99,7 +99,8 @@ const balancesView: View<"balances_get"> = (result) => {
   return paragraphs(
     list(rows.length > 1 ? [...rows, sums] : rows, "No active addresses.", ["Index", "Balance", "Pending"]),
     pending && "Pending money has been sent to you. It joins the balance once received: `atto-mcp receive-all`.",
-    !pending && pendingMayBeBehind && total.raw === "0" && "Expecting a payment? `atto-mcp receivables` looks for longer.",
+    !pending && pendingMayBeBehind && total.raw === "0" &&
+      "Expecting a payment? `atto-mcp receivables` looks for longer.",
   );
 };
 

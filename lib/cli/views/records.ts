@@ -67,6 +67,7 @@ const proposalView: View<"limits_propose"> = ({ proposal, approval }) => {
 export const recordViews = {
   invoice_create: invoiceView,
   invoice_get: invoiceView,
+  invoice_cancel: invoiceView,
   invoice_list: invoicesView,
   limits_get: usageView,
   limits_propose: proposalView,

@@ -29,6 +29,7 @@ export const BINDINGS: { [Name in ToolName]: () => Promise<Handler<Name>> } = {
   invoice_create: async () => (await import("../handlers/invoices.ts")).invoiceCreate,
   invoice_get: async () => (await import("../handlers/invoices.ts")).invoiceGet,
   invoice_list: async () => (await import("../handlers/invoices.ts")).invoiceList,
+  invoice_cancel: async () => (await import("../handlers/invoices.ts")).invoiceCancel,
   limits_get: async () => (await import("../handlers/limits.ts")).limitsGet,
   limits_propose: async () => (await import("../handlers/limits.ts")).limitsPropose,
   wallet_freeze: async () => (await import("../handlers/limits.ts")).walletFreeze,

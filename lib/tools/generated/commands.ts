@@ -326,8 +326,21 @@ export const COMMANDS: Command[] = [{
     name: "cursor",
     flag: "cursor",
     kind: "string",
-  }, { name: "status", flag: "status", kind: "string", choices: ["open", "partial", "paid", "overpaid", "expired"] }],
+  }, {
+    name: "status",
+    flag: "status",
+    kind: "string",
+    choices: ["open", "partial", "paid", "overpaid", "expired", "cancelled"],
+  }],
   example: "atto-mcp invoice list --status open",
+}, {
+  tool: "invoice_cancel",
+  words: ["invoice", "cancel"],
+  title: "Cancel an invoice",
+  description: "Cancel an unpaid invoice.",
+  arguments: ["id"],
+  inputs: [{ name: "id", flag: "id", kind: "string", required: true }],
+  example: "atto-mcp invoice cancel order-17",
 }, {
   tool: "limits_get",
   words: ["limits", "status"],

@@ -113,7 +113,14 @@ export type Settings = {
 };
 export type PendingSend = { requestId: Id; hash?: Hash; status: PaymentStatus };
 export type AccountLookup = { address: Addr; account: Account | null };
-export type Balance = { address: Addr; index?: Index; active?: boolean; found: boolean; balance: Amount };
+export type Balance = {
+  address: Addr;
+  index?: Index;
+  active?: boolean;
+  found: boolean;
+  balance: Amount;
+  pending?: Amount;
+};
 export type VoteWeight = { address: Addr; weight: U64; lastVotedAt?: unknown };
 export type HistoryItem = Entry | Tx;
 export type Metadata = Record<string, unknown>;
@@ -227,7 +234,7 @@ export type Received = {
   index: Index;
   amount: Amount;
 };
-export type InvoiceStatus = "open" | "partial" | "paid" | "overpaid" | "expired";
+export type InvoiceStatus = "open" | "partial" | "paid" | "overpaid" | "expired" | "cancelled";
 export type InvoicePayment = {
   payer: Addr;
   /** Of the payer's send */
@@ -235,7 +242,7 @@ export type InvoicePayment = {
   receiveHash: Hash;
   amount: Amount;
   receivedAt: EpochMs;
-  /** The payer dated it after the expiry */
+  /** The payer dated it after the expiry or the cancellation */
   late: boolean;
 };
 export type Invoice = {
@@ -248,9 +255,16 @@ export type Invoice = {
   status: InvoiceStatus;
   amount?: Amount;
   received: Amount;
+  /** Seen at the node, and not yet received */
+  pending?: Amount;
+  /** Counted earlier, but the node no longer bears it out */
+  withdrawn?: Amount;
+  /** The node may hold a payment that is not shown */
+  mayBeBehind?: true;
   memo?: string;
   createdAt: EpochMs;
   expiresAt?: EpochMs;
+  cancelledAt?: EpochMs;
   /** The 100 largest, oldest first */
   payments: (InvoicePayment)[];
   unlistedPayments?: number;
@@ -533,6 +547,7 @@ export type Inputs = {
   };
   invoice_get: { id: Id; waitMs?: WaitMs };
   invoice_list: { limit: PageSize; cursor?: Cursor; status?: InvoiceStatus };
+  invoice_cancel: { id: Id };
   limits_get: Record<string, never>;
   limits_propose: {
     policy?: Policy;
@@ -622,7 +637,14 @@ export type Results = {
     /** If addresses was given, in that order */
     accounts?: (AccountLookup)[];
   };
-  balances_get: { balances: (Balance)[]; total: Amount };
+  balances_get: {
+    balances: (Balance)[];
+    total: Amount;
+    /** Sent to these addresses of ours, but not yet received, so not in the total */
+    pending?: Amount;
+    /** More may be pending; receivables_list looks for longer */
+    pendingMayBeBehind?: true;
+  };
   transaction_get: { transaction: Tx | null };
   entry_get: { entry: Entry | null };
   representative_weight: VoteWeight | null;
@@ -649,13 +671,23 @@ export type Results = {
   receivables_list: { items: (Receivable)[]; timedOut: boolean; limitReached?: true };
   receive: Received;
   receive_all: { results: (Received)[]; timedOut: boolean; limitReached?: true; error?: Err };
-  invoice_create: { invoice: Invoice };
+  invoice_create: {
+    invoice: Invoice;
+    /** The recovery phrase needs a wider scan to find this invoice */
+    problem?: Err;
+  };
   invoice_get: {
     invoice: Invoice;
     /** Why the status may be behind, or the funds not forwarded */
     problem?: Err;
   };
-  invoice_list: { items: (Invoice)[]; nextCursor?: Cursor };
+  invoice_list: {
+    items: (Invoice)[];
+    nextCursor?: Cursor;
+    /** Why the statuses may be behind */
+    problem?: Err;
+  };
+  invoice_cancel: { invoice: Invoice };
   limits_get: Usage;
   limits_propose: { proposal: Proposal; approval?: Approval };
   wallet_freeze: { frozen: true };

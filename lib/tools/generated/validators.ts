@@ -139,8 +139,9 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
     z.strictObject({
       limit: z.int().min(1).max(100).default(50),
       cursor: z.string().min(1).max(16384).optional(),
-      status: z.enum(["open", "partial", "paid", "overpaid", "expired"]).optional(),
+      status: z.enum(["open", "partial", "paid", "overpaid", "expired", "cancelled"]).optional(),
     }),
+  invoice_cancel: () => z.strictObject({ id: z.string().min(1).max(128) }),
   limits_get: () => z.strictObject({}),
   limits_propose: () =>
     z.strictObject({

@@ -7,7 +7,15 @@ import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { requireAccess } from "../grant/access.ts";
 import { nextIndexes } from "./numbering.ts";
 import { noteChecked } from "./pending.ts";
-import { describeInvoice, dueRaw, findInvoice, getInvoice, type Invoice, type InvoiceRow, requireInvoiceById } from "./queries.ts";
+import {
+  describeInvoice,
+  dueRaw,
+  findInvoice,
+  getInvoice,
+  type Invoice,
+  type InvoiceRow,
+  requireInvoiceById,
+} from "./queries.ts";
 
 /** The IDs of invoices that were found on the chain, and of markers, end in their index. */
 const RESERVED_ID = /^(?:recovered|marker)-(\d+)$/;
@@ -59,7 +67,9 @@ async function issue(tx: Tx, order: InvoiceOrder, seed: Uint8Array): Promise<Inv
   if (!next) return null;
   const { invoice: index, marker } = next;
   const keyAt = (at: number) => publicKeyOf(derivePrivateKey(seed, at));
-  if (marker) await insert(tx, { id: `marker-${marker}`, amountRaw: 1n, isMarker: true }, marker, keyAt(marker), "busy");
+  if (marker) {
+    await insert(tx, { id: `marker-${marker}`, amountRaw: 1n, isMarker: true }, marker, keyAt(marker), "busy");
+  }
   await insert(tx, order, index, keyAt(index), "waiting");
   // Nobody has been given the address yet, so nothing can have been missed.
   await noteChecked(tx, { listed: [index], verified: [index], doubted: [], listenedMs: 0 });
@@ -87,7 +97,13 @@ export async function adoptInvoice(tx: Tx, index: number, publicKey: Hex): Promi
   return true;
 }
 
-async function insert(tx: Tx, order: InvoiceOrder & { isMarker?: true }, index: number, publicKey: Hex, phase: InvoiceRow["phase"]) {
+async function insert(
+  tx: Tx,
+  order: InvoiceOrder & { isMarker?: true },
+  index: number,
+  publicKey: Hex,
+  phase: InvoiceRow["phase"],
+) {
   const { sql, now, profile } = tx;
   await sql.run("INSERT OR IGNORE INTO addresses VALUES (?, ?, 0, 0)", index, publicKey);
   await sql.run(

@@ -47,9 +47,15 @@ export function sourceOf({ profile: { settings } }: Tx): string {
 export async function noteSeen(tx: Tx, sightings: Sighting[]): Promise<boolean> {
   const { sql, now } = tx;
   const source = sourceOf(tx);
-  const rows = sightings.filter(({ amount }) => amount > 0n).map((item) => (
-    [item.hash, item.receiverPublicKey, `${item.amount}`.padStart(AMOUNT_DIGITS, "0"), item.publicKey, item.timestamp]
-  ));
+  const rows = sightings.filter(({ amount }) => amount > 0n).map((
+    item,
+  ) => [
+    item.hash,
+    item.receiverPublicKey,
+    `${item.amount}`.padStart(AMOUNT_DIGITS, "0"),
+    item.publicKey,
+    item.timestamp,
+  ]);
   const paid = await sql.all<{ idx: number }>(
     "SELECT DISTINCT idx FROM json_each(?) JOIN addresses ON public_key = value ->> 1",
     JSON.stringify(rows),

@@ -52,7 +52,8 @@ export type InvoiceRow = {
 type PaymentRow = { hash: Hex; send_hash: Hex; payer: Hex; amount_raw: string; decided_at: number; sent_at: number };
 
 const CLAIMS = "blocks INDEXED BY blocks_position WHERE state = 'confirmed' AND purpose = 'receive'";
-const OWN_CLAIMS = `SELECT group_concat(amount_raw) FROM ${CLAIMS} AND network = invoices.network AND idx = invoices.idx`;
+const OWN_CLAIMS =
+  `SELECT group_concat(amount_raw) FROM ${CLAIMS} AND network = invoices.network AND idx = invoices.idx`;
 const PENDING = `SELECT group_concat(amount) FROM pending_payments
   WHERE source = ?1 AND idx = invoices.idx AND ${IS_UNCLAIMED}`;
 

@@ -3,7 +3,14 @@ import { requireAccess } from "../grant/access.ts";
 import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { adoptInvoice } from "./create.ts";
 import { findInvoice } from "./queries.ts";
-import { INVOICE_GAP, markImported, nextInvoiceIndex, noteScanned, readNumbering, unopenedMarker } from "./numbering.ts";
+import {
+  INVOICE_GAP,
+  markImported,
+  nextInvoiceIndex,
+  noteScanned,
+  readNumbering,
+  unopenedMarker,
+} from "./numbering.ts";
 
 // Before its first invoice, a wallet that has lived elsewhere searches for the last one that was paid there. The search
 // goes a stretch at a time and keeps its place, so it need not fit into one call.

@@ -1,7 +1,7 @@
 import { AttoError } from "../../core/errors.ts";
 import { follows, type OwnAccount } from "../accounts/accounts.ts";
 import { selectBlocks } from "../journal/blocks.ts";
-import { hasPublishLease, needsRead, readEffect } from "./state.ts";
+import { hasPublishLease, needsRead, readEffect, wasRead } from "./state.ts";
 import { offerAgain } from "./sign.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
 
@@ -15,7 +15,10 @@ export function isPublishing(state: SigningState, { index }: OwnAccount): boolea
  */
 export async function prepareHead(state: SigningState, account: OwnAccount): Promise<InnerEffect | null> {
   if (isPublishing(state, account)) return { next: "wait", queueOn: account.index };
-  if (needsRead(state, account)) return await readEffect(state, [account]);
+  // A node that was behind may have caught up since.
+  if (needsRead(state, account) || account.nodeIsBehind && !wasRead(state, account)) {
+    return await readEffect(state, [account]);
+  }
   return account.nodeIsBehind ? await republishConfirmed(state, account) : null;
 }
 

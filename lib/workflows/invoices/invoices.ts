@@ -105,7 +105,9 @@ export class Invoices {
       const isLate = clock.elapsed() >= until + PATIENCE_MS;
       const isOver = count > 0 && !isLooking && clock.elapsed() >= until;
       // Payments that were found together are reported together, but a flood of dust must not hold up the answer.
-      const isReady = stage ? stays() && (isLate || hasChanged && stage === "forwarding") : hasChanged || isOver || isLate;
+      const isReady = stage
+        ? stays() && (isLate || hasChanged && stage === "forwarding")
+        : hasChanged || isOver || isLate;
       if (isReady || signal.aborted) {
         const problem = looks.failure ?? receiver.failure(index);
         return { invoice, ...(problem && { problem }) };

@@ -33,7 +33,12 @@ export async function checkAddresses(reader: Reader, check: AddressCheck, signal
     if (isBelieved) await record(await stillSent(reader, unlisted, signal));
     const listed = isBelieved ? targets.map(({ index }) => index) : [];
     // A moment more, so that what came first does not seem older than the listing.
-    await vault.noteChecked({ listed, verified, doubted: [], listenedMs: Math.ceil(clock.elapsed() - startedAt) + 250 });
+    await vault.noteChecked({
+      listed,
+      verified,
+      doubted: [],
+      listenedMs: Math.ceil(clock.elapsed() - startedAt) + 250,
+    });
     if (failure) throw failure;
   };
   await scanPending(reader, {

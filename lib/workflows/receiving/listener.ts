@@ -5,7 +5,7 @@
 // asks about each address in turn, which finds what arrived while no stream was open.
 
 import { ACCEPTED_AFTER_MS, Backoff, untilWake } from "../../core/backoff.ts";
-import { deadline, MINUTE_MS, pause } from "../../core/clock.ts";
+import { MINUTE_MS, pause } from "../../core/clock.ts";
 import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Notifier } from "../../core/notifier.ts";
 import { inBatches } from "../../network/batches.ts";
@@ -136,7 +136,10 @@ class Listener {
       const lastedMs = clock.elapsed() - startedAt;
       if (error || lastedMs < ACCEPTED_AFTER_MS) {
         onEvent({ event: "reconnecting", delayMs: backoff.delayMs, error });
-        await Promise.all([backoff.wait(clock, signal), pause(clock, Number(error?.details?.retryAfterMs ?? 0), signal)]);
+        await Promise.all([
+          backoff.wait(clock, signal),
+          pause(clock, Number(error?.details?.retryAfterMs ?? 0), signal),
+        ]);
       } else {
         backoff.reset();
         await pause(clock, Math.max(0, this.#streams.size * RECONNECT_SPACING_MS - lastedMs), signal);
@@ -171,7 +174,9 @@ class Listener {
     const running = new Set<Target[]>();
     for (let turn = 0; !signal.aborted;) {
       const latest = clock.elapsed() + LONGEST_ROUND_WAIT_MS;
-      do await pause(clock, RENEW_MS / 2, signal); while (clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted);
+      do await pause(clock, RENEW_MS / 2, signal); while (
+        clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted
+      );
       if (running.size >= MAX_ROUND_STREAMS || signal.aborted) continue;
       const skip = [...running].flat().map(({ index }) => index);
       // Most turns only list what is pending, which takes one request instead of two.

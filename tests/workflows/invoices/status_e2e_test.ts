@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parseAddress } from "../../../lib/protocol/address.ts";
 import { writing } from "../../../lib/vault/context.ts";
 import { createInvoice } from "../../../lib/vault/invoices/create.ts";
-import { INVOICE_GAP, markImported, MARKER_SPACING } from "../../../lib/vault/invoices/numbering.ts";
+import { INVOICE_GAP, MARKER_SPACING, markImported } from "../../../lib/vault/invoices/numbering.ts";
 import { applySettings } from "../../../lib/vault/profile/change_settings.ts";
 import {
   ask,
@@ -37,7 +37,10 @@ Deno.test("an invoice that was paid in time does not expire when the node's stre
   await createInvoice(wallet.owner, { id: "unpaid", amountRaw: atto(2), lifeMs: 1 });
   wallet.node.intercept = async (request, pass) => isListing(request) ? (await sleep(2000), pass()) : pass();
   const { items } = await command(wallet, "invoice", "list");
-  assert.deepEqual(items.map(({ status, pending }) => [status, pending?.atto]), [["expired", undefined], ["open", "2"]]);
+  assert.deepEqual(items.map(({ status, pending }) => [status, pending?.atto]), [["expired", undefined], [
+    "open",
+    "2",
+  ]]);
   // A stream can begin later still, so a new verdict is not given as certain.
   assert.equal(items[0].mayBeBehind, true);
   await paidInTime(wallet, "shown");
@@ -70,7 +73,12 @@ Deno.test("a payment that the next node does not bear out is withdrawn, and a re
   await using honest = await startTestNode();
   await applySettings(wallet.owner, { nodeUrl: honest.url, workerUrl: honest.url });
   const [listed] = (await command(wallet, "invoice", "list")).items;
-  assert.deepEqual([listed.status, listed.received.atto, listed.withdrawn.atto, listed.payments], ["open", "0", "5", []]);
+  assert.deepEqual([listed.status, listed.received.atto, listed.withdrawn.atto, listed.payments], [
+    "open",
+    "0",
+    "5",
+    [],
+  ]);
 
   await wallet.allow({ access: "receive" });
   const agent = await wallet.agent();
