@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
 import { decidePayment } from "../../lib/vault/profile/decisions.ts";
 import { createOwner } from "../../lib/vault/context.ts";
+import { resumeAgents, reviewPause } from "../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../support/other_wallet.ts";
 import { addressAt, atto, caps, PASSPHRASE, program, startAgent, startWallet } from "../support/wallet.ts";
 import { stranger, temporaryHome } from "../support/wallet.ts";
@@ -151,8 +152,12 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   await sees(dialog.getByRole("alert"), /passphrase/);
   await enter(PASSPHRASE, "Unlock");
   await sees(page, "Unlocked 1 running server.");
+  await agent.fails("WALLET_PAUSED", "send", order("paused"));
+  await sees(page, "Agents are paused");
+  assert.equal(await page.getByText("Agents can spend").count(), 0);
+  await resumeAgents(wallet.owner, await reviewPause(wallet.owner));
   await agent.ok("send", order("unlocked"));
-  await sees(region(page, "Limits"), "2 of 8 ATTO used");
+  await sees(region(page, "Limits"), "6 of 8 ATTO used");
 
   wallet.node.intercept = () => new Response(null, { status: 503 });
   await button(page, "Lock").click();

@@ -4,7 +4,7 @@ import { APPROVAL_LIFE_MS, MAX_WAITING, WAITING_LIFE_MS } from "../../../lib/vau
 import { PROPOSAL_LIFE_MS } from "../../../lib/vault/grant/proposals.ts";
 import { writing } from "../../../lib/vault/context.ts";
 import { decideProposal } from "../../../lib/vault/profile/change_grant.ts";
-import { decidePayment, findDecision } from "../../../lib/vault/profile/decisions.ts";
+import { decidePayment, findDecision, listDecisions } from "../../../lib/vault/profile/decisions.ts";
 import { quoteForShell } from "../../../lib/core/owner_command.ts";
 import { ERAS } from "../../mcp/clients.ts";
 import { converse, inAtto, paidTo, payment, YES } from "../../support/owner.ts";
@@ -129,6 +129,6 @@ Deno.test("approvals, requests and proposals lapse, and the waiting list is boun
     await agent.fails("APPROVAL_REQUIRED", "send", payment(`${count}`, 2));
   }
   await agent.fails("RATE_LIMITED", "send", payment("one too many", 2));
-  assert.equal((await waitingIds(agent)).length, MAX_WAITING);
+  assert.equal((await listDecisions(wallet.owner)).payments.length, MAX_WAITING);
   await agent.ok("send", payment("small", 1));
 });
