@@ -41,7 +41,7 @@ Deno.test("a key that needs no unlocking is not called locked, and an empty prof
 Deno.test("`lock` does not claim to have locked a server that has a passphrase file", async () => {
   await using wallet = await startWallet();
   const lock = async () => (await runPiped(withoutPassphraseFile(wallet.server("--json", "lock")))).json.result;
-  const shown = async () => (await reading(wallet.owner, readOverview)).lock.state;
+  const shown = async () => (await reading(wallet.owner, readOverview)).lock;
   const agent = await wallet.agent();
   const { locked, message } = await lock();
   assert.deepEqual([locked, /can still sign.*freeze/.test(message)], [false, true]);
