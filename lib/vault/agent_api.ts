@@ -2,13 +2,13 @@
 // secret, loosens the grant or signs bytes that it is given.
 
 import * as z from "zod/v4";
+import * as is from "./rpc/schemas.ts";
 import { ERROR_TRAITS, type ErrorCode } from "../core/error_codes.ts";
 import { AttoError, traitsOf } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
 import type { Permit, Principal } from "../core/principal.ts";
 import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
 import type { Hex } from "../protocol/hex.ts";
-import * as is from "./rpc/schemas.ts";
 import type { WorkOrder } from "../protocol/work.ts";
 import type { Sql } from "../storage/database.ts";
 import { loadAccount, saveWork } from "./accounts/accounts.ts";
@@ -50,7 +50,7 @@ import { advance, type IntentKind, type IntentRequest, type IntentResult } from 
 import type { Observations, Step } from "./signing/effects.ts";
 import { type AccountReport, MAX_REPORTED_BLOCKS, observe, unsettledAccounts } from "./signing/observe.ts";
 import { findReceived } from "./signing/receive.ts";
-import { leavePayment, releaseBlock } from "./signing/release.ts";
+import { leavePayment, releaseBlock } from "./signing/resume_payment.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
 import { countRun } from "./signing/sweep.ts";
 

@@ -42,7 +42,7 @@ export const MUTATIONS: Mutation[] = [{
 }, {
   rule: "proof",
   name: "any error returns the allowance",
-  file: "vault/signing/release.ts",
+  file: "vault/signing/resume_payment.ts",
   guard: "if (payment.rebuild?.on)",
   broken: "if (payment.hash)",
 }, {

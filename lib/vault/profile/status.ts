@@ -11,9 +11,7 @@ import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
 import { unfinishedPayments } from "../journal/payments.ts";
 import { readRestore } from "../journal/restore_state.ts";
 import type { AccountQuery } from "../signing/effects.ts";
-import { isPublishing } from "../signing/readiness.ts";
-import { reservationOf } from "../signing/reservations.ts";
-import { loadSigningState, queriesFor } from "../signing/state.ts";
+import { isBusy, loadSigningState, queriesFor } from "../signing/state.ts";
 
 export async function readStatus(tx: Tx) {
   const { profile, vault, principal } = tx;
@@ -90,7 +88,7 @@ export async function readPool(tx: Tx): Promise<{ pool: Pool; members: PoolMembe
     publicKey: account.publicKey,
     opened: account.head !== null,
     balanceRaw: balanceOf(account),
-    busy: !!reservationOf(state, account) || isPublishing(state, account),
+    busy: isBusy(state, account),
     workWanted: hasWork(account, tx.now) ? undefined : nextWorkOrder(account, tx.now),
   }));
   return { pool, members, queries: await queriesFor(state, await loadWatchedAccounts(tx)) };

@@ -10,8 +10,7 @@ import { pinRequest } from "../journal/requests.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
-import type { PaymentRequest } from "./order.ts";
-import { pay } from "./pay.ts";
+import { pay, type PaymentRequest } from "./pay.ts";
 import { preview } from "./preview.ts";
 import { receive } from "./receive.ts";
 import { represent } from "./represent.ts";
@@ -66,7 +65,7 @@ export async function advance<Kind extends IntentKind>(
   }
 }
 
-/** A refusal undoes only its own work: a confirmation or a pin that came first is still committed. */
+/** A refusal undoes only its own work: a confirmation, or the pinning of a request ID, that came first is still committed. */
 async function keepingWhatCameBefore<T>({ sql }: Tx, attempt: () => Promise<T>): Promise<T | AttoError> {
   await sql.script("SAVEPOINT attempt");
   try {
@@ -78,6 +77,7 @@ async function keepingWhatCameBefore<T>({ sql }: Tx, attempt: () => Promise<T>):
   }
 }
 
+/** A request ID means its first payee for ever, even if that first call is refused. */
 async function pin(state: SigningState, request: PaymentRequest) {
   // A payment that this call has already published is reported even if access has just been withdrawn.
   if (state.observations.offered.length === 0) requireAccess(state, "spend");

@@ -47,7 +47,7 @@ export type Observations = {
   confirmed?: Hex;
 };
 
-/** `queueOn` is the index that calls queue behind, so that only the first in line keeps asking. */
+/** `queueOn` is the account for which calls queue, so that only the first of them keeps asking the vault. */
 export type Effect =
   | { next: "read"; queueOn?: number; accounts: AccountQuery[]; optional?: true }
   | { next: "work"; queueOn: number; publicKey: Hex; order: WorkOrder }
@@ -75,5 +75,5 @@ export type Step<Result> = Effect | { next: "done"; result: Result };
 export type InnerEffect = Effect | { next: "key" } | { next: "again" };
 export type InnerStep<Result> = InnerEffect | { next: "done"; result: Result };
 
-/** A turn, with everything that is in flight on its network. */
+/** A transaction, with everything that is in flight on its network. */
 export type SigningState = Tx & { observations: Observations; signed: OwnBlock[]; unfinished: Payment[] };

@@ -9,11 +9,9 @@ import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/p
 import { matchBinding, resolvePayee } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { Effect, SigningState, Step } from "./effects.ts";
-import { actorFor, type Enquiry, fixOrder, type Order, requireSameRequest } from "./order.ts";
-import { poolBusy } from "./pay.ts";
-import { isPublishing } from "./readiness.ts";
+import { actorFor, type Enquiry, fixOrder, type Order, poolBusy, requireSameRequest } from "./pay.ts";
 import { chooseSource } from "./source.ts";
-import { lookAtClock, lookForUnknownSends, readEffect } from "./state.ts";
+import { isPublishing, lookAtClock, lookForUnknownSends, readEffect } from "./state.ts";
 
 type Ruling = { decision: "allow" | "ask" | "deny"; rule: string; reason?: Failure };
 type Route = { source?: { index: number; address: string }; consolidation?: { index: number; raw: string }[] };

@@ -15,7 +15,7 @@ import { leastWanted } from "../invoices/watching.ts";
 import { claimsOf } from "../journal/queries.ts";
 import { type Received, toReceived } from "../journal/records.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
-import { unblockAccount } from "./reservations.ts";
+import { unblockAccount } from "./resume_payment.ts";
 import { offerAgain, signNew } from "./sign.ts";
 
 /** `automatic` receiving is held to the settings as they are when it signs. */

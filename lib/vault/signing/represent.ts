@@ -9,7 +9,7 @@ import { countForPace, decide } from "../grant/decide.ts";
 import { findBlock } from "../journal/blocks.ts";
 import { confirmedAs } from "../journal/records.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
-import { unblockAccount } from "./reservations.ts";
+import { unblockAccount } from "./resume_payment.ts";
 import { offerAgain, signNew } from "./sign.ts";
 import { lookForUnknownSends, readEffect, wasRead } from "./state.ts";
 

@@ -1,22 +1,26 @@
 import { AttoError } from "../../core/errors.ts";
 import { parseAddress } from "../../protocol/address.ts";
-import { claimBlock, sendBlock } from "../../protocol/next_block.ts";
-import { loadAccount, type OwnAccount } from "../accounts/accounts.ts";
+import type { Hex } from "../../protocol/hex.ts";
+import { MAX_FUTURE_MS } from "../../protocol/network.ts";
+import { changeBlock, claimBlock, sendBlock } from "../../protocol/next_block.ts";
+import { REPRESENTATIVES } from "../../protocol/representatives.ts";
+import { follows, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
-import type { Actor } from "../context.ts";
+import type { Actor, Tx } from "../context.ts";
 import { findApproval, useApproval } from "../grant/approvals.ts";
 import { countForPace, decide } from "../grant/decide.ts";
-import { blocksOfRequests, findBlock, type OwnBlock } from "../journal/blocks.ts";
-import { failPayment, markSigned } from "../journal/payment_states.ts";
-import { type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
-import { blockOfStep } from "../journal/records.ts";
-import { cancelEffect } from "./cancel.ts";
+import { blocksOfRequests, findBlock, type OwnBlock, updateBlock } from "../journal/blocks.ts";
+import { failPayment, markSigned, markUnknown } from "../journal/payment_states.ts";
+import { findPayment, isUnfinished, type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
+import { blockOfStep, toStepRecord } from "../journal/records.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
-import { prepareHead, republishConfirmed } from "./readiness.ts";
-import { offerAgain, signNew } from "./sign.ts";
-import { hasPublishLease, lookForUnknownSends, readEffect, wasRead } from "./state.ts";
+import { offerAgain, prepareHead, republishConfirmed, signNew } from "./sign.ts";
+import { hasPublishLease, lookForUnknownSends, readEffect, reservationOf, wasRead } from "./state.ts";
 
-export function outstandingBlock({ signed }: SigningState, { requestId }: Payment): OwnBlock | undefined {
+// What a payment needs once it is in the journal: its next block, a cancel, help from a call that it holds up, and
+// its standing when a call gives up on it.
+
+function outstandingBlock({ signed }: SigningState, { requestId }: Payment): OwnBlock | undefined {
   return signed.find((own) => own.requestId === requestId && own.purpose !== "cancel");
 }
 
@@ -123,4 +127,103 @@ async function signLeg(
   // Another wallet has spent the funds that the plan counted on, and no block that pays the destination is out.
   await failPayment(state, payment);
   return { next: "again" };
+}
+
+/**
+ * A signed block never expires, so the only way to stop one is to give its height to a block that moves nothing.
+ * Either may win. This needs no grant and works while frozen: the owner has asked for it.
+ */
+async function cancelEffect(
+  state: SigningState,
+  payment: Payment,
+  outstanding?: OwnBlock,
+): Promise<InnerEffect> {
+  if (outstanding?.block.type !== "SEND") {
+    await failPayment(state, payment);
+    return { next: "again" };
+  }
+  const account = await loadAccount(state, outstanding.index);
+  if (!wasRead(state, account)) return await readEffect(state, [account]);
+  if (account.nodeIsBehind) return await republishConfirmed(state, account);
+  const { head, representative } = account;
+  if (!head || head.height >= outstanding.block.height) {
+    throw new AttoError("PUBLICATION_UNCERTAIN", "The node has not shown which block holds the payment's height.");
+  }
+  const { nodeNow } = state;
+  if (nodeNow === undefined || state.observations.doubtsClock) return { next: "clock" };
+  // A node refuses a CHANGE that changes nothing, or that a wrong clock dated in the future.
+  const rival = state.signed.find(({ purpose, index, block }) =>
+    purpose === "cancel" && index === account.index && follows(block, account) &&
+    block.type === "CHANGE" && block.representativePublicKey !== representative &&
+    block.timestamp <= nodeNow + MAX_FUTURE_MS
+  );
+  if (rival) return await offerAgain(state, account, rival);
+  const other = [parseAddress(state.profile.settings.representative), ...REPRESENTATIVES]
+    .find((candidate) => candidate !== representative)!;
+  const role = { purpose: "cancel", requestId: payment.requestId, amountRaw: 0n } as const;
+  return await signNew(state, account, role, (now) => changeBlock({ ...account, head }, other, now));
+}
+
+/** Moves on the payment that holds an account, under that payment's own rights. Null if it cannot move. */
+export async function resumeReservation(state: SigningState, reserving: Payment): Promise<InnerEffect | null> {
+  if (reserving.imported && !reserving.cancelRequested) {
+    // It may turn out to be decided already.
+    const unread = (await loadAccounts(state, reserving.plan.indexes)).filter((account) => !wasRead(state, account));
+    return unread.length > 0 ? await readEffect(state, unread) : null;
+  }
+  try {
+    const step = await resumePayment(state, reserving, reserving.actor);
+    if ("ask" in step) return null;
+    return step.next === "publish" ? { ...step, helping: true } : step;
+  } catch (error) {
+    if (error instanceof AttoError) return null;
+    throw error;
+  }
+}
+
+/** What must happen before a block that is no payment's can be signed on this account; null if nothing. */
+export async function unblockAccount(state: SigningState, account: OwnAccount): Promise<InnerEffect | null> {
+  const reserving = reservationOf(state, account);
+  if (!reserving) return await prepareHead(state, account);
+  const step = await resumeReservation(state, reserving);
+  if (step) return step;
+  const message = "An unfinished payment holds this account. Retry that payment; the owner can also cancel it.";
+  throw new AttoError("ACCOUNT_RESERVED", message, { details: { requestId: reserving.requestId } });
+}
+
+/** What a caller needs to know about a payment that may yet confirm. */
+export type Unsettled = { requestId: string; hash?: Hex; steps?: { id: string; hash?: Hex; status: string }[] };
+
+/** A call has stopped publishing this block. `refused` means that the node turned it down and does not hold it. */
+export async function releaseBlock(tx: Tx, hash: Hex, refused: boolean): Promise<void> {
+  const own = await findBlock(tx, hash);
+  if (!own) return;
+  // A payment's block stays outstanding whatever a node says. Any other can simply be made again.
+  if (refused && own.state === "signed" && own.requestId === undefined) {
+    // A send is remembered, so that it is known for ours if it is confirmed after all.
+    if (own.block.type === "SEND") await updateBlock(tx, { ...own, state: "displaced", decidedAt: tx.now });
+    else await tx.sql.run("DELETE FROM blocks WHERE hash = ?", hash);
+  } else {
+    await updateBlock(tx, { ...own, publishLeaseUntil: 0, refused: refused && own.state === "confirmed" });
+  }
+}
+
+/** A call for this payment is ending in an error. Returns how the payment stands. */
+export async function leavePayment(
+  tx: Tx,
+  requestId: string,
+): Promise<Unsettled | "published" | "failed" | "unsigned"> {
+  const payment = await findPayment(tx, requestId);
+  if (!payment) return "unsigned";
+  if (!isUnfinished(payment)) return payment.status === "published" ? "published" : "failed";
+  if (payment.rebuild?.on) {
+    await failPayment(tx, payment);
+    return "failed";
+  }
+  const blocks = await blocksOfRequests(tx, [requestId]);
+  if (blocks.length === 0) return "unsigned";
+  if (payment.status !== "unknown" || payment.rebuild) await markUnknown(tx, payment);
+  const steps = payment.plan.steps.map((step) => toStepRecord(step, { ...payment, status: "unknown" }, blocks))
+    .map((step) => ({ id: step.id, ...("hash" in step && { hash: step.hash }), status: step.status }));
+  return { requestId, ...(payment.hash && { hash: payment.hash }), ...(steps.length > 0 && { steps }) };
 }

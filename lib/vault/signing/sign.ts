@@ -5,11 +5,19 @@ import { derivePrivateKey } from "../../protocol/keys.ts";
 import { MAX_FUTURE_MS } from "../../protocol/network.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
-import type { OwnAccount } from "../accounts/accounts.ts";
-import { findBlock, type OwnBlock, type Role, saveBlock, transactionOf, updateBlock } from "../journal/blocks.ts";
+import { follows, type OwnAccount } from "../accounts/accounts.ts";
+import {
+  findBlock,
+  type OwnBlock,
+  type Role,
+  saveBlock,
+  selectBlocks,
+  transactionOf,
+  updateBlock,
+} from "../journal/blocks.ts";
 import { needsNodeClock } from "../journal/node_clock.ts";
 import type { InnerEffect, Publish, SigningState } from "./effects.ts";
-import { hasPublishLease, PUBLISH_LEASE_MS } from "./state.ts";
+import { hasPublishLease, isPublishing, needsRead, PUBLISH_LEASE_MS, readEffect, wasRead } from "./state.ts";
 
 /** A node that is further out than this is not believed about the time. */
 export const MAX_CLOCK_OFFSET_MS = 7 * DAY_MS;
@@ -80,4 +88,29 @@ export async function offerAgain(state: SigningState, account: OwnAccount, own: 
 function publishEffect({ index, publicKey, head }: OwnAccount, own: OwnBlock, transaction: Transaction): Publish {
   const account = { index, publicKey, head, undecidedFrom: own.block.height, doubted: [] };
   return { next: "publish", account, hash: own.hash, transaction, purpose: own.purpose };
+}
+
+/**
+ * What must happen before a block can follow this account's head, payments aside; null if nothing. An abandoned block
+ * that is no payment's is not in the way: at worst it wins the height, and the new block is built again.
+ */
+export async function prepareHead(state: SigningState, account: OwnAccount): Promise<InnerEffect | null> {
+  if (isPublishing(state, account)) return { next: "wait", queueOn: account.index };
+  // A node that was behind may have caught up since.
+  if (needsRead(state, account) || account.nodeIsBehind && !wasRead(state, account)) {
+    return await readEffect(state, [account]);
+  }
+  return account.nodeIsBehind ? await republishConfirmed(state, account) : null;
+}
+
+/** Never sign a rival to a block that was reported as confirmed: give the node that block again. */
+export async function republishConfirmed(state: SigningState, account: OwnAccount): Promise<InnerEffect> {
+  const where = "network = ? AND idx = ? AND height = ? AND state = 'confirmed' AND NOT refused";
+  const above = await selectBlocks(state, where, account.network, account.index, (account.head?.height ?? 0n) + 1n);
+  const own = above.find(({ block }) => follows(block, account))!;
+  if (state.observations.gaveUp.includes(own.hash)) {
+    throw new AttoError("INVALID_NODE_RESPONSE", "The node lacks a block that it confirmed before. Try again shortly.");
+  }
+  const step = await offerAgain(state, account, own);
+  return step.next === "publish" ? { ...step, helping: true, replay: true } : step;
 }

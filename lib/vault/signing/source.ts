@@ -1,14 +1,12 @@
+import { AttoError } from "../../core/errors.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { formatAtto, sum } from "../../protocol/amount.ts";
-import { AttoError } from "../../core/errors.ts";
 import { balanceOf, hasWork, loadAccounts, loadSavedAccount, type OwnAccount } from "../accounts/accounts.ts";
+import { requireWallet } from "../db/profile_row.ts";
 import { consolidationRefusal } from "../grant/decide.ts";
 import type { Plan, PlanStep } from "../journal/payments.ts";
-import { requireWallet } from "../db/profile_row.ts";
-import { reservationOf } from "./reservations.ts";
-import { isPublishing } from "./readiness.ts";
-import { needsRead, wasRead } from "./state.ts";
 import type { SigningState } from "./effects.ts";
+import { isBusy, isPublishing, needsRead, wasRead } from "./state.ts";
 
 export type Wanted = { destination: string; amountRaw: bigint; index?: number };
 
@@ -23,9 +21,8 @@ export type Choice =
 export async function chooseSource(state: SigningState, wanted: Wanted): Promise<Choice> {
   const { amountRaw } = wanted;
   const candidates = await candidatesFor(state, wanted);
-  const isBusy = (account: OwnAccount) =>
-    account.nodeIsBehind || !!reservationOf(state, account) || isPublishing(state, account);
-  const [free, busy] = [candidates.filter((account) => !isBusy(account)), candidates.filter(isBusy)];
+  const busy = candidates.filter((account) => isBusy(state, account));
+  const free = candidates.filter((account) => !busy.includes(account));
   const unchecked = free.filter((account) => needsRead(state, account));
   if (unchecked.length > 0) return { read: unchecked };
 

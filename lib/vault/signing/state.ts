@@ -4,7 +4,7 @@ import { balanceOf, isExamined, loadWatchedAccounts, type OwnAccount } from "../
 import type { Tx } from "../context.ts";
 import { type OwnBlock, signedBlocks } from "../journal/blocks.ts";
 import { needsNodeClock } from "../journal/node_clock.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
+import { type Payment, unfinishedPayments } from "../journal/payments.ts";
 import type { AccountQuery, Effect, Observations, SigningState } from "./effects.ts";
 
 /** How long a block is left to the call that is publishing it. After that anyone may offer the same bytes. */
@@ -88,4 +88,21 @@ export async function lookForUnknownSends(state: SigningState): Promise<Effect |
 /** Before a refusal or a preview that depends on the time. A node that does not answer changes nothing. */
 export function lookAtClock(state: SigningState): Effect | null {
   return needsNodeClock(state) && !state.observations.clockTried ? { next: "clock", optional: true } : null;
+}
+
+/** The unfinished payment that has reserved the account. One that was imported with nothing signed reserves none. */
+export function reservationOf({ unfinished, signed }: SigningState, { index }: OwnAccount): Payment | undefined {
+  return unfinished.find(({ requestId, plan, status, rebuild }) =>
+    plan.indexes.includes(index) &&
+    (status !== "reserved" || rebuild !== undefined || signed.some((own) => own.requestId === requestId))
+  );
+}
+
+export function isPublishing(state: SigningState, { index }: OwnAccount): boolean {
+  return state.signed.some((own) => own.index === index && hasPublishLease(state, own));
+}
+
+/** Whether something else must finish before the account can sign a new block. */
+export function isBusy(state: SigningState, account: OwnAccount): boolean {
+  return account.nodeIsBehind || !!reservationOf(state, account) || isPublishing(state, account);
 }

@@ -14,7 +14,7 @@ import { findBlock, type Role, saveBlock, selectBlocks } from "../journal/blocks
 import type { InnerStep, SigningState } from "./effects.ts";
 import { proveRun, unproven } from "./observe.ts";
 import { receive } from "./receive.ts";
-import { unblockAccount } from "./reservations.ts";
+import { unblockAccount } from "./resume_payment.ts";
 import { settle } from "./settle.ts";
 import { offerAgain, signNew } from "./sign.ts";
 import { needsRead, readEffect } from "./state.ts";

@@ -25,11 +25,8 @@ type ProvenSend = Proven & { block: BlockOf<"SEND"> };
 export async function examine(tx: Tx, account: OwnAccount, blocks: Proven[]): Promise<BlockRange | null> {
   const { index, publicKey, head } = account;
   const { watchedSince = 0 } = tx.profile.flags;
-  // Dates rise along a chain, so everything up to a block from before the wallet came here is its history.
-  const history = [...blocks.map(({ block }) => block), ...head ? [head] : []].filter(({ timestamp }) =>
-    timestamp < watchedSince
-  );
-  let examined = history.reduce((top, { height }) => height > top ? height : top, account.examinedHeight);
+  const firstRecent = blocks.find(({ block }) => block.timestamp >= watchedSince)?.block;
+  let examined = account.examinedHeight || endOfHistory(account, blocks, watchedSince);
   for (const { block, ...proven } of blocks) {
     if (block.height !== examined + 1n) continue;
     if (block.type === "SEND" && !await findBlock(tx, proven.hash)) {
@@ -40,7 +37,7 @@ export async function examine(tx: Tx, account: OwnAccount, blocks: Proven[]): Pr
   if (examined !== account.examinedHeight) await saveExaminedHeight(tx, account, examined);
   if (!head || examined >= head.height) return null;
   // The history may be long, so its end is searched for from the top.
-  const lowest = blocks[0]?.block.height ?? head.height;
+  const lowest = firstRecent?.height ?? head.height;
   const fromHeight = examined === 0n && lowest > RANGE_LENGTH ? lowest - RANGE_LENGTH : examined + 1n;
   return {
     index,
@@ -48,6 +45,16 @@ export async function examine(tx: Tx, account: OwnAccount, blocks: Proven[]): Pr
     fromHeight,
     toHeight: head.height - fromHeight > RANGE_LENGTH ? fromHeight + RANGE_LENGTH : head.height,
   };
+}
+
+/**
+ * The height of the last block from before the wallet came here, or 0 if these blocks do not show it. Only an account's
+ * first examination goes by dates, because whoever signs a block can date it early.
+ */
+function endOfHistory({ head }: OwnAccount, blocks: Proven[], watchedSince: number): bigint {
+  if (head && head.timestamp < watchedSince) return head.height;
+  const last = blocks.findLast(({ block }) => block.timestamp < watchedSince)?.block.height;
+  return last && blocks.some(({ block }) => block.height === last + 1n) ? last : 0n;
 }
 
 async function noteUnknownSend(tx: Tx, account: OwnAccount, send: ProvenSend): Promise<void> {

@@ -7,7 +7,7 @@ import { NODE_FAULTS } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { IndexedKey } from "../../vault/accounts/addresses.ts";
 import type { InvoiceOrder } from "../../vault/invoices/create.ts";
-import type { Task } from "../payments/signing_run.ts";
+import type { Task } from "../payments/signer.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
 import { scanPending } from "../receiving/scan_pending.ts";
 

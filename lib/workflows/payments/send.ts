@@ -4,9 +4,8 @@ import { clientQuestion } from "../../presenters/payments.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Waiting } from "../../vault/grant/approvals.ts";
 import type { Published } from "../../vault/journal/records.ts";
-import type { PaymentRequest } from "../../vault/signing/order.ts";
-import type { Signer } from "./signer.ts";
-import type { Task } from "./signing_run.ts";
+import type { PaymentRequest } from "../../vault/signing/pay.ts";
+import type { Signer, Task } from "./signer.ts";
 
 const APPROVAL_POLL_MS = 150;
 

@@ -1,18 +1,43 @@
 import { type Clock, deadline, pause } from "../../core/clock.ts";
-import { KeyedMutex } from "../../core/keyed_mutex.ts";
+import { AttoError, hasCode } from "../../core/errors.ts";
+import { KeyedMutex, type MutexGuard } from "../../core/keyed_mutex.ts";
 import { Notifier } from "../../core/notifier.ts";
 import type { Node } from "../../network/node.ts";
+import type { Hex } from "../../protocol/hex.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "../../vault/signing/advance.ts";
+import type { Effect, Observations, Publish } from "../../vault/signing/effects.ts";
+import type { Priority } from "../../work/server_queue.ts";
 import type { WorkSource } from "../../work/work_source.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
 import { NodeTime } from "./node_time.ts";
-import { SigningRun, type Task } from "./signing_run.ts";
+import { publish, type PublishResult } from "./publish.ts";
 
 const LOOK_LIMIT_MS = 10_000;
 /** A read is answered by our own clock if the node takes longer than this to tell the time. */
 const CLOCK_WAIT_MS = 1000;
+
+/** How often to look at a block that another process is publishing. */
+const POLL_MS = 12;
+/** Enough for a plan with 100 accounts, and a bound on what a node that contradicts itself can make us sign. */
+const MAX_OFFERS = 250;
+/** An old node refuses nothing aloud, so this many reminders of one block in vain count as its refusal. */
+const MAX_REMINDERS = 5;
+/** With nobody waiting for the next block, its work must not compete with this answer. A near node needs this long. */
+const ANSWER_FIRST_MS = 6;
+
+export type Task = {
+  /** Aborts when the caller cancels or time is up. */
+  signal: AbortSignal;
+  /** Aborts only when time is up. Once something is signed, the call carries on until then. */
+  deadline: AbortSignal;
+  /** No caller is waiting, so its proof of work must not take every core. */
+  background?: true;
+  progress?(message: string): void;
+  /** Resolves when it is worth asking the vault again. */
+  onApproval?(errand: Effect & { next: "approval" }): Promise<void>;
+};
 
 export type SignerParts = {
   vault: AgentApi;
@@ -22,11 +47,11 @@ export type SignerParts = {
   clock: Clock;
 };
 
-/** Runs the errands that the vault asks for on its way to a confirmed block. It decides nothing itself. */
+/** Carries out the effects that the vault asks for on its way to a confirmed block. It decides nothing itself. */
 export class Signer {
   readonly parts: SignerParts;
   readonly accountLocks = new KeyedMutex();
-  /** Rung when a block of this process has been decided or given up. */
+  /** Notified when a block of this process has been decided or given up. */
   readonly notifier: Notifier;
   readonly time: NodeTime;
   /** Whether to find work for the block after each one. Only a process that stays can use it. */
@@ -69,5 +94,168 @@ export class Signer {
     for (const { publicKey, workWanted, opened } of members) {
       if (opened && workWanted) this.parts.work.prepare(publicKey, workWanted);
     }
+  }
+}
+
+/** One call's way from an intent to its result. */
+class SigningRun<Kind extends IntentKind> {
+  readonly #observations: Observations = { read: [], offered: [], gaveUp: [] };
+  #signal: AbortSignal;
+  #guard: MutexGuard | null = null;
+  #offers = 0;
+  #offerFailure: unknown;
+  readonly #reminders: Hex[] = [];
+
+  constructor(
+    private readonly signer: Signer,
+    private readonly kind: Kind,
+    private readonly request: IntentRequest<Kind>,
+    private readonly task: Task,
+  ) {
+    this.#signal = task.signal;
+  }
+
+  async finish(): Promise<IntentResult<Kind>> {
+    const { signer, request } = this;
+    const observations = this.#observations;
+    try {
+      // Otherwise a run of receives would keep getting in ahead of a payment that is waiting.
+      const { index } = request as { index?: number };
+      if (this.kind === "receive" && signer.accountLocks.isTaken(index!)) await this.#lockAccount(index!);
+      for (;;) {
+        const version = signer.notifier.version;
+        observations.doubtsClock = !signer.time.isKnown && !observations.clockTried;
+        observations.isOver = this.#signal.aborted;
+        const step = await this.#advance();
+        if (step.next === "done") return step.result;
+        if (step.next !== "publish" && this.#signal.aborted) throw this.#outOfTime();
+        if ("queueOn" in step && step.queueOn !== undefined && await this.#lockAccount(step.queueOn)) continue;
+        await this.#perform(step, version);
+      }
+    } finally {
+      this.#unlockAccount();
+    }
+  }
+
+  async #advance() {
+    const observations = this.#observations;
+    try {
+      return await this.signer.parts.vault.advance(this.kind, this.request, observations);
+    } catch (error) {
+      if (hasCode(error, "CLOCK_SKEW")) this.signer.time.forget();
+      throw hasCode(error, "PUBLICATION_UNCERTAIN") ? this.#offerFailure ?? error : error;
+    } finally {
+      if (observations.confirmed) this.signer.notifier.notify();
+      observations.confirmed = undefined;
+    }
+  }
+
+  async #perform(step: Effect, version: number): Promise<void> {
+    const { signer, task } = this;
+    switch (step.next) {
+      case "publish":
+        return await this.#publish(step);
+      case "read":
+        return await this.#read(step);
+      case "clock":
+        await signer.time.measure().catch((error) => {
+          if (!step.optional) throw error;
+        });
+        return void (this.#observations.clockTried = true);
+      case "work":
+        task.progress?.("Waiting for proof of work");
+        return void await signer.parts.work.obtain(step.publicKey, step.order, this.#signal, this.#workPriority());
+      case "wait":
+        return await signer.notifier.wait(POLL_MS, this.#signal, version);
+      case "quote":
+        return void (this.#observations.quote = await signer.parts.quote(step.usd, this.#signal));
+      case "approval":
+        this.#unlockAccount();
+        await task.onApproval!(step);
+        // The owner may have taken a long time.
+        this.#observations.read = [];
+        this.#observations.clockTried = false;
+    }
+  }
+
+  #workPriority(): Priority {
+    if (this.task.background) return "background";
+    return this.kind === "receive" || this.kind === "sweep" ? "receive" : "payment";
+  }
+
+  async #read({ accounts, optional }: Effect & { next: "read" }): Promise<void> {
+    const { time, reader } = this.signer;
+    // Alongside, since signing is likely to follow. If this fails, the vault asks for it by name.
+    if (!time.isKnown) time.measure().catch(() => {});
+    await readAccounts(reader, accounts, this.#signal).catch((error) => {
+      if (!optional) throw error;
+    });
+    this.#observations.read.push(...accounts.map(({ index }) => index));
+  }
+
+  async #publish(step: Publish): Promise<void> {
+    const { signer, task } = this;
+    const observations = this.#observations;
+    const { hash, account } = step;
+    if (!step.helping) {
+      observations.offered.push(hash);
+      this.#signal = task.deadline;
+      this.#unlockAccount();
+    }
+    task.progress?.(step.helping ? "Finishing an earlier block of this account" : "Waiting for the node to confirm");
+    const publishing = publish(signer.reader, step, task.deadline);
+    if (signer.worksAhead && step.purpose !== "sweep" && !step.replay) this.#workAhead(step);
+    const outcome = await publishing;
+    if (step.replay) await this.#noteReminder(step, outcome);
+    else if (outcome !== "confirmed") observations.read.push(account.index);
+    if (outcome === "confirmed") observations.confirmed = hash;
+    else signer.notifier.notify();
+    if (typeof outcome === "object") {
+      // The block's date may be why.
+      signer.time.forget();
+      observations.gaveUp.push(hash);
+      if (step.helping) return;
+      this.#offerFailure = outcome.failure;
+      if (this.kind !== "pay" && this.kind !== "cancel") throw outcome.failure;
+    }
+    if (++this.#offers > MAX_OFFERS) throw this.#outOfTime();
+  }
+
+  #workAhead({ hash, account, purpose, transaction: { block: { network, timestamp } } }: Publish): void {
+    const { accountLocks, parts: { work, clock } } = this.signer;
+    const prepare = () => work.prepare(account.publicKey, { network, timestamp, target: hash });
+    if (purpose === "payment" && !accountLocks.isTaken(account.index)) clock.after(ANSWER_FIRST_MS, prepare);
+    else prepare();
+  }
+
+  async #noteReminder({ hash, account }: Publish, outcome: PublishResult): Promise<void> {
+    this.#observations.read = this.#observations.read.filter((index) => index !== account.index);
+    if (outcome !== "decided") return;
+    this.#reminders.push(hash);
+    const isInVain = this.#reminders.filter((reminded) => reminded === hash).length >= MAX_REMINDERS;
+    if (isInVain) await this.signer.parts.vault.releaseBlock(hash, true);
+  }
+
+  /** True if it had to queue, in which case whatever the vault said before is out of date. */
+  async #lockAccount(index: number): Promise<boolean> {
+    if (this.#guard?.index === index) return false;
+    this.#unlockAccount();
+    const queued = this.signer.accountLocks.isTaken(index);
+    this.#guard = await this.signer.accountLocks.enter(index, this.#signal);
+    if (!this.#guard) throw this.#outOfTime();
+    return queued;
+  }
+
+  #unlockAccount(): void {
+    this.#guard?.leave();
+    this.#guard = null;
+  }
+
+  #outOfTime(): AttoError {
+    if (this.#signal.aborted && !this.task.deadline.aborted) {
+      return new AttoError("CANCELLED", "The call was cancelled.");
+    }
+    const code = this.kind === "pay" || this.kind === "preview" ? "POOL_BUSY" : "WALLET_BUSY";
+    return new AttoError(code, "Time ran out while other blocks were using the account. Try again.");
   }
 }

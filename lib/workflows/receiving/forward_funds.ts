@@ -1,13 +1,12 @@
-import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import { MINUTE_MS } from "../../core/clock.ts";
 import { hasCode } from "../../core/errors.ts";
+import { isRefusal, NODE_FAULTS } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Forward } from "../../vault/invoices/reconcile.ts";
+import type { Signer, Task } from "../payments/signer.ts";
 import type { Reader } from "../read_accounts.ts";
 import { countPayments } from "./check.ts";
 import { scanReceivables } from "./receivables.ts";
-import type { Signer } from "../payments/signer.ts";
-import type { Task } from "../payments/signing_run.ts";
 
 const FRESH_MS = 10 * MINUTE_MS;
 const LISTING_MS = 4000;

@@ -1,12 +1,11 @@
-import { isRefusal } from "../../network/node_faults.ts";
 import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
+import { isRefusal } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Received } from "../../vault/journal/records.ts";
-import type { LastListing } from "./last_listing.ts";
+import type { Signer, Task } from "../payments/signer.ts";
 import { readAccounts } from "../read_accounts.ts";
+import type { LastListing } from "./last_listing.ts";
 import { type Scan, scanReceivables } from "./receivables.ts";
-import type { Signer } from "../payments/signer.ts";
-import type { Task } from "../payments/signing_run.ts";
 
 export const LOOKUP_MS = 2000;
 

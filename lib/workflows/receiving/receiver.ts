@@ -11,8 +11,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import type { Receivable } from "../../protocol/records.ts";
 import type { Sighting } from "../../vault/invoices/pending.ts";
 import type { Job } from "../../vault/invoices/watching.ts";
-import type { Signer } from "../payments/signer.ts";
-import type { Task } from "../payments/signing_run.ts";
+import type { Signer, Task } from "../payments/signer.ts";
 import { forwardFunds } from "./forward_funds.ts";
 
 const CONCURRENT_ACCOUNTS = 4;
