@@ -17,7 +17,7 @@ export const MODULES: [words: string[], load: Load][] = [
     ],
     () => import("./commands/wallet.ts"),
   ],
-  [["wallet status"], () => import("./commands/status.ts")],
+  [["wallet status", "pool status", "account"], () => import("./commands/status.ts")],
   [["wallet recover", "wallet restore"], () => import("./commands/recovery.ts")],
   [["limits set", "limits clear", "pool configure"], () => import("./commands/limits.ts")],
   [["approve", "reject", "limits approve", "limits reject", "journal cancel"], () => import("./commands/decisions.ts")],

@@ -12,13 +12,19 @@ const HISTORIES_PER_LOOK = 10;
 export type CallTool = <Name extends ToolName>(name: Name, input: object) => Promise<Result<Name>>;
 
 /** With a `problem`, `balance` is the last that was known. With neither, the first look is under way. */
-export type ChainState = { balance?: Amount; addresses?: number; seenAt?: number; problem?: string };
+export type ChainState = {
+  balance?: Amount;
+  pending?: Amount;
+  addresses?: number;
+  seenAt?: number;
+  problem?: string;
+};
 
 /** What the node says, asked for only while the page is open and never waited for. */
 export class ChainWatch {
   state: ChainState = {};
   readonly #histories = new Map<string, { balanceRaw: string; movements: Movement[] }>();
-  #last = { endedAt: -Infinity, receipts: 0, isUnfinished: false };
+  #last = { endedAt: -Infinity, mark: "", isUnfinished: false };
   #isLooking = false;
 
   constructor(private readonly call: CallTool, private readonly clock: Clock) {}
@@ -28,10 +34,10 @@ export class ChainWatch {
       .sort((a, b) => b.at - a.at).slice(0, 4 * SHOWN_MOVEMENTS);
   }
 
-  /** Starts a look if one is due. Every payment and claim adds to `receipts`. */
-  nudge(receipts: number): void {
+  /** Starts a look if one is due. `mark` changes with every payment, claim and newly seen pending payment. */
+  nudge(mark: string): void {
     const { endedAt, isUnfinished } = this.#last;
-    const hasChanged = isUnfinished || receipts !== this.#last.receipts;
+    const hasChanged = isUnfinished || mark !== this.#last.mark;
     const restMs = this.state.problem ? REST_MS.failed : hasChanged ? REST_MS.changed : REST_MS.quiet;
     if (this.#isLooking || this.clock.now() - endedAt < restMs) return;
     this.#isLooking = true;
@@ -39,7 +45,7 @@ export class ChainWatch {
       this.#fail(error);
       return true;
     }).then((isUnfinished) => {
-      this.#last = { endedAt: this.clock.now(), receipts, isUnfinished };
+      this.#last = { endedAt: this.clock.now(), mark, isUnfinished };
       this.#isLooking = false;
     });
   }
@@ -54,8 +60,8 @@ export class ChainWatch {
 
   /** Returns whether some history is left for the next look. */
   async #look(): Promise<boolean> {
-    const { total, balances } = await this.call("balances_get", { all: true });
-    this.state = { ...this.state, balance: total, addresses: balances.length, seenAt: this.clock.now() };
+    const { total, pending, balances } = await this.call("balances_get", { all: true });
+    this.state = { ...this.state, balance: total, pending, addresses: balances.length, seenAt: this.clock.now() };
     const changed = balances.filter(({ address, found, balance }) =>
       found && this.#histories.get(address)?.balanceRaw !== balance.raw
     );

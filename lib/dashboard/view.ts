@@ -25,7 +25,7 @@ export class Viewer {
   async view(shownVersion?: string): Promise<View | null> {
     const mark = await readChangeMark(this.owner);
     if (shownVersion) {
-      this.chain.nudge(mark.receipts);
+      this.chain.nudge(`${mark.receipts} ${this.#local?.value.seenPending.raw}`);
       this.audit.nudge(mark.receipts);
     }
     const period = Math.floor(this.owner.vault.clock.now() / REREAD_MS);

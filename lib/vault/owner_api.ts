@@ -10,6 +10,8 @@ export { type CallContext, createOwner, currentProfile, type Owner, type Princip
 export { type Cap, capRaw, changedGrant, checkedCap, hasExpired, STARTING_GRANT } from "./db/grant_terms.ts";
 export { newProfile, requireNoReset, requireWallet } from "./db/profile_row.ts";
 export { defaultCliDirectory } from "./legacy/original_entry.ts";
+export { DEFAULT_GAP } from "./accounts/addresses.ts";
+export { INVOICE_GAP } from "./invoices/numbering.ts";
 export { hasOriginal } from "./db/import_marker.ts";
 export { APPROVAL_LIFE_MS } from "./grant/approvals.ts";
 export { budgetName } from "./grant/budgets.ts";
@@ -148,5 +150,6 @@ export const importLabels = lazy(labelImport, (of) => of.importLabels);
 export const ownAccounts = read(statement, (of) => of.ownAccounts);
 export const blockNotes = read(statement, (of) => of.blockNotes);
 export const readChangeMark = read(overview, (of) => of.readChangeMark);
+export const readSeenPending = read(overview, (of) => of.readSeenPending);
 export const readOverview = read(overview, (of) => of.readOverview);
 export const readActivity = read(() => import("./profile/activity.ts"), (of) => of.readActivity);

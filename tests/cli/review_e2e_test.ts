@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { importableNames } from "../../lib/cli/spreadsheets/label_transfer.ts";
 import { act } from "../../lib/dashboard/actions.ts";
 import { listWaitingItems } from "../../lib/dashboard/waiting.ts";
+import { parseAddress } from "../../lib/protocol/address.ts";
 import { MAX_AGENT_LABELS, setLabel } from "../../lib/vault/accounts/labels.ts";
 import { writing } from "../../lib/vault/context.ts";
 import { listLabels, lock, readPayee, resumeAgents, reviewPause, unlockServers } from "../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../support/other_wallet.ts";
 import { converse, inAtto, payment, withoutPassphraseFile, YES } from "../support/owner.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
-import { addressAt, atto, caps, PASSPHRASE, startAgent, startWallet, stranger } from "../support/wallet.ts";
+import { addressAt, atto, caps, keyAt, PASSPHRASE, startAgent, startWallet, stranger } from "../support/wallet.ts";
 
 const test = (name, fn) => Deno.test({ name, ignore: skipTerminal, fn });
 const label = (ctx, address, text) => writing(ctx, (tx) => setLabel(tx, address, text));
@@ -153,6 +154,20 @@ Deno.test("a pause is shown, and a payment that repeats an unknown send is warne
   await resumeAgents(wallet.owner, await reviewPause(wallet.owner));
   await agent.fails("APPROVAL_REQUIRED", "send", payment("again", 4, { destination }));
   assert.match(await run("approve"), /^Paid already +probably/m);
+});
+
+Deno.test("money that is seen but not received shows beside balances and invoices", async () => {
+  await using wallet = await startWallet({ funds: { 0: 1 } });
+  const run = async (...args) => (await runPiped(wallet.server(...args))).stdout;
+  const { invoice } = JSON.parse(await run("--json", "invoice", "create", "order-7", "5")).result;
+  await wallet.allow({ access: "read-only" });
+  await wallet.node.ledger.faucet(keyAt(0), atto(100));
+  for (const words of ["pool status", "account", "wallet status"]) {
+    assert.match(await run(...words.split(" ")), /^100 ATTO is pending/m, words);
+  }
+  await wallet.node.ledger.faucet(parseAddress(invoice.address), atto(5));
+  assert.match(await run("invoice", "show", "order-7"), /^Pending +5 ATTO, seen but not yet received/m);
+  assert.match(await run("invoice", "list"), /Pending[^]*0 ATTO +5 ATTO +order-7/);
 });
 
 Deno.test("an export renames the labels that could not be set today", () => {

@@ -4,7 +4,7 @@ import { decidePayment } from "../../lib/vault/profile/decisions.ts";
 import { createOwner } from "../../lib/vault/context.ts";
 import { resumeAgents, reviewPause } from "../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../support/other_wallet.ts";
-import { addressAt, atto, caps, PASSPHRASE, program, startAgent, startWallet } from "../support/wallet.ts";
+import { addressAt, atto, caps, keyAt, PASSPHRASE, program, startAgent, startWallet } from "../support/wallet.ts";
 import { stranger, temporaryHome } from "../support/wallet.ts";
 import { runDashboard, skipBrowser, startBrowser } from "./support.ts";
 
@@ -133,10 +133,12 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   const agent = await wallet.agent();
   const order = (requestId) => ({ destination: stranger(), amount: "2", budget: "ads", requestId, reason: "a banner" });
   await agent.fails("WALLET_LOCKED", "send", order("locked"));
+  await wallet.node.ledger.faucet(keyAt(0), atto(500));
   await using terminal = await runDashboard(wallet.server("dashboard", "--no-open"));
   await using browser = await startBrowser();
   const page = await browser.open(terminal.link);
   await sees(page, "The wallet is locked");
+  await sees(region(page, "Balance"), /\+500\sATTO pending/);
   await sees(region(page, "Receive"), addressAt(0));
   // Only the node knows of a payment that another wallet program made.
   await sees(region(page, "Recent payments"), "−4");

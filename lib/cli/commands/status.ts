@@ -1,16 +1,52 @@
-import { readLock } from "../../vault/owner_api.ts";
+import { toAddress } from "../../protocol/address.ts";
+import type { Amount } from "../../protocol/amount.ts";
+import type { Result } from "../../tools/types.ts";
+import { readLock, readSeenPending } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
-import { grammarOf, inputOf, specOf } from "../tool_input.ts";
+import { toolCommand } from "../tool_command.ts";
+import { grammarOf, specOf } from "../tool_input.ts";
+import { atto, paragraphs } from "../views/values.ts";
 import { statusView } from "../views/wallet.ts";
 
-const SPEC = specOf("wallet status");
+/** The most that balances_get takes. */
+const MAX_ADDRESSES = 100;
 
-export const commands: Command[] = [{
-  ...grammarOf(SPEC),
-  async run(context) {
-    const status = await context.call("wallet_status", inputOf(SPEC, context));
-    // The tool tells whether this process is locked, but the owner asks about the servers.
-    const lock = await readLock({ vault: await context.vault(), principal: context.principal });
-    return { result: { ...status, locked: lock === "locked" }, text: statusView(status, lock) };
+function pendingNote(pending?: Amount): string {
+  if (!pending || pending.raw === "0") return "";
+  return `${atto(pending.raw)} is pending: sent to you, but not yet received. \`atto-mcp receivables\` lists it.`;
+}
+
+/** A tool's command that shows balances, followed by what is pending for those of its addresses that are ours. */
+function withPending<T>(words: string, addressesOf: (result: T) => (string | null)[]): Command {
+  const command = toolCommand(words);
+  return {
+    ...command,
+    async run(context) {
+      const output = (await command.run(context))!;
+      const addresses = addressesOf(output.result as T).filter(Boolean).slice(0, MAX_ADDRESSES);
+      if (context.json || addresses.length === 0) return output;
+      const { pending } = await context.call("balances_get", { addresses });
+      return { ...output, text: paragraphs(output.text, pendingNote(pending)) };
+    },
+  };
+}
+
+export const commands: Command[] = [
+  {
+    ...grammarOf(specOf("wallet status")),
+    async run(context) {
+      const status = await context.call("wallet_status");
+      const ctx = { vault: await context.vault(), principal: context.principal };
+      // The tool tells whether this process is locked, but the owner asks about the servers.
+      const lock = await readLock(ctx);
+      const text = paragraphs(statusView(status, lock), pendingNote(await readSeenPending(ctx)));
+      return { result: { ...status, locked: lock === "locked" }, text };
+    },
   },
-}];
+  withPending<Result<"pool_get">>("pool status", ({ accounts }) => accounts.map(({ address }) => address)),
+  withPending<Result<"account_get">>(
+    "account",
+    ({ account, accounts }) =>
+      accounts?.map(({ address }) => address) ?? [account ? toAddress(account.publicKey) : null],
+  ),
+];

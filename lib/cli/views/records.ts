@@ -1,12 +1,18 @@
+import type { Failure } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { quotedId } from "../../presenters/quoting.ts";
-import { bold, facts, green, red } from "../layout.ts";
+import { bold, facts, green, red, yellow } from "../layout.ts";
 import { priceText } from "./payments.ts";
 import { usageView } from "./usage.ts";
-import { atto, jsonText, list, named, nextPage, optionalText, paragraphs, time } from "./values.ts";
+import { atto, failureText, jsonText, list, named, nextPage, optionalText, paragraphs, time } from "./values.ts";
 import type { View, Views } from "./values.ts";
 
-const invoiceView: View<"invoice_get"> = ({ invoice, ...names }) => {
+function doubtOf(mayBeBehind?: boolean, problem?: Failure): string {
+  return [mayBeBehind && "A recent payment may not show yet.", problem && failureText(problem)]
+    .filter((words) => typeof words === "string").map(yellow).join(" ");
+}
+
+const invoiceView: View<"invoice_get"> = ({ invoice, problem, ...names }) => {
   const payments = invoice.payments.map(({ receivedAt, amount, payer, late }) => (
     { Received: time(receivedAt), Amount: atto(amount.raw), From: named(names, payer), Late: late ? "late" : "" }
   ));
@@ -16,26 +22,36 @@ const invoiceView: View<"invoice_get"> = ({ invoice, ...names }) => {
       Status: invoice.status,
       Amount: invoice.amount ? atto(invoice.amount.raw) : "any",
       Received: atto(invoice.received.raw),
+      Pending: invoice.pending && yellow(`${atto(invoice.pending.raw)}, seen but not yet received`),
+      Withdrawn: invoice.withdrawn && red(`${atto(invoice.withdrawn.raw)}, which the node no longer bears out`),
       Memo: optionalText(invoice.memo),
       "Pay to": invoice.uri,
       Link: invoice.link,
       Created: time(invoice.createdAt),
       Expires: invoice.expiresAt === undefined ? undefined : time(invoice.expiresAt),
+      Cancelled: invoice.cancelledAt === undefined ? undefined : time(invoice.cancelledAt),
     }),
     list(payments, "", ["Amount"]),
+    doubtOf(invoice.mayBeBehind, problem),
   );
 };
 
-const invoicesView: View<"invoice_list"> = ({ items, nextCursor }) => {
-  const rows = items.map(({ createdAt, status, amount, received, id, memo }) => ({
+const invoicesView: View<"invoice_list"> = ({ items, nextCursor, problem }) => {
+  const rows = items.map(({ createdAt, status, amount, received, pending, withdrawn, id, memo }) => ({
     Created: time(createdAt),
     Status: status,
     Amount: amount ? atto(amount.raw) : "any",
     Received: atto(received.raw),
+    Pending: pending && atto(pending.raw),
+    Withdrawn: withdrawn && atto(withdrawn.raw),
     Invoice: quotedId(id),
     Memo: optionalText(memo),
   }));
-  return paragraphs(list(rows, "No invoices.", ["Amount", "Received"]), nextPage(nextCursor));
+  return paragraphs(
+    list(rows, "No invoices.", ["Amount", "Received", "Pending", "Withdrawn"]),
+    doubtOf(items.some(({ mayBeBehind }) => mayBeBehind), problem),
+    nextPage(nextCursor),
+  );
 };
 
 const detailText = (value: unknown) => typeof value === "object" ? jsonText(value) : quotedId(`${value}`);

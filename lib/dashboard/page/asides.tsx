@@ -14,7 +14,7 @@ export function Invoices({ view: { invoices: { items, hasMore }, now } }: { view
     <Card title="Open invoices">
       {items.length === 0 && <Empty>Invoices stay here until they are paid.</Empty>}
       <ul class="rows">
-        {items.map(({ id, memo, amount, received, createdAt, expiresAt }) => (
+        {items.map(({ id, memo, amount, received, pending, withdrawn, mayBeBehind, createdAt, expiresAt }) => (
           <li key={id}>
             <div class="about">
               <p class="headline">
@@ -28,11 +28,14 @@ export function Invoices({ view: { invoices: { items, hasMore }, now } }: { view
                   </>
                 )}
                 {expiresAt ? `expires ${fromNow(expiresAt, now)}` : fromNow(createdAt, now)}
+                {mayBeBehind && " · a payment may not show yet"}
               </p>
             </div>
             <div class="sum">
               <p>{amount ? inAtto(amount) : "Any amount"}</p>
               {received.raw !== "0" && <span class="hint">{figure(received)} paid</span>}
+              {pending && <p class="hint">{figure(pending)} seen, not yet received</p>}
+              {withdrawn && <p class="hint">{figure(withdrawn)} withdrawn by the node</p>}
             </div>
           </li>
         ))}

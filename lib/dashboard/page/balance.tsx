@@ -3,11 +3,11 @@
 import { useState } from "preact/hooks";
 import { sum, toAmount } from "../../protocol/amount.ts";
 import type { View } from "../view.ts";
-import { Card } from "./parts.tsx";
+import { Card, Tag } from "./parts.tsx";
 import { count, dayOf, figure, inAtto, percent, timeOf } from "./words.ts";
 
 export function Balance({ view: { chain, days } }: { view: View }) {
-  const { balance, problem, seenAt, addresses = 0 } = chain;
+  const { balance, pending, problem, seenAt, addresses = 0 } = chain;
   const [whole, fraction] = balance ? figure(balance).split(".") : [];
   const note = problem && seenAt
     ? `As of ${timeOf(seenAt)}`
@@ -24,6 +24,12 @@ export function Balance({ view: { chain, days } }: { view: View }) {
           )
           : <small>{problem ? "Unknown until the node answers" : "Asking the node…"}</small>}
       </p>
+      {pending && (
+        <p class="hint">
+          <Tag tone="warn">+{inAtto(pending)} pending</Tag>{" "}
+          It has been sent to you, and joins the balance once it is received.
+        </p>
+      )}
       <Chart days={days} />
     </Card>
   );

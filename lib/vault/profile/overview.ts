@@ -1,11 +1,12 @@
 import { toAddress } from "../../protocol/address.ts";
-import { type Amount, toAmount } from "../../protocol/amount.ts";
+import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { capRaw, hasExpired } from "../db/grant_terms.ts";
 import { spentUntil } from "../grant/spending.ts";
 import { readBudgetGrants } from "./budget_grants.ts";
 import { readUsage } from "./usage.ts";
-import { describeInvoice, dueRaw, selectInvoices } from "../invoices/queries.ts";
+import { pendingFunds } from "../invoices/pending.ts";
+import { openInvoices } from "../invoices/queries.ts";
 import { requireWallet } from "../db/profile_row.ts";
 import { readLock } from "../grant/stops.ts";
 import type { Tx } from "../context.ts";
@@ -31,6 +32,7 @@ export async function readOverview(tx: Tx) {
   const { publicKey, store } = requireWallet(tx.profile);
   const { mcpAccess, frozen, paused, perRequest, rolling, budgets } = await readUsage(tx);
   const [active] = await listAddresses(tx, "active");
+  const invoices = await openInvoices(tx, SHOWN_INVOICES + 1);
   const grants = budgets.length > 0 ? await readBudgetGrants(tx) : undefined;
   return {
     now: tx.now,
@@ -59,8 +61,17 @@ export async function readOverview(tx: Tx) {
       return { name, remaining, limit: toAmount(limitRaw), used: toAmount(limitRaw - remainingRaw) };
     }),
     days: await spendingByDay(tx),
-    invoices: await openInvoices(tx),
+    invoices: {
+      items: invoices.slice(0, SHOWN_INVOICES).map(({ payments: _payments, ...invoice }) => invoice),
+      hasMore: invoices.length > SHOWN_INVOICES,
+    },
+    seenPending: await readSeenPending(tx),
   };
+}
+
+/** The money that some process has seen at the node, and that is not received yet. It asks nobody. */
+export async function readSeenPending(tx: Tx): Promise<Amount> {
+  return toAmount(sum((await pendingFunds(tx)).accounts.map(({ raw }) => raw)));
 }
 
 /** Days as this machine's calendar has them, oldest first. */
@@ -77,16 +88,4 @@ async function spendingByDay(tx: Tx): Promise<DaySpent[]> {
     beforeRaw = untilRaw;
   }
   return days;
-}
-
-async function openInvoices(tx: Tx) {
-  // Listing by status would add up the claims of every invoice ever made.
-  const unsettled = "phase <> 'paid' AND (expires_at IS NULL OR expires_at > ?) ORDER BY seq DESC LIMIT ?";
-  const open = (await selectInvoices(tx, unsettled, tx.now, 10 * SHOWN_INVOICES)).filter((row) => dueRaw(row) > 0n);
-  const items = [];
-  for (const row of open.slice(0, SHOWN_INVOICES)) {
-    const { id, memo, amount, received, createdAt, expiresAt } = await describeInvoice(tx, row);
-    items.push({ id, memo, amount, received, createdAt, expiresAt });
-  }
-  return { items, hasMore: open.length > SHOWN_INVOICES };
 }
