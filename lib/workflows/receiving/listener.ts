@@ -22,15 +22,17 @@ const MAX_STREAMS = 2;
 const MAX_ROUND_STREAMS = 2;
 const RENEW_MS = 1000;
 const REPLAN_MS = 20_000;
+/** A burst of new invoices changes the streams only this often. */
+const SHORTEST_PLAN_MS = 500;
 /** A connection can die without a word, and a quiet one looks the same. */
 const LONGEST_SILENCE_MS = 10 * MINUTE_MS;
 const REFUSED_FOR_MS = 10 * MINUTE_MS;
 const REFUSALS: unknown[] = [400, 401, 403, 404, 405, 406, 501];
 
 // Together these keep an idle wallet under one request every 2 s, and any stream's pause under 5 s.
-const RECONNECT_SPACING_MS = 2300;
+const RECONNECT_SPACING_MS = 2400;
 const ROUND_SPACING_MS = 3000;
-const LONGEST_ROUND_WAIT_MS = 20_000;
+const LONGEST_ROUND_WAIT_MS = 40_000;
 
 const WHOLE_NETWORK = "network";
 const ROUND = "round";
@@ -83,12 +85,14 @@ class Listener {
   async #renew(signal: AbortSignal): Promise<void> {
     const { vault, clock } = this.parts.reader;
     // The first wait is short, so that others soon learn that somebody listens.
-    for (let waitMs = RENEW_MS / 10; await pause(clock, waitMs, signal), !signal.aborted; waitMs = RENEW_MS) {
+    await pause(clock, RENEW_MS / 10, signal);
+    while (!signal.aborted) {
       const [problem = null] = this.#failures.values();
       const isCovering = this.#hearsNetwork || this.#holdsAll && [...this.#failures.keys()].every((of) => of === ROUND);
       const coverage = !isCovering ? "none" : this.#hadGap ? "new" : "unbroken";
       this.#hadGap = !isCovering;
       if (!await vault.renewListener({ holder: this.holder, coverage, problem })) return;
+      await pause(clock, RENEW_MS, signal);
     }
   }
 
@@ -113,6 +117,7 @@ class Listener {
         this.#streams.set(name, new AbortController());
         this.#keepOpen(name, this.#streams.get(name)!.signal);
       }
+      await pause(clock, SHORTEST_PLAN_MS, signal);
       await changes.wait(REPLAN_MS, signal, version);
     }
   }
@@ -150,33 +155,36 @@ class Listener {
 
   async #connect(name: string, signal: AbortSignal): Promise<void> {
     const { reader: { node, clock }, record } = this.parts;
-    const silent = new AbortController();
-    using _ending = { [Symbol.dispose]: () => (cancel(), silent.abort()) };
-    let cancel = clock.after(LONGEST_SILENCE_MS, () => silent.abort());
-    const connection = AbortSignal.any([signal, silent.signal]);
+    const connection = new AbortController();
+    const open = AbortSignal.any([signal, connection.signal]);
+    const limitSilence = () => clock.after(LONGEST_SILENCE_MS, () => connection.abort());
+    let cancel = limitSilence();
     const hear = (sightings: Sighting[]) => {
       cancel();
-      cancel = clock.after(LONGEST_SILENCE_MS, () => silent.abort());
+      cancel = limitSilence();
       if (name === WHOLE_NETWORK) this.#hearsNetwork = true;
       return record(sightings);
     };
-    if (name !== WHOLE_NETWORK) return await drain(clock, node.receivables(name.split(","), 1n, connection), hear);
-    await drain(clock, node.transactions({ networkWide: true }, connection), (items) => hear(items.flatMap(sendsOf)))
-      .finally(() => {
-        // Unlike a stream of pending payments, this one never repeats what it missed.
-        this.#hadGap = true;
-        this.#hearsNetwork = false;
-      });
+    try {
+      if (name !== WHOLE_NETWORK) await drain(clock, node.receivables(name.split(","), 1n, open), hear);
+      else await drain(clock, node.transactions({ networkWide: true }, open), (items) => hear(items.flatMap(sendsOf)));
+    } finally {
+      cancel();
+      connection.abort();
+      // Unlike a stream of pending payments, the whole network's never repeats what it missed.
+      if (name === WHOLE_NETWORK) [this.#hadGap, this.#hearsNetwork] = [true, false];
+    }
   }
 
   async #goRound(signal: AbortSignal): Promise<void> {
     const { reader, reader: { vault, clock, node: { batchSize: count } }, record } = this.parts;
     const running = new Set<Target[]>();
     for (let turn = 0; !signal.aborted;) {
+      // Streams that keep reconnecting use up the allowance of requests, but may not stop the round altogether.
       const latest = clock.elapsed() + LONGEST_ROUND_WAIT_MS;
-      do await pause(clock, RENEW_MS / 2, signal); while (
-        clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted
-      );
+      do {
+        await pause(clock, RENEW_MS / 4, signal);
+      } while (clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted);
       if (running.size >= MAX_ROUND_STREAMS || signal.aborted) continue;
       const skip = [...running].flat().map(({ index }) => index);
       // Most turns only list what is pending, which takes one request instead of two.

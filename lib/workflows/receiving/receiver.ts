@@ -22,7 +22,7 @@ const YIELD_MS = 40;
 const JOB_LIMIT_MS = HOUR_MS;
 const POLL_MS = 250;
 const RETRY_MS = 5000;
-const EMPTY_POOL_RETRY_MS = MINUTE_MS;
+const EMPTY_POOL_RETRY_MS = 5 * MINUTE_MS;
 const MAX_SETBACKS = 500;
 const SKIPPED = ["ADDRESS_INACTIVE", "AUTO_RECEIVE_DISABLED", "RECEIVABLE_BELOW_MINIMUM"] as const;
 
@@ -122,11 +122,15 @@ export class Receiver {
       receivable = (await this.#findJobs(index, []))[0]?.receivable;
     }
     this.#jobs.set(index, "forwarding");
-    if (kind === "address") return await pause(clock, receivable ? YIELD_MS : 0, task.signal);
-    this.notifier.notify();
-    // Also after a failure, since a claim is refused when another copy of the wallet has made it.
-    if (await forwardFunds(this.signer, index, task) || claims > 0) return;
-    this.#setBack({ index }, kind === "marker" ? EMPTY_POOL_RETRY_MS : RETRY_MS);
+    if (kind === "address") await pause(clock, receivable ? YIELD_MS : 0, task.signal);
+    else {
+      this.notifier.notify();
+      // Also after a failure, since a claim is refused when another copy of the wallet has made it.
+      const isDone = await forwardFunds(this.signer, index, task);
+      if (!isDone && claims === 0) this.#setBack({ index }, kind === "marker" ? EMPTY_POOL_RETRY_MS : RETRY_MS);
+    }
+    // A marker may have been waiting for these funds.
+    if (claims > 0) this.#setbacks = this.#setbacks.filter(({ hash, failure }) => hash || failure);
   }
 
   async #claim(index: number, receivable: Receivable, task: Task): Promise<void> {
