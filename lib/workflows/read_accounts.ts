@@ -1,4 +1,5 @@
 import { type Clock, deadline } from "../core/clock.ts";
+import { inBatches } from "../network/batches.ts";
 import { LOOKUP_LIMITS, type Node } from "../network/node.ts";
 import { NODE_FAULTS } from "../network/node_faults.ts";
 import type { Range } from "../network/node_streams.ts";
@@ -11,13 +12,17 @@ import type { AccountReport } from "../vault/signing/observe.ts";
 
 /** How many blocks past an undecided one are fetched, to link its rival to the head. */
 const MAX_LINKED_BLOCKS = 200n;
+const ACCOUNTS_AT_ONCE = 1000;
 const CONCURRENT_ACCOUNTS = 8;
 
 export type Reader = { vault: AgentApi; node: Node; clock: Clock };
 
 /** Fetches the signed blocks that the vault needs to know how these accounts stand, and hands them over. */
 export async function readAccounts(reader: Reader, queries: AccountQuery[], signal: AbortSignal): Promise<void> {
-  if (queries.length === 0) return;
+  for (const batch of inBatches(queries, ACCOUNTS_AT_ONCE)) await readBatch(reader, batch, signal);
+}
+
+async function readBatch(reader: Reader, queries: AccountQuery[], signal: AbortSignal): Promise<void> {
   const accounts = await reader.node.accounts(queries.map(({ publicKey }) => publicKey), signal);
   const reports: AccountReport[] = [];
   const waiting = queries.values();

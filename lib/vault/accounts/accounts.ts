@@ -36,6 +36,8 @@ type Row = {
 
 type StoredHead = [hash: Hex, height: number, balance: string, timestamp: number];
 
+const UNCHECKED_AT_ONCE = 500;
+
 const SELECT = `
   SELECT addresses.idx, public_key, saved, active, head, representative, work_target, work, examined_height, EXISTS (
     SELECT 1 FROM blocks WHERE network = ?1 AND idx = addresses.idx AND height = ifnull(head ->> 1, 0) + 1
@@ -62,16 +64,25 @@ export async function loadAccounts({ sql, profile }: Tx, indexes: number[]): Pro
   });
 }
 
-/** The saved accounts that another copy of the wallet could have spent from: the pool, and those active or opened. */
+/**
+ * The saved accounts from which another copy of the wallet could have spent unseen: those that hold funds or are in the
+ * pool, and the next of those that this process has not yet compared with the node's.
+ */
 export async function loadWatchedAccounts(tx: Tx): Promise<OwnAccount[]> {
   const { settings, grant } = tx.profile;
-  const { indexes } = (await tx.sql.get<{ indexes: string }>(
-    `SELECT json_group_array(idx) AS indexes FROM addresses INDEXED BY addresses_saved WHERE saved AND (
-       active OR EXISTS (SELECT 1 FROM accounts WHERE network = ? AND idx = addresses.idx AND head IS NOT NULL)
-     )`,
+  const lists = (await tx.sql.get<{ saved: string; live: string }>(
+    `SELECT json_group_array(addresses.idx) AS saved, json_group_array(addresses.idx)
+       FILTER (WHERE head ->> 2 <> '0' OR head ->> 1 > ifnull(examined_height, 0)) AS live
+     FROM addresses INDEXED BY addresses_saved LEFT JOIN accounts ON network = ? AND accounts.idx = addresses.idx
+     WHERE saved`,
     settings.network,
   ))!;
-  return await loadAccounts(tx, [...grant.pool.indexes, ...JSON.parse(indexes)]);
+  const unchecked = (JSON.parse(lists.saved) as number[]).filter((index) => !tx.vault.checked.has(index));
+  return await loadAccounts(tx, [
+    ...grant.pool.indexes,
+    ...JSON.parse(lists.live),
+    ...unchecked.slice(0, UNCHECKED_AT_ONCE),
+  ]);
 }
 
 export async function loadAccount(tx: Tx, index: number): Promise<OwnAccount> {

@@ -52,7 +52,7 @@ async function redatePayments(tx: Tx, limit: number): Promise<void> {
   }
 }
 
-/** What was asked or approved under a fast clock would otherwise stay open for as long as that clock was ahead. */
+/** What was asked, approved or billed under a fast clock would otherwise stay open for as long as that clock was ahead. */
 async function endOverlongWaits({ sql, latest }: Tx, limit: number): Promise<void> {
   await sql.run(
     `UPDATE approvals SET expires_at = iif(status = 'waiting', ?1 + ?3, 0)
@@ -61,6 +61,11 @@ async function endOverlongWaits({ sql, latest }: Tx, limit: number): Promise<voi
     limit,
     WAITING_LIFE_MS,
     APPROVAL_LIFE_MS,
+  );
+  await sql.run(
+    "UPDATE invoices SET expires_at = expires_at - (created_at - ?1), created_at = ?1 WHERE created_at > ?2",
+    latest,
+    limit,
   );
   await sql.run(
     "UPDATE proposal SET proposal = json_set(proposal, '$.expiresAt', CAST(? AS INTEGER)) WHERE proposal ->> 'expiresAt' > ?",

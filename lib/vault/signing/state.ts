@@ -72,9 +72,7 @@ export async function readEffect(state: SigningState, accounts: OwnAccount[]): P
  */
 export async function lookForUnknownSends(state: SigningState): Promise<Effect | null> {
   const watched = await loadWatchedAccounts(state);
-  const unchecked = watched.filter((account) =>
-    !isExamined(account) || !(state.vault.checked.has(account.index) || wasRead(state, account))
-  );
+  const unchecked = watched.filter((account) => !isExamined(account) || !state.vault.checked.has(account.index));
   const funded = watched.filter((account) =>
     balanceOf(account) > 0n || state.profile.grant.pool.indexes.includes(account.index)
   );
