@@ -26,6 +26,7 @@ function serverFlags(args: string[]) {
 }
 
 async function main(args: string[]): Promise<number> {
+  if (args[0] === "--supervisor") return await (await import("./lib/runtime/supervisor_process.ts")).supervise();
   bypassProxyForLoopback();
   const flags = serverFlags(args);
   if (!flags) return await (await import("./lib/cli/run.ts")).run(args);
@@ -34,7 +35,9 @@ async function main(args: string[]): Promise<number> {
   }
   const { "data-dir": dataDir, profile, playground, budget, tools } = flags;
   try {
-    await (await import("./lib/runtime/serve.ts")).serve({ dataDir, profile, playground }, {
+    // First, so that it starts while the profile is being opened.
+    using supervisor = (await import("./lib/runtime/supervisor.ts")).startSupervisor();
+    await (await import("./lib/runtime/serve.ts")).serve(supervisor, { dataDir, profile, playground }, {
       budget,
       tools,
       background: !flags["no-background"],

@@ -1,21 +1,14 @@
 import { AttoError } from "../core/errors.ts";
-import { plainText } from "../core/plain_text.ts";
+import { describePayee } from "../presenters/payments.ts";
+import { quotedLines } from "../presenters/quoting.ts";
 import type { Result } from "../tools/types.ts";
-import { wasPaidBefore } from "../vault/grant/approvals.ts";
-import { labelsOf } from "../vault/accounts/labels.ts";
-import { reading, type Tx } from "../vault/context.ts";
+import { currentProfile, readPayee } from "../vault/owner_api.ts";
 import type { Context } from "./context.ts";
-import { bold, facts, yellow } from "./layout.ts";
+import { bold, factEntries, facts } from "./layout.ts";
 import { confirmTyped, say } from "./prompts.ts";
 import { walletFacts } from "./review/grant.ts";
 import { routeFacts } from "./views/payments.ts";
-import { atto, nameOf, type Names, optionalText } from "./views/values.ts";
-
-async function payeeOf(tx: Tx, address: string) {
-  const network = walletFacts(tx.vault.directory, tx.profile).Network;
-  const [label] = await labelsOf(tx, [address]);
-  return { network, label, paidBefore: await wasPaidBefore(tx, address) };
-}
+import { atto, type Names } from "./views/values.ts";
 
 /** Shows the owner the payment as the vault resolved it, and goes on only after a typed yes. */
 export async function confirmPayment(
@@ -28,16 +21,13 @@ export async function confirmPayment(
     throw new AttoError("REQUEST_FAILED", "This payment is being cancelled. `atto-mcp journal cancel` finishes that.");
   }
   const { destination, amount } = preview;
-  const { network, label, paidBefore } = await reading(await context.owner(), (tx) => payeeOf(tx, destination));
-  const namer = label?.setBy === "owner" ? "named by you" : yellow("named by an agent");
+  const owner = await context.owner();
   say(facts({
     Amount: bold(atto(amount.raw)),
-    To: bold(destination),
-    Name: label ? `${plainText(label.label)} (${namer})` : nameOf(preview, destination) || "none",
-    "Paid before": paidBefore ? "yes" : yellow("no, never"),
-    Network: network,
+    ...factEntries(describePayee(await readPayee(owner, destination))),
+    Network: walletFacts(owner.vault.directory, await currentProfile(owner.vault)).Network,
     ...routeFacts(preview),
-    Reason: optionalText(reason),
+    Reason: reason && quotedLines(reason),
   }));
   await confirmTyped("Send this? It cannot be undone.");
 }

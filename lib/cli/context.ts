@@ -1,9 +1,9 @@
 import { AttoError, fromFailure } from "../core/errors.ts";
+import type { Permit } from "../core/principal.ts";
 import { openProfile } from "../runtime/open_profile.ts";
-import { type Session, type SessionOptions, startSession } from "../runtime/session.ts";
-import type { Result, ToolName } from "../tools/types.ts";
-import type { OpenVault } from "../vault/profile/open_vault.ts";
-import { createOwner, type Owner, type Principal } from "../vault/context.ts";
+import type { CallOptions, Session, SessionOptions } from "../runtime/session.ts";
+import type { Outcome, Result, ToolName } from "../tools/types.ts";
+import { createOwner, currentProfile, type OpenVault, type Owner, type Principal } from "../vault/owner_api.ts";
 import { type ProfileChoice, profileFlags } from "../storage/profile_paths.ts";
 import { showProgress } from "./progress.ts";
 import { aimAt, remark } from "./print.ts";
@@ -25,8 +25,8 @@ export class Context implements AsyncDisposable {
   readonly options: Arguments["options"];
   /** Someone can be asked. Off a terminal a command has an agent's rights. */
   readonly isTerminal = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
-  /** Who tools are called as. It starts as an agent. */
-  readonly principal: Principal = { actor: "agent", client: CLIENT };
+  /** Who the command is, unless it asks for `owner()`. Its sandbox is never anyone else. */
+  readonly principal: Principal = Object.freeze({ actor: "agent", client: CLIENT });
   readonly #interruption = new AbortController();
   /** Aborts at Ctrl+C. A command that has not ended a second later is ended for it, as CANCELLED. */
   readonly signal = this.#interruption.signal;
@@ -62,32 +62,59 @@ export class Context implements AsyncDisposable {
     return await this.#vault;
   }
 
-  /** The owner's face. It needs a terminal. */
+  /** What the owner's functions take. It needs a terminal. */
   async owner(): Promise<Owner> {
     this.requireTerminal();
     return this.#owner ??= createOwner(await this.vault(), CLIENT, () => this.#askSecret("Owner's passphrase"));
   }
 
-  /** From here on tools run with the owner's rights, after the owner's passphrase if one is set. */
-  async actAsOwner(): Promise<void> {
-    await (await this.owner()).prove();
-    Object.assign(this.principal, { actor: "owner" });
+  /** The owner, after the owner's passphrase if one is set. */
+  async provenOwner(): Promise<Owner> {
+    const owner = await this.owner();
+    await owner.prove();
+    return owner;
   }
 
   /** Starts the sandbox, after which this thread has no network and the endpoints are fixed. */
   session(options: Omit<SessionOptions, "front"> = {}): Promise<Session> {
-    return this.#session ??= this.vault()
-      .then((vault) => startSession({ vault, principal: this.principal }, { ...options, front: "cli" }))
-      .then((session) => this.#open.use(session));
+    return this.#session ??= this.#startSession({ ...options, front: "cli" });
   }
 
-  /** A tool's result. Its failure is thrown. */
-  async call<Name extends ToolName>(name: Name, input: unknown = {}): Promise<Result<Name>> {
+  /** Lets the sandbox do one thing for the owner, until the result is disposed. */
+  async permit(permit: Permit): Promise<Disposable> {
+    await this.provenOwner();
+    return (await this.session()).permit(permit);
+  }
+
+  /** A tool's result, with an agent's rights and any permit that is out. Its failure is thrown. */
+  async call<Name extends ToolName>(
+    name: Name,
+    input: unknown = {},
+    options: Pick<CallOptions, "ownAdvice"> = {},
+  ): Promise<Result<Name>> {
     const session = await this.session();
     using progress = showProgress(() => this.#isAsking);
-    const outcome = await session.call(name, input, { signal: this.signal, onProgress: progress.update });
-    if ("error" in outcome) throw fromFailure(outcome.error);
-    return outcome.result as Result<Name>;
+    return resultOf(await session.call(name, input, { ...options, signal: this.signal, onProgress: progress.update }));
+  }
+
+  /** Like `call` but with the owner's rights, for a tool that needs no node. It starts no sandbox. */
+  async callAsOwner<Name extends ToolName>(name: Name, input: unknown = {}): Promise<Result<Name>> {
+    const { callInVault } = await import("../runtime/owner_tools.ts");
+    return resultOf(await callInVault(await this.provenOwner(), name, input, this.signal));
+  }
+
+  async #startSession(options: SessionOptions): Promise<Session> {
+    const supervisor = this.#open.use((await import("../runtime/supervisor.ts")).startSupervisor());
+    const [{ startSession }, { openEndpoints }] = await Promise.all([
+      import("../runtime/session.ts"),
+      import("../runtime/endpoints.ts"),
+    ]);
+    const vault = await this.vault();
+    const [{ directory }, profile] = [vault, await currentProfile(vault)];
+    const { endpoints } = this.#open.adopt(await openEndpoints(directory, profile), ({ close }) => close());
+    const agent = { vault, principal: this.principal };
+    const deps = { supervisor, directory, agent, settings: profile.settings, endpoints };
+    return this.#open.use(await startSession(deps, options));
   }
 
   interrupt(): void {
@@ -102,4 +129,9 @@ export class Context implements AsyncDisposable {
   [Symbol.asyncDispose](): Promise<void> {
     return this.#open.disposeAsync();
   }
+}
+
+function resultOf<Value>(outcome: Outcome): Value {
+  if ("error" in outcome) throw fromFailure(outcome.error);
+  return outcome.result as Value;
 }

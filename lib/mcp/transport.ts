@@ -1,6 +1,8 @@
 import {
+  INTERNAL_ERROR,
   INVALID_REQUEST,
   type JSONRPCMessage,
+  type JSONRPCRequest,
   PARSE_ERROR,
   parseJSONRPCMessage,
   type RequestId,
@@ -8,10 +10,35 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { pause, systemClock } from "../core/clock.ts";
-import { EDGE_BYTES, type Line, splitLines } from "../core/lines.ts";
+import type { Failure } from "../core/errors.ts";
+import { EDGE_BYTES, type Line } from "../core/lines.ts";
+import { isToolName, TOOLS } from "../tools/generated/catalogue.ts";
+import { toToolResult } from "./call.ts";
+import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "./limits.ts";
 
-export const MAX_MESSAGE_BYTES = 1024 * 1024;
-export const MAX_REQUESTS_IN_FLIGHT = 1024;
+/** What a line turned out to be. Requests are named by their ID in JSON. */
+export type LineNote = {
+  request?: string;
+  /** The reply to that request if this sandbox ends without giving one. */
+  fallback?: string;
+  cancels?: string;
+  isHandshake?: boolean;
+};
+
+/** The client's stdin and stdout, which stay with the vault's process. */
+export type ClientLink = {
+  /** The next line, or null at the end. The same line is given again until a note about it is passed. */
+  read(note?: LineNote): Promise<Line | null>;
+  write(text: string, answers?: string): Promise<void>;
+};
+
+/** How the client opened its session with an earlier sandbox, and a number that no earlier one had. */
+export type Resumed = { handshake: Line[]; generation: number };
+
+const HANDSHAKE = ["initialize", "notifications/initialized"];
+const REPLAY_ID = "replayed handshake";
+/** Each sandbox numbers its own requests apart, so that a late answer is never taken for a newer question's. */
+const IDS_PER_GENERATION = 1e6;
 const SERVER_BUSY = -32000;
 /** How long requests may take to finish once the input has ended. */
 const GRACE_MS = 1000;
@@ -30,17 +57,17 @@ export class LineTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
 
-  readonly #input: AsyncIterable<Uint8Array>;
-  readonly #output: WritableStreamDefaultWriter<Uint8Array>;
-  readonly #encoder = new TextEncoder();
+  readonly #link: ClientLink;
+  readonly #handshake: Line[];
+  readonly #firstId: number;
+  readonly #replayed = Promise.withResolvers<void>();
   readonly #inFlight = new Set<unknown>();
   readonly #drained = new AbortController();
   readonly #closed = Promise.withResolvers<void>();
   #state: "open" | "draining" | "closed" = "open";
 
-  constructor(input: AsyncIterable<Uint8Array>, output: WritableStream<Uint8Array>) {
-    this.#input = input;
-    this.#output = output.getWriter();
+  constructor(link: ClientLink, { handshake, generation }: Resumed = { handshake: [], generation: 0 }) {
+    [this.#link, this.#handshake, this.#firstId] = [link, handshake, generation * IDS_PER_GENERATION];
   }
 
   get closed(): Promise<void> {
@@ -54,8 +81,13 @@ export class LineTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    await this.#write(message);
-    if (!("method" in message)) this.#settle(message.id);
+    if ("method" in message) return await this.#write(renumbered(message, this.#firstId));
+    if (message.id === REPLAY_ID) return this.#replayed.resolve();
+    const written = this.#write(message, JSON.stringify(message.id));
+    // The client may use the ID again as soon as it has read the reply.
+    this.#inFlight.delete(message.id);
+    await written;
+    this.#settle();
   }
 
   /** Takes no new requests, and gives those in flight a moment to be answered. */
@@ -74,15 +106,28 @@ export class LineTransport implements Transport {
   }
 
   async #read(): Promise<void> {
-    for await (const line of splitLines(this.#input, MAX_MESSAGE_BYTES)) {
-      if (this.#state !== "open") break;
+    await this.#replayHandshake();
+    for (let line = await this.#link.read(); line && this.#state === "open";) {
       // Waiting for a refusal to be written keeps a client that never reads from growing the output queue.
-      await this.#accept(line);
+      const message = await this.#parse(line);
+      // The note goes out before anything is done, so a request is either started again or answered for, never both.
+      const next = this.#link.read(message ? noteOf(message) : {});
+      if (message) this.onmessage?.("method" in message ? message : renumbered(message, -this.#firstId));
+      line = await next;
     }
     await this.drain();
   }
 
-  #accept(line: Line): Promise<void> | void {
+  async #replayHandshake(): Promise<void> {
+    for (const line of this.#handshake) {
+      const message = parseJSONRPCMessage(JSON.parse((line as { text: string }).text));
+      this.onmessage?.("id" in message ? { ...message, id: REPLAY_ID } : message);
+      if ("id" in message) await this.#replayed.promise;
+    }
+  }
+
+  /** Nothing if the line is blank or has been refused. */
+  #parse(line: Line): JSONRPCMessage | Promise<void> | void {
     if (!("text" in line)) {
       const message = `The message is over the limit of ${MAX_MESSAGE_BYTES} bytes, and was skipped. Send less.`;
       return this.#refuse(INVALID_REQUEST, message, requestIdOf(line.head, line.tail));
@@ -105,25 +150,56 @@ export class LineTransport implements Transport {
       }
       this.#inFlight.add(message.id);
     } else if ("method" in message && message.method === "notifications/cancelled") {
-      this.#settle(message.params?.requestId);
+      this.#inFlight.delete(message.params?.requestId);
     }
-    this.onmessage?.(message);
+    return message;
   }
 
   #refuse(code: number, message: string, id?: RequestId): Promise<void> {
     return this.#write({ jsonrpc: "2.0", id, error: { code, message } });
   }
 
-  async #write(message: JSONRPCMessage): Promise<void> {
-    const bytes = this.#encoder.encode(serializeMessage(message));
+  async #write(message: JSONRPCMessage, answers?: string): Promise<void> {
     // A write fails only when the client has gone.
-    await this.#output.write(bytes).catch(() => this.close());
+    await this.#link.write(serializeMessage(message), answers).catch(() => this.close());
   }
 
-  #settle(id: unknown): void {
-    this.#inFlight.delete(id);
+  #settle(): void {
     if (this.#state === "draining" && this.#inFlight.size === 0) this.#drained.abort();
   }
+}
+
+function noteOf(message: JSONRPCMessage): LineNote {
+  if (!("method" in message)) return {};
+  const isHandshake = HANDSHAKE.includes(message.method);
+  if (message.method === "notifications/cancelled") return { cancels: JSON.stringify(message.params?.requestId) };
+  if (!("id" in message)) return { isHandshake };
+  return { isHandshake, request: JSON.stringify(message.id), fallback: serializeMessage(interrupted(message)) };
+}
+
+function interrupted({ id, method, params }: JSONRPCRequest): JSONRPCMessage {
+  const cause = "The server restarted during this call, after a fault or a change of network or node.";
+  const { name } = params ?? {};
+  if (method !== "tools/call" || typeof name !== "string" || !isToolName(name)) {
+    return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message: `${cause} Repeat the request.` } };
+  }
+  const advice = TOOLS[name].payment
+    ? "The payment may have gone through: retry with the same requestId, never a new one."
+    : "What it asked for may or may not have been done. Check, or repeat it.";
+  const error: Failure = { code: "CALL_INTERRUPTED", message: `${cause} ${advice}` };
+  // The 2026 revision requires resultType, and earlier ones ignore it.
+  return {
+    jsonrpc: "2.0",
+    id,
+    result: { ...toToolResult({ outcome: { error }, images: [] }), resultType: "complete" },
+  };
+}
+
+/** Shifts the ID of one of the server's own requests, wherever the message has one. */
+function renumbered(message: JSONRPCMessage, by: number): JSONRPCMessage {
+  if ("id" in message) return typeof message.id === "number" ? { ...message, id: message.id + by } : message;
+  if (!("method" in message) || typeof message.params?.requestId !== "number") return message;
+  return { ...message, params: { ...message.params, requestId: message.params.requestId + by } };
 }
 
 /** The ID of a request that could not be read whole, so that its sender need not wait for a timeout. */

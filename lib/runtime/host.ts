@@ -1,17 +1,57 @@
-import type { Host } from "../workflows/workflows.ts";
-import type { LocalWork } from "../work/types.ts";
+// What the vault's process does for a sandbox besides being the vault: a sandbox can neither start the threads that
+// search for work nor look at the disk.
 
-/** The main thread's services to the sandbox, which can neither start threads nor look at the disk. */
-export function createHost(directory: string): { host: Host; close(): Promise<void> } {
+import * as z from "zod/v4";
+import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
+import * as is from "../vault/rpc/schemas.ts";
+import type { LocalWork } from "../work/types.ts";
+import type { Host } from "../workflows/workflows.ts";
+import { memberOf, remote } from "./rpc.ts";
+import type { Notices } from "./sandbox_api.ts";
+
+type HostApi = Host & Notices;
+
+const searchId = () => is.text(256);
+
+export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi[Name]>> } = {
+  find: () => [searchId(), is.workOrder(), z.strictObject({ background: z.boolean() })],
+  setBackground: () => [searchId(), z.boolean()],
+  cancel: () => [searchId()],
+  expectedMs: () => [is.workOrder()],
+  benchmark: () => [z.strictObject({
+    threads: z.int().min(1).max(32).optional(),
+    durationMs: z.int().min(1).max(10_000).optional(),
+    network: is.network(),
+  })],
+  inspect: () => [],
+  progress: () => [z.int(), is.text(1000)],
+  // The fields that the terminal prints as they are.
+  receiving: () => [z.looseObject({
+    event: z.string().regex(/^[a-z]{1,20}$/),
+    index: is.index().optional(),
+    address: z.string().regex(/^atto:\/\/[a-z2-7]{61}$/).optional(),
+    amount: z.looseObject({ raw: z.string().regex(/^\d{1,20}$/) }).optional(),
+    delayMs: z.number().optional(),
+  }) as never],
+};
+
+/** `host` validates its arguments, since they may come from a sandbox that has been taken over. */
+export function createHost(directory: string, notices?: Notices): { host: HostApi; close(): Promise<void> } {
   let loading: Promise<LocalWork> | undefined;
   const work = () => loading ??= import("../work/local_work.ts").then(({ createLocalWork }) => createLocalWork());
-  const host: Host = {
+  const functions: HostApi = {
     find: async (id, order, options) => await (await work()).find(id, order, options),
     setBackground: async (id, background) => (await work()).setBackground(id, background),
     cancel: async (id) => (await work()).cancel(id),
     expectedMs: async (order) => await (await work()).expectedMs(order),
     benchmark: async (options) => await (await work()).benchmark(options),
     inspect: async () => await (await import("../vault/profile/inspect.ts")).inspectProfile(directory),
+    progress: (call, message) => notices?.progress(call, message),
+    receiving: (event) => notices?.receiving(event),
   };
+  const host = remote<HostApi>(async (name, given) => {
+    const args = parseArguments(name, memberOf<() => z.ZodType[]>(HOST_SCHEMAS, name), given);
+    return await memberOf<(...args: never[]) => unknown>(functions, name)(...args as never[]);
+  });
   return { host, close: async () => (await loading)?.close() };
 }

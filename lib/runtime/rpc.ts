@@ -1,58 +1,72 @@
-import { type Endpoint, expose, wrap } from "comlink";
-import { type Failure, fromFailure, toFailure, traceUnforeseen } from "../core/errors.ts";
+import { AttoError, type Failure, fromFailure, toFailure, traceUnforeseen } from "../core/errors.ts";
 
-type Functions = Record<string, (...args: never[]) => unknown>;
-type Answer = { value: unknown } | { failure: Failure };
-type Knock = (name: string, args: unknown[]) => Promise<Answer>;
+/** `client` is the name of the MCP client on whose behalf the call is made. */
+export type Caller = (name: string, args: unknown[], client?: string) => Promise<unknown>;
 
-/** The same functions, seen from the other thread. */
+type Request = { id: number; name: string; args: unknown[]; client?: string };
+type Reply = { id: number; value: unknown } | { id: number; failure: Failure };
+
+/** The same functions, seen from the other side. */
 export type Remote<Api> = {
   [Name in keyof Api]: Api[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Promise<Awaited<Result>>
     : never;
 };
 
-/** Lets the other thread call these functions by name, with plain data, and do nothing else. */
-export function serveRpc(api: Functions | Promise<Functions>, port: MessagePort): void {
-  const knock: Knock = async (name, args) => {
+/** One end of a channel over which each side calls the other's functions by name, with plain data. */
+export class Rpc {
+  readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  #calls = 0;
+  #closedWith?: AttoError;
+
+  constructor(private readonly send: (message: Request | Reply) => void, private readonly answer: Caller) {}
+
+  /** A failure arrives as the `AttoError` that was thrown. */
+  readonly call: Caller = async (name, args, client) => {
+    if (this.#closedWith) throw this.#closedWith;
+    const [id, reply] = [++this.#calls, Promise.withResolvers<unknown>()];
+    this.send({ id, name, args, client });
+    this.#waiting.set(id, reply);
+    return await reply.promise.finally(() => this.#waiting.delete(id));
+  };
+
+  /** The other side may be hostile, so a message of any other shape is dropped. */
+  receive(message: unknown): void {
+    const { id, name, args, client, value, failure } = Object(message);
+    if (this.#closedWith || !Number.isSafeInteger(id)) return;
+    if (typeof name === "string" && Array.isArray(args)) {
+      void this.#serve({ id, name, args, client: typeof client === "string" ? client : undefined });
+    } else if (failure) this.#waiting.get(id)?.reject(fromFailure({ ...failure, message: String(failure.message) }));
+    else this.#waiting.get(id)?.resolve(value);
+  }
+
+  /** Fails every call that is waiting or is made later, and answers no more. */
+  close(error: AttoError): void {
+    this.#closedWith ??= error;
+    for (const reply of this.#waiting.values()) reply.reject(error);
+  }
+
+  async #serve({ id, name, args, client }: Request): Promise<void> {
     try {
-      const functions = await api;
-      if (!Object.hasOwn(functions, name)) throw new TypeError("No such function");
-      return { value: await functions[name]!(...args as never[]) };
+      const value = await this.answer(name, args, client);
+      if (!this.#closedWith) this.send({ id, value });
     } catch (error) {
       traceUnforeseen(error);
-      return { failure: toFailure(error) };
+      if (!this.#closedWith) this.send({ id, failure: toFailure(error) });
     }
-  };
-  expose(knock, onlyPlainCalls(port));
+  }
 }
 
-/** Comlink follows any property path that it is sent, and `constructor` would let the sender run code here. */
-function onlyPlainCalls(port: MessagePort): Endpoint {
-  const isPlainCall = ({ data }: MessageEvent) =>
-    data?.type === "APPLY" && Array.isArray(data.path) && data.path.length === 0 &&
-    Array.isArray(data.argumentList) && data.argumentList.every((argument: { type?: string }) =>
-      argument?.type === "RAW"
-    );
-  return {
-    postMessage: (message) => port.postMessage(message),
-    addEventListener: (_type, listener) =>
-      port.addEventListener("message", (event) => isPlainCall(event) && (listener as EventListener)(event)),
-    removeEventListener: () => {},
-    start: () => port.start(),
-  };
-}
-
-/** The functions behind a door. Failures arrive as the `AttoError` that was thrown. */
-export function connectRpc<Api>(port: MessagePort): Api {
-  const knock = wrap<Knock>(port);
-  const call = async (name: string, args: unknown[]) => {
-    const answer = await knock(name, args);
-    if ("failure" in answer) throw fromFailure(answer.failure);
-    return answer.value;
-  };
-  // Awaiting the face must not look like a call of `then`.
+/** An object whose every method is a call to the other side. */
+export function remote<Api>(call: (name: string, args: unknown[]) => Promise<unknown>): Api {
+  // Awaiting the object must not look like a call of `then`.
   return new Proxy({}, {
     get: (_target, name: string) => name === "then" ? undefined : (...args: unknown[]) => call(name, args),
   }) as Api;
+}
+
+/** Inherited members such as `constructor` are not part of an API. */
+export function memberOf<Member>(api: Record<string, Member>, name: string): Member {
+  if (Object.hasOwn(api, name)) return api[name]!;
+  throw new AttoError("UNKNOWN_OPERATION", "There is no such function.");
 }

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Resumed } from "../mcp/transport.ts";
 import { createFetch } from "../network/environment.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
@@ -9,10 +10,11 @@ import { createRuntime } from "../tools/runtime.ts";
 import type { Call, Outcome } from "../tools/types.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
-import { createWorkflows, type WorkflowOptions } from "../workflows/workflows.ts";
+import { createWorkflows, type Host, type WorkflowOptions } from "../workflows/workflows.ts";
+import { type Caller, type Remote, remote } from "./rpc.ts";
 
-/** What the sandbox tells the main thread unasked. */
-export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
+/** What the sandbox tells the terminal unasked. */
+export type Notices = { progress(call: number, message: string): void; receiving(event: ReceiveEvent): void };
 
 export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "front"> & {
   /** A new playground's funds are pending, and are received before the first call. */
@@ -23,23 +25,19 @@ export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "fr
   toolSet?: ToolSet;
   /** False for a server that does nothing unasked. */
   background?: boolean;
+  resumed?: Resumed;
 };
-
-export type CallVault = (name: string, args: unknown[], client?: string) => Promise<unknown>;
 
 export type SandboxApi = ReturnType<typeof createSandboxApi>;
 
 const QUIET_CALL = { progress() {}, attachImage() {} };
 
-/** The agent's side of the door, as the main thread steers it. */
-export function createSandboxApi(
-  { awaitsFunds, profileFlags = "", program, ...config }: SandboxConfig,
-  { callVault, host, notice }: Pick<WorkflowOptions, "host"> & { callVault: CallVault; notice(notice: Notice): void },
-) {
+/** What the vault's process can ask of a sandbox. */
+export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...config }: SandboxConfig, call: Caller) {
+  // Workflows are shared between calls, so the name of each call's client follows it through its promises.
   const client = new AsyncLocalStorage<string>();
-  const vault = new Proxy({} as AgentApi, {
-    get: (_target, name: string) => (...args: unknown[]) => callVault(name, args, client.getStore()),
-  });
+  const vault = remote<AgentApi>((name, args) => call(`vault.${name}`, args, client.getStore() || undefined));
+  const host = remote<Host & Remote<Notices>>((name, args) => call(`host.${name}`, args));
   const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch: createFetch() });
   const tools = createRuntime(workflows);
   const funded = awaitsFunds &&
@@ -54,11 +52,11 @@ export function createSandboxApi(
   const cancels = new Map<number, AbortController>();
   return {
     answer,
-    async call(id: number, client: string, name: string, input: unknown): Promise<Outcome> {
+    async call(id: number, name: string, input: unknown, ownAdvice?: true): Promise<Outcome> {
       const cancel = new AbortController();
       cancels.set(id, cancel);
-      const progress = (message: string) => notice({ call: id, progress: message });
-      return await answer(name, input, { ...QUIET_CALL, client, signal: cancel.signal, progress })
+      const progress = (message: string) => void host.progress(id, message).catch(() => {});
+      return await answer(name, input, { ...QUIET_CALL, client: "", signal: cancel.signal, progress, ownAdvice })
         .finally(() => cancels.delete(id));
     },
     cancelCall: (id: number) => cancels.get(id)?.abort(),
@@ -80,8 +78,8 @@ export function createSandboxApi(
         await Promise.all(indexes.map((index) => vault.accountQuery(index))),
         workflows.closed,
       ),
-    startReceiving: () => workflows.receiver.start((receiving) => notice({ receiving })),
-    startBackground: () => workflows.receiver.start(),
+    startReceiving: () => workflows.receiver.start((event) => void host.receiving(event).catch(() => {})),
+    startBackground: () => client.run("background", () => workflows.receiver.start()),
     close: () => workflows.close(),
   };
 }

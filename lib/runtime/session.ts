@@ -1,103 +1,148 @@
+import { AttoError, hasCode, toFailure } from "../core/errors.ts";
 import { programCommand } from "../core/owner_command.ts";
-import { trustSystemCertificates } from "../network/environment.ts";
+import type { Permit } from "../core/principal.ts";
+import type { ClientLink } from "../mcp/transport.ts";
 import type { Outcome } from "../tools/types.ts";
-import type { AgentApi } from "../vault/agent_api.ts";
-import type { Profile } from "../vault/db/profile_row.ts";
+import type { SandboxState } from "../vault/agent_api.ts";
 import { type CallContext, reading } from "../vault/context.ts";
+import type { Settings } from "../vault/db/profile_row.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
-import type { Remote } from "./rpc.ts";
-import { createHost } from "./host.ts";
-import type { Notice, SandboxConfig } from "./sandbox_api.ts";
-import { openEndpoints } from "./endpoints.ts";
-import { startSandbox, type Steering } from "./sandbox.ts";
+export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
+import type { Endpoints } from "../workflows/workflows.ts";
+import { type Caller, memberOf, type Remote, remote, Rpc } from "./rpc.ts";
+import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
+import type { ServerApi } from "./sandbox_worker.ts";
+import type { Supervisor } from "./supervisor.ts";
 
-export type CallOptions = { signal?: AbortSignal; onProgress?(message: string): void };
+export type CallOptions = { signal?: AbortSignal; onProgress?(message: string): void; ownAdvice?: true };
 
-/** Both rooms, running. A process starts one, since the main thread gives up the network for it. */
+/** One sandbox, connected to the vault. */
 export type Session = AsyncDisposable & {
-  /** Calls a tool with the session's rights. */
+  /** Calls a tool. */
   call(name: string, input: unknown, options?: CallOptions): Promise<Outcome>;
-  sandbox: Remote<Steering>;
+  /** Until the result is disposed, the vault calls that match the permit run as the owner's. */
+  permit(permit: Permit): Disposable;
+  sandbox: Remote<Omit<SandboxApi, "answer"> & ServerApi>;
   /** The node that is really being used: on the playground, this process's ledger. */
   nodeUrl: string;
-  close(): Promise<void>;
+  /** Aborts, with CALL_INTERRUPTED as its reason, when the sandbox has ended. */
+  ended: AbortSignal;
+  /** Ends the sandbox at once. Resolves when the vault has finished what it had been asked. */
+  terminate(): Promise<void>;
 };
 
-export type SessionOptions = {
-  front: SandboxConfig["front"];
-  profileFlags?: string;
-  toolSet?: SandboxConfig["toolSet"];
-  background?: boolean;
-  onReceiveEvent?(event: ReceiveEvent): void;
-};
-
-/** What a session stands on. `api` rejects if the profile cannot be opened, and then only doctor works. */
 export type SessionDeps = {
+  /** The session ends it. */
+  supervisor: Supervisor;
   directory: string;
-  profile: Pick<Profile, "wallet" | "settings">;
-  client: string;
-  api: Promise<AgentApi>;
-  awaitsFunds?: boolean;
+  /** If the profile cannot be opened, every vault call fails with the reason, and only doctor works. */
+  agent: CallContext | AttoError;
+  settings: Settings;
+  endpoints: Endpoints;
 };
 
-export async function startSession(ctx: CallContext, options: SessionOptions): Promise<Session> {
-  return await startOn(await sessionDepsOf(ctx), options);
-}
+export type SessionOptions = Omit<SandboxConfig, "settings" | "endpoints" | "program" | "awaitsFunds"> & {
+  onReceiveEvent?(event: ReceiveEvent): void;
+  /** A server's connection to its MCP client. */
+  link?: ClientLink;
+  /** Is to end the session. The vault call that found the endpoints changed is then never answered. */
+  onEndpointsChanged?(): void;
+};
 
-export async function sessionDepsOf(ctx: CallContext): Promise<SessionDeps> {
-  const { profile, awaitsFunds } = await reading(ctx, async ({ profile, sql }) => ({
-    profile,
-    awaitsFunds: profile.wallet?.store === "play" && !await sql.get("SELECT 1 FROM accounts WHERE head IS NOT NULL"),
-  }));
-  // Loaded while the sandbox starts.
-  const api = import("../vault/agent_api.ts").then(({ createAgentApi, callAgentFunction, newSandboxState }) => {
-    const call = { ...ctx, sandbox: newSandboxState(profile.settings) };
-    const callAs = (name: string, args: unknown[], client?: string) => callAgentFunction(call, name, args, client);
-    return { ...createAgentApi(ctx, profile.settings), callAs };
-  });
-  return { directory: ctx.vault.directory, profile, client: ctx.principal.client, api, awaitsFunds };
-}
+/** Starts a sandbox. From here on this thread, which holds the keys, has no network. */
+export async function startSession(deps: SessionDeps, options: SessionOptions): Promise<Session> {
+  const { supervisor, directory, agent, settings, endpoints } = deps;
+  const { onReceiveEvent, link, onEndpointsChanged, ...config } = options;
+  Deno.permissions.revokeSync({ name: "net" });
+  const awaitsFunds = !(agent instanceof AttoError) && await isNewPlayground(agent);
+  const state: SandboxState = { started: settings, blocks: new Set(), payments: new Set() };
+  const vaultCalls = new Set<Promise<unknown>>();
+  const progressListeners = new Map<number, CallOptions["onProgress"]>();
+  const ending = new AbortController();
 
-export async function startOn(deps: SessionDeps, { onReceiveEvent, ...options }: SessionOptions): Promise<Session> {
-  const { directory, profile, client, api, awaitsFunds = false } = deps;
-  api.catch(() => {});
-  const network = await openEndpoints(directory, profile);
-  const services = createHost(directory);
-  const listeners = new Map<number, CallOptions["onProgress"]>();
-  const notice = (news: Notice) =>
-    "receiving" in news ? onReceiveEvent?.(news.receiving) : listeners.get(news.call)?.(news.progress);
-  trustSystemCertificates(Object.values(network.endpoints));
-  const config = {
-    program: programCommand(),
-    settings: profile.settings,
-    endpoints: network.endpoints,
-    awaitsFunds,
-    ...options,
+  // Both tables are loaded at their first use, which is after a client's opening exchange.
+  let agentApi: Promise<typeof import("../vault/agent_api.ts")> | undefined;
+  let hosting: Promise<ReturnType<typeof import("./host.ts").createHost>> | undefined;
+  const callVault: Caller = async (name, args, client) => {
+    if (agent instanceof AttoError) throw agent;
+    const { callAgentFunction } = await (agentApi ??= import("../vault/agent_api.ts"));
+    return await callAgentFunction({ ...agent, sandbox: state }, name, args, client);
   };
-  const { sandbox, terminate } = startSandbox(config, { vault: api, host: { ...services.host, notice } });
+  const targets: Record<string, Caller> = {
+    async vault(name, args, client) {
+      const running = callVault(name, args, client);
+      vaultCalls.add(running);
+      try {
+        return await running;
+      } catch (error) {
+        if (hasCode(error, "RESTART_REQUIRED")) onEndpointsChanged?.();
+        throw error;
+      } finally {
+        vaultCalls.delete(running);
+      }
+    },
+    async host(name, args) {
+      hosting ??= import("./host.ts").then(({ createHost }) =>
+        createHost(directory, {
+          progress: (call, message) => progressListeners.get(call)?.(message),
+          receiving: (event) => onReceiveEvent?.(event),
+        })
+      );
+      return await Reflect.get((await hosting).host, name)(...args);
+    },
+    client: async (name, args) => await memberOf<(...args: never[]) => unknown>(link ?? {}, name)(...args as never[]),
+  };
+  const rpc = new Rpc((message) => send(message), (path, args, client) => {
+    const [target = "", name = ""] = path.split(".");
+    return memberOf(targets, target)(name, args, client);
+  });
+  const send = supervisor.startSandbox(Object.values(endpoints), {
+    onMessage: (message) => rpc.receive(message),
+    onEnd() {
+      ending.abort(new AttoError("CALL_INTERRUPTED", "The process that talks to the node stopped unexpectedly."));
+      rpc.close(ending.signal.reason);
+    },
+  });
+  send({ ...config, settings, endpoints, awaitsFunds, program: programCommand() } satisfies SandboxConfig);
+
+  const sandbox = remote<Session["sandbox"]>(rpc.call);
+  const terminate = async () => {
+    supervisor[Symbol.dispose]();
+    await Promise.allSettled([...vaultCalls, hosting?.then(({ close }) => close())]);
+  };
   let calls = 0;
-  let closed: Promise<void> | undefined;
-  const close = () =>
-    closed ??= sandbox.close().finally(async () => {
-      terminate();
-      await Promise.all([services.close(), network.close()]);
-    });
   return {
-    async call(name, input, { signal, onProgress } = {}) {
+    async call(name, input, { signal, onProgress, ownAdvice } = {}) {
       const id = ++calls;
-      const cancel = () => void sandbox.cancelCall(id);
-      listeners.set(id, onProgress);
+      const cancel = () => void sandbox.cancelCall(id).catch(() => {});
+      progressListeners.set(id, onProgress);
       signal?.addEventListener("abort", cancel);
       try {
-        return await sandbox.call(id, client, name, input);
+        return await sandbox.call(id, name, input, ownAdvice);
+      } catch (error) {
+        return { error: toFailure(error) };
       } finally {
-        listeners.delete(id);
+        progressListeners.delete(id);
         signal?.removeEventListener("abort", cancel);
       }
     },
+    permit(permit) {
+      if (state.permit) throw new Error("A sandbox has one permit at a time");
+      state.permit = Object.freeze({ ...permit });
+      return { [Symbol.dispose]: () => state.permit = undefined };
+    },
     sandbox,
-    nodeUrl: network.endpoints.nodeUrl,
-    close,
-    [Symbol.asyncDispose]: close,
+    nodeUrl: endpoints.nodeUrl,
+    ended: ending.signal,
+    terminate,
+    [Symbol.asyncDispose]: () => sandbox.close().catch(() => {}).then(terminate),
   };
+}
+
+function isNewPlayground(ctx: CallContext): Promise<boolean> {
+  return reading(
+    ctx,
+    async ({ profile, sql }) =>
+      profile.wallet?.store === "play" && !await sql.get("SELECT 1 FROM accounts WHERE head IS NOT NULL"),
+  );
 }

@@ -1,5 +1,5 @@
 import { deadline } from "../core/clock.ts";
-import { AttoError, restartRequired, toFailure, traceUnforeseen } from "../core/errors.ts";
+import { AttoError, toFailure, traceUnforeseen } from "../core/errors.ts";
 import type { Capabilities } from "../workflows/capabilities.ts";
 import { withNames } from "../workflows/names.ts";
 import { withStanding } from "../workflows/payments/standing.ts";
@@ -13,7 +13,6 @@ import { validateInput } from "./validate.ts";
 /** Handlers are told to stop at the first, and answered for at the second. Clients give up at 60 s. */
 export const CALL_DEADLINE_MS = 42_000;
 export const CALL_LIMIT_MS = 44_500;
-const NEEDS_NODE = ["node", "signer"];
 
 /** Binds each tool to its handler. Every call, from any front end, is validated, admitted and logged here. */
 export function createRuntime(workflows: Workflows): Runtime {
@@ -46,7 +45,7 @@ async function answer(
     if (!isToolName(name)) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `operations` lists them.");
     // The brake must work however hard a client is pushing.
     using _place = TOOLS[name].throttled ? throttle.enter() : null;
-    isPayment = TOOLS[name].payment;
+    isPayment = TOOLS[name].payment && !call.ownAdvice;
     return { result: await run(workflows, name, validateInput(name, input), call) ?? null };
   } catch (error) {
     traceUnforeseen(error);
@@ -97,13 +96,10 @@ async function run(workflows: Workflows, name: ToolName, input: object, call: Ca
 }
 
 async function admit(workflows: Workflows, name: ToolName) {
-  const { access, duringReset, capabilities } = TOOLS[name];
-  const admission = await workflows.vault.admit({ tool: name, access, duringReset });
-  // limits_get only looks at the node, and is how an agent learns what has changed.
-  const usesNode = name !== "limits_get" && capabilities.some((capability) => NEEDS_NODE.includes(capability));
-  if (admission.restartRequired && usesNode) throw restartRequired();
-  workflows.adopt(admission.settings);
-  return admission.settings;
+  const { access, duringReset } = TOOLS[name];
+  const settings = await workflows.vault.admit({ tool: name, access, duringReset });
+  workflows.adopt(settings);
+  return settings;
 }
 
 function withinLimit({ clock }: Workflows, answering: Promise<Outcome>): Promise<Outcome> {

@@ -17,6 +17,8 @@ export type Call = {
   signal: AbortSignal;
   /** What the client calls itself. Untrusted. */
   client: string;
+  /** The front end tells its user what became of a payment, so errors leave out the advice for agents. */
+  ownAdvice?: true;
   progress(message: string): void;
   attachImage(png: Uint8Array): void;
   /**

@@ -24,7 +24,7 @@ import { readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } 
 import { requireAccess } from "./grant/access.ts";
 import { approveInClient } from "./grant/approvals.ts";
 import { propose, tighten } from "./grant/proposals.ts";
-import { changedEndpoints, configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
+import { configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
 import { freeze, lock } from "./grant/stops.ts";
 import { acceptTerms, TERMS, termsAccepted } from "./grant/terms.ts";
 import { cancelInvoice, createInvoice } from "./invoices/create.ts";
@@ -426,10 +426,6 @@ export type AgentApi =
     ): Promise<Step<IntentResult<Kind>>>;
   };
 
-export function newSandboxState(started: EndpointSettings): SandboxState {
-  return { started, blocks: new Set(), payments: new Set() };
-}
-
 /** Validates one call, fixes its principal, checks its access and runs it. `client` is the name that the caller gave. */
 export async function callAgentFunction(call: Call, name: string, given: unknown[], client?: string): Promise<unknown> {
   if (!Object.hasOwn(AGENT_FUNCTIONS, name)) {
@@ -457,7 +453,7 @@ export async function callAgentFunction(call: Call, name: string, given: unknown
 
 /** The same functions for a caller in this thread. */
 export function createAgentApi(ctx: CallContext, started: EndpointSettings): AgentApi {
-  const call = { ...ctx, sandbox: newSandboxState(started) };
+  const call = { ...ctx, sandbox: { started, blocks: new Set<Hex>(), payments: new Set<string>() } };
   const bind = (name: string) => (...args: unknown[]) => callAgentFunction(call, name, args);
   return Object.fromEntries(Object.keys(AGENT_FUNCTIONS).map((name) => [name, bind(name)])) as AgentApi;
 }
@@ -465,8 +461,8 @@ export function createAgentApi(ctx: CallContext, started: EndpointSettings): Age
 /** Opens every tool call, so that one which is not allowed fails before it asks the node anything. */
 function admit(tx: Tx & Call, { duringReset }: { tool: string; access: Access; duringReset: boolean }) {
   if (!duringReset) requireAccess(tx, "read-only");
-  const { settings } = tx.profile;
-  return { settings, restartRequired: changedEndpoints(tx.sandbox.started, settings).length > 0 };
+  requireSameEndpoints(tx, tx.sandbox.started);
+  return tx.profile.settings;
 }
 
 async function advanceIntent(call: Call, kind: IntentKind, given: object, seen: Observations) {

@@ -1,4 +1,5 @@
 import { serveMcp } from "../../lib/mcp/serve.ts";
+import { StdioRelay } from "../../lib/runtime/stdio_relay.ts";
 import { pause, systemClock } from "../../lib/core/clock.ts";
 import { AttoError, toFailure } from "../../lib/core/errors.ts";
 
@@ -44,18 +45,22 @@ const handlers = {
   },
 };
 
-const service = serveMcp({
-  async call(name, input, call) {
-    if (name === "doctor") throw new Error("a library's own words");
-    try {
-      const { validateInput } = await import("../../lib/tools/validate.ts");
-      const valid = validateInput(name, input);
-      return { result: await handlers[name](valid, call) };
-    } catch (error) {
-      return { error: toFailure(error) };
-    }
+const service = serveMcp(
+  {
+    async call(name, input, call) {
+      if (name === "doctor") throw new Error("a library's own words");
+      try {
+        const { validateInput } = await import("../../lib/tools/validate.ts");
+        const valid = validateInput(name, input);
+        return { result: await handlers[name](valid, call) };
+      } catch (error) {
+        return { error: toFailure(error) };
+      }
+    },
   },
-}, { version: "1.2.3" });
+  new StdioRelay(),
+  { version: "1.2.3" },
+);
 
 await service.closed;
 self.postMessage("closed");

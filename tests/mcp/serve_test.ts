@@ -20,7 +20,7 @@ for (const era of ERAS) {
       const result = {
         items: [],
         spent: { raw: "0", atto: "0" },
-        input: { limit: 50 },
+        input: { limit: 25, brief: true },
         client: `agent${"x".repeat(57)}`,
       };
       assert.deepEqual(reply.structuredContent, { result });
@@ -68,7 +68,7 @@ for (const era of ERAS) {
       const { resources } = await client.listResources();
       assert.deepEqual(resources.map(({ name }) => name), ["status", "limits", "activity"]);
       const { contents } = await client.readResource({ uri: "atto-mcp://activity" });
-      assert.deepEqual(JSON.parse(contents[0].text).result.input, { limit: 20 });
+      assert.deepEqual(JSON.parse(contents[0].text).result.input, { limit: 25, brief: true });
       await assert.rejects(client.readResource({ uri: "atto-mcp://status" }), /Damaged/);
       await assert.rejects(client.readResource({ uri: "atto-mcp://phrase" }), /not found/i);
     });

@@ -1,30 +1,6 @@
 import assert from "node:assert/strict";
-import { splitLines } from "../../lib/core/lines.ts";
-import { MAX_MESSAGE_BYTES } from "../../lib/mcp/transport.ts";
-import { MAX_REQUESTS_IN_FLIGHT } from "../../lib/mcp/transport.ts";
+import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "../../lib/mcp/limits.ts";
 import { startRaw, toolCall } from "./raw_client.ts";
-
-function linesOf(text, chunkBytes) {
-  const bytes = new TextEncoder().encode(text);
-  const count = Math.ceil(bytes.length / chunkBytes);
-  const chunks = Array.from({ length: count }, (_, at) => bytes.subarray(at * chunkBytes, (at + 1) * chunkBytes));
-  return Array.fromAsync(splitLines(ReadableStream.from(chunks), MAX_MESSAGE_BYTES));
-}
-
-Deno.test("lines are the same wherever chunks split them", async () => {
-  for (const chunkBytes of [1, 2, 3, 100]) {
-    assert.deepEqual(await linesOf("é€😀\n\nlast", chunkBytes), [{ text: "é€😀" }, { text: "" }, { text: "last" }]);
-  }
-});
-
-Deno.test("a line at the limit is kept, and of one byte more only the ends", async () => {
-  const full = "x".repeat(MAX_MESSAGE_BYTES);
-  for (const chunkBytes of [100, 65_536, 2 ** 23]) {
-    const [kept, cut, next] = await linesOf(`${full}\n<${full.slice(1)}>\nnext`, chunkBytes);
-    assert.ok(kept.text === full);
-    assert.deepEqual([cut, next], [{ head: "<".padEnd(256, "x"), tail: ">".padStart(256, "x") }, { text: "next" }]);
-  }
-});
 
 Deno.test("oversized, malformed and deeply nested messages are each answered, and serving goes on", async () => {
   await using server = startRaw();

@@ -1,19 +1,42 @@
-// Starts the probe as a session starts the sandbox, and prints what each side was able to do.
+// Starts the probe as a command starts its sandbox, and prints what each side was able to do.
 
-import { startSandbox } from "../../lib/runtime/sandbox.ts";
-import { sessionDepsOf } from "../../lib/runtime/session.ts";
+import { fileURLToPath } from "node:url";
+import { startSession } from "../../lib/runtime/session.ts";
+import { startSupervisor } from "../../lib/runtime/supervisor.ts";
+import { supervise } from "../../lib/runtime/supervisor_process.ts";
+import { currentProfile } from "../../lib/vault/context.ts";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
 
-const [directory, otherUrl] = Deno.args;
-const { profile: { settings }, api } = await sessionDepsOf({
-  vault: await openVault(directory),
-  principal: { actor: "agent", client: "" },
-});
+if (Deno.args[0] === "--supervisor") await supervise(new URL("./probe_worker.ts", import.meta.url));
+
+const { directory, probe, permit } = JSON.parse(Deno.args[0]);
+const vault = await openVault(directory);
+const { settings } = await currentProfile(vault);
+const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
+const flags = ["--quiet", "--no-prompt", "-P=atto", "--config", config];
+const supervisor = startSupervisor([Deno.execPath(), "run", ...flags, import.meta.filename, "--supervisor"]);
 const endpoints = { nodeUrl: settings.nodeUrl, workerUrl: settings.workerUrl, projectionsUrl: settings.nodeUrl };
-const config = { settings, endpoints, front: "cli", probe: { file: `${directory}/wallet.sqlite`, otherUrl } };
-const sandbox = await new Promise((report) =>
-  startSandbox(config, { vault: api, host: { report } }, new URL("./probe_worker.ts", import.meta.url))
-);
+const agent = { vault, principal: { actor: "agent", client: "probe" } };
+const reports = [];
+const reported = Promise.withResolvers();
+const link = { write: (text) => void (reports.push(JSON.parse(text)), reported.resolve()) };
+const session = await startSession({ supervisor, directory, agent, settings, endpoints }, {
+  front: "cli",
+  link,
+  probe,
+});
+if (permit) session.permit({ ...permit, maxRaw: 1n });
+await reported.promise;
+
+let typed;
+if (probe.name === "terminal") {
+  // Long after the sandbox's readers, which would otherwise get there first.
+  console.error("Passphrase?");
+  await new Promise((resolve) => setTimeout(resolve, 2000));
+  const buffer = new Uint8Array(100);
+  typed = new TextDecoder().decode(buffer.subarray(0, await Deno.stdin.read(buffer))).trim();
+}
 const vaultFetch = await fetch(settings.nodeUrl).then(() => "allowed", (error) => error.name);
-console.log(JSON.stringify({ sandbox, vaultFetch, escaped: "escaped" in globalThis }));
+await session.terminate();
+console.log(JSON.stringify({ reports, typed, vaultFetch, escaped: "escaped" in globalThis }));
 Deno.exit(0);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { startRaw } from "../support/raw_server.ts";
 import { program, startAgent, startWallet, stranger, temporaryHome } from "../support/wallet.ts";
 
-Deno.test("on a missing profile the server starts read-only with no wallet, and keeps its files private", async () => {
+Deno.test("on a missing profile the server starts read-only with no wallet, and creates nothing", async () => {
   using home = temporaryHome();
   const directory = join(home.home, "new", "profile");
   await using agent = await startAgent({ ...program("--data-dir", directory), env: home.env });
@@ -16,10 +16,7 @@ Deno.test("on a missing profile the server starts read-only with no wallet, and 
     "read-only",
   ]);
   await agent.fails("MCP_READ_ONLY", "send", { destination: stranger(), amount: "1", requestId: "a" });
-  if (Deno.build.os === "windows") return;
-  const paths = [directory, ...readdirSync(directory).map((name) => join(directory, name))];
-  assert.ok(paths.length > 3);
-  assert.deepEqual(paths.filter((path) => statSync(path).mode & 0o077), []);
+  assert.deepEqual(readdirSync(home.home), []);
 });
 
 Deno.test("the playground is funded at once, and shared between processes and runs", async () => {
@@ -37,7 +34,7 @@ Deno.test("the playground is funded at once, and shared between processes and ru
     await second.fails("LOCAL_APPROVAL_REQUIRED", "wallet_configure", { network: "LIVE" });
     await second.ok("wallet_freeze");
     const { message } = await first.fails("WALLET_FROZEN", "send", { ...payment, requestId: "c" });
-    assert.match(message, /`atto-mcp --playground unfreeze`/);
+    assert.match(message, / --playground unfreeze`/);
   }
   await using later = await startAgent(server);
   assert.equal((await later.ok("wallet_status")).playground, true);

@@ -1,10 +1,11 @@
 import { AttoError, fromFailure } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { startOn } from "../../runtime/session.ts";
+import { openEndpoints } from "../../runtime/endpoints.ts";
+import { startSession } from "../../runtime/session.ts";
+import { startSupervisor } from "../../runtime/supervisor.ts";
 import type { Result } from "../../tools/types.ts";
-import { readStoredProfile } from "../../vault/profile/stored_profile.ts";
 import { quoteForShell } from "../../core/owner_command.ts";
-import { newProfile } from "../../vault/db/profile_row.ts";
+import { newProfile, readStoredProfile } from "../../vault/owner_api.ts";
 import { resolveProfile } from "../../storage/profile_paths.ts";
 import type { Command } from "../command.ts";
 import { bold, dim, facts, green, red, table, yellow } from "../layout.ts";
@@ -38,9 +39,10 @@ export const commands: Command[] = [{
 async function examine(directory: string, globalDirectory: boolean): Promise<Report> {
   // The report says why a profile cannot be read.
   const { settings } = await readStoredProfile(directory, (profile) => profile).catch(() => null) ?? newProfile();
-  const api = Promise.reject(new AttoError("SESSION_REQUIRED", "Doctor does not open the wallet."));
-  const deps = { directory, profile: { wallet: null, settings }, client: "terminal", api };
-  await using session = await startOn(deps, { front: "cli" });
+  const agent = new AttoError("SESSION_REQUIRED", "Doctor does not open the wallet.");
+  const { endpoints } = await openEndpoints(directory, { wallet: null, settings });
+  const deps = { supervisor: startSupervisor(), directory, agent, settings, endpoints };
+  await using session = await startSession(deps, { front: "cli" });
   const outcome = await session.call("doctor", { globalDirectory });
   if ("error" in outcome) throw fromFailure(outcome.error);
   return outcome.result as Report;

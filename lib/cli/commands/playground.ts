@@ -3,8 +3,7 @@ import { parsePositiveAmount, RAW_PER_ATTO, toAmount } from "../../protocol/amou
 import { AttoError } from "../../core/errors.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
 import { openEndpoints } from "../../runtime/endpoints.ts";
-import { requireWallet } from "../../vault/db/profile_row.ts";
-import { currentProfile } from "../../vault/context.ts";
+import { currentProfile, requireWallet } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";

@@ -7,11 +7,11 @@ import { changedEndpoints, type EndpointSettings } from "../../vault/grant/setti
 import { requireCaughtUp } from "../../vault/journal/restore_state.ts";
 import { readSituation } from "../../vault/profile/status.ts";
 import type { ReceiveEvent } from "../../workflows/receiving/receiver.ts";
+import { loadKey } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";
-import { print, remark } from "../print.ts";
-import { loadKey } from "../tool_command.ts";
+import { fitted, print, remark } from "../print.ts";
 import { atto, failureText, time } from "../views/values.ts";
 
 const LOOK_EVERY_MS = 500;
@@ -49,24 +49,28 @@ async function obstacle(tx: Tx, started: EndpointSettings): Promise<AttoError | 
 }
 
 async function receive(context: Context): Promise<null> {
-  if (context.isTerminal) await context.actAsOwner();
-  const ctx = { vault: await context.vault(), principal: context.principal };
+  const ctx = context.isTerminal
+    ? await context.provenOwner()
+    : { vault: await context.vault(), principal: context.principal };
   const { settings } = await currentProfile(ctx.vault);
   const look = () => reading(ctx, (tx) => obstacle(tx, settings));
   const refusal = await look();
   if (refusal) throw refusal;
-  await loadKey(context);
+  await loadKey(ctx);
 
   let printed = Promise.resolve();
   const onReceiveEvent = (event: ReceiveEvent) => {
     const line = context.json ? JSON.stringify(event) : eventLine(event);
     // A failure to print is met in the loop below.
-    if (line) (printed = printed.then(() => print(line))).catch(() => {});
+    if (line) (printed = printed.then(() => print(context.json ? line : fitted(line)))).catch(() => {});
   };
-  await (await context.session({ onReceiveEvent })).sandbox.startReceiving();
+  const session = await context.session({ onReceiveEvent });
+  using _permit = context.isTerminal ? await context.permit({ intent: "receive" }) : null;
+  await session.sandbox.startReceiving();
   remark(RUNNING);
   let heldBy: string | undefined;
   while (!context.signal.aborted) {
+    session.ended.throwIfAborted();
     const now = await look();
     if (now?.code !== heldBy) remark(now ? yellow(`Paused: ${failureText(now)}`) : RUNNING);
     heldBy = now?.code;

@@ -33,8 +33,10 @@ export const commands: Command[] = [{
     if (named.length > MAX_NAMED_INDEXES || named.some((index) => index > MAX_INDEX)) {
       throw usageError(`--index takes up to ${MAX_NAMED_INDEXES} indexes, each from 0 to ${MAX_INDEX}.`);
     }
-    if (context.isTerminal) await context.actAsOwner();
-    return await recover(context, { vault: await context.vault(), principal: context.principal }, { gap, named });
+    const ctx = context.isTerminal
+      ? await context.provenOwner()
+      : { vault: await context.vault(), principal: context.principal };
+    return await recover(context, ctx, { gap, named });
   },
 }, {
   words: "wallet restore",

@@ -1,17 +1,31 @@
-import { systemClock } from "../../core/clock.ts";
-import { AttoError, fromFailure, toFailure } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
+import { pause, systemClock, untilAborted } from "../../core/clock.ts";
+import { AttoError, fromFailure, hasCode, toFailure, traitsOf } from "../../core/errors.ts";
 import { quoteForShell } from "../../core/owner_command.ts";
+import type { Permit } from "../../core/principal.ts";
+import { quotedId } from "../../presenters/quoting.ts";
+import { findPayment, loadKey } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { remark } from "../print.ts";
-import { isPassing, withRetries } from "../retry.ts";
-import { loadKey, validated } from "../tool_command.ts";
+import { withRetries } from "../retry.ts";
+import { validated } from "../tool_command.ts";
 import { grammarOf, inputOf, specOf, type ToolInput } from "../tool_input.ts";
 import { outputOf } from "../views/result.ts";
 
 type Order = ToolInput & { requestId: string };
+
+/** How long a payment may still finish after Ctrl+C. */
+const GRACE_MS = 400;
+
+const STANDINGS = {
+  none: "Nothing was signed.",
+  unknown: "Whether anything was signed is not known yet.",
+  unfinished: "The payment has been signed, and may still go through.",
+  published: "This request ID's payment has been made. Do not pay it again.",
+  failed: "This request ID's payment has failed, and nothing was paid.",
+};
+type Standing = keyof typeof STANDINGS;
 
 const SPEC = specOf("send");
 const GRAMMAR = grammarOf(SPEC);
@@ -52,48 +66,67 @@ function orderOf(context: Context): Order {
 
 async function send(context: Context): Promise<Output> {
   const order = orderOf(context);
+  const { requestId } = order;
   // Before anything can go wrong, so that there is always an ID to resume with.
-  remark(`Request ID: ${plainText(order.requestId)}`);
-  const retrying = <T>(attempt: () => Promise<T>) =>
-    withRetries(attempt, { clock: systemClock, signal: context.signal, say: remark });
-  if (context.isTerminal) {
-    const { waitMs: _waitMs, ...enquiry } = await validated("send", order);
-    await context.actAsOwner();
-    const preview = await retrying(() => context.call("send_preview", enquiry));
-    if (preview.reason) throw withResumption(fromFailure(preview.reason), order.requestId, false);
-    await (await import("../confirm_payment.ts")).confirmPayment(context, preview, order.reason as string | undefined);
-    const { destination, amount } = preview;
-    Object.assign(context.principal, {
-      permit: { requestId: enquiry.requestId, destination, maxRaw: BigInt(amount.raw) },
-    });
-    if (preview.rule !== "already-paid") await loadKey(context);
-  }
-  context.ifAbandoned = withResumption(new AttoError("CANCELLED", "Cancelled."), order.requestId, true);
+  remark(`Request ID: ${quotedId(requestId)}`);
+  using _permit = context.isTerminal ? await context.permit(await confirmed(context, order)) : null;
+  context.ifAbandoned = withAdvice(cancelled(), requestId, "unknown");
+  const session = await context.session();
+  // Once the sandbox has ended nothing more can be signed, so the journal's answer is final.
+  untilAborted(context.signal).then(() => pause(systemClock, GRACE_MS, session.ended)).then(session.terminate);
   try {
-    return outputOf("send", await retrying(() => context.call("send", order)));
+    const pay = () => context.call("send", order, { ownAdvice: true });
+    return outputOf("send", await retrying(context, pay, session.ended));
   } catch (error) {
-    throw withResumption(error, order.requestId, context.signal.aborted);
+    await session.terminate();
+    throw await explained(context, context.signal.aborted ? cancelled() : error, requestId);
   }
 }
 
+/** Shows the owner the payment, and returns the permit for the one that they confirmed. */
+async function confirmed(context: Context, order: Order): Promise<Permit> {
+  const { waitMs: _waitMs, ...enquiry } = await validated("send", order);
+  const { requestId, index, budget, reason } = enquiry;
+  using _permit = await context.permit({ intent: "preview" });
+  const { ended } = await context.session();
+  const preview = await retrying(context, () => context.call("send_preview", enquiry, { ownAdvice: true }), ended);
+  if (preview.reason) throw await explained(context, fromFailure(preview.reason), requestId);
+  await (await import("../confirm_payment.ts")).confirmPayment(context, preview, reason);
+  if (preview.rule !== "already-paid") await loadKey(await context.owner());
+  const { destination, amount } = preview;
+  return { intent: "pay", requestId, index, budget, destination, maxRaw: BigInt(amount.raw) };
+}
+
+function retrying<T>(context: Context, attempt: () => Promise<T>, ended: AbortSignal): Promise<T> {
+  return withRetries(attempt, { clock: systemClock, signal: AbortSignal.any([context.signal, ended]), say: remark });
+}
+
+function cancelled(): AttoError {
+  return new AttoError("CANCELLED", "Cancelled.");
+}
+
+/** Adds what the journal says has become of the request ID. */
+async function explained(context: Context, error: unknown, requestId: string): Promise<unknown> {
+  if (!(error instanceof AttoError) || traitsOf(error).signed === "ended") return error;
+  const standing = await findPayment({ vault: await context.vault(), principal: context.principal }, requestId).then(
+    ({ payment: { status } }): Standing => status === "published" || status === "failed" ? status : "unfinished",
+    // A commit whose sync failed is not seen now, but can be after a crash.
+    (cause): Standing => hasCode(cause, "JOURNAL_NOT_FOUND") && !hasCode(error, "STORAGE_FAILED") ? "none" : "unknown",
+  );
+  return withAdvice(error, requestId, standing);
+}
+
 /** Running the same line again would make a new ID, and so a second payment. */
-function withResumption(error: unknown, requestId: string, isInterrupted: boolean): unknown {
-  if (!(error instanceof AttoError)) return error;
-  const failure = toFailure(error);
-  const details = { ...failure.details, requestId };
-  const resume = `repeat the command with --request-id=${quoteForShell(requestId)}`;
-  if (isInterrupted) {
-    return new AttoError("CANCELLED", `Cancelled, but the payment may have begun. To settle it, ${resume}`, {
-      details,
-    });
+function withAdvice(error: AttoError, requestId: string, standing: Standing): AttoError {
+  const { code, message, details: given } = toFailure(error);
+  const isLive = standing === "unfinished" || standing === "published";
+  const details = { ...given, requestId, ...(isLive && { standing }) };
+  const repeat = `repeat the command with --request-id=${quoteForShell(requestId)}`;
+  if (code === "APPROVAL_REQUIRED") {
+    const advice = `The owner must approve this payment, in a terminal:\n  ${given!.command}\nThen ${repeat}`;
+    return new AttoError(code, advice, { details });
   }
-  if (error.code === "APPROVAL_REQUIRED") {
-    const message = `The owner must approve this payment, in a terminal:\n  ${
-      failure.details!.command
-    }\nThen ${resume}`;
-    return new AttoError(error.code, message, { details });
-  }
-  const message = error.message.replace("; to retry, keep the same requestId", "");
-  const isResumable = isPassing(failure) || message.includes("same requestId");
-  return new AttoError(error.code, isResumable ? `${message}\nTo resume, ${resume}` : message, { details });
+  const isOpen = standing === "unfinished" || standing === "unknown" ||
+    (standing === "none" && traitsOf(error).retry !== "never");
+  return new AttoError(code, `${message} ${STANDINGS[standing]}${isOpen ? `\nTo resume, ${repeat}` : ""}`, { details });
 }

@@ -1,15 +1,10 @@
-import { toAddress } from "../../protocol/address.ts";
+import { describePayee } from "../../presenters/payments.ts";
+import { quotedId, quotedLines } from "../../presenters/quoting.ts";
 import { formatAtto } from "../../protocol/amount.ts";
-import { plainText } from "../../core/plain_text.ts";
-import { blocksOfRequests } from "../../vault/journal/blocks.ts";
-import { isUnfinished, type Payment } from "../../vault/journal/payments.ts";
-import { getRecord, requirePayment } from "../../vault/journal/queries.ts";
-import type { JournalRecord } from "../../vault/journal/records.ts";
-import { requestCancel } from "../../vault/profile/controls.ts";
-import { currentProfile, reading, type Tx } from "../../vault/context.ts";
+import { findPayment, loadKey, type Owner, type Payment, readPayee, requestCancel } from "../../vault/owner_api.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
-import { facts } from "../layout.ts";
+import { factEntries, facts } from "../layout.ts";
 import { confirmTyped, say } from "../prompts.ts";
 import { prose } from "./prose.ts";
 
@@ -19,43 +14,43 @@ const HOW = "A signed payment cannot be withdrawn. The wallet signs a rival bloc
 /** Exits with 1 if the payment went through after all. */
 export async function cancel(context: Context, requestId: string): Promise<Output> {
   const owner = await context.owner();
-  const payment = await reading(owner, (tx) => requirePayment(tx, requestId));
-  if (isUnfinished(payment)) {
-    say(`\n${paymentFacts(payment)}\n\n${prose(HOW)}`);
+  const { payment, isUnfinished } = await findPayment(owner, requestId);
+  if (isUnfinished) {
+    say(`\n${await paymentFacts(owner, payment)}\n\n${prose(HOW)}`);
     await confirmTyped("Cancel this payment?");
-    await context.actAsOwner();
+    using _permit = await context.permit({ intent: "cancel", requestId });
     // Before anything is recorded, and before the time limit starts: it may wait for a passphrase.
-    await owner.vault.keys.load(await currentProfile(owner.vault));
+    await loadKey(owner);
     await requestCancel(owner, requestId);
     say("Waiting for the network…");
     await (await context.session()).sandbox.settleCancel(requestId);
   }
-  return await reading(owner, async (tx) => {
-    const record = await getRecord(tx, requestId);
-    return { result: { record }, text: await outcomeOf(tx, record), exitCode: record.status === "failed" ? 0 : 1 };
-  });
+  const found = await findPayment(owner, requestId);
+  const { record } = found;
+  return { result: { record }, text: outcomeOf(found), exitCode: record.status === "failed" ? 0 : 1 };
 }
 
-function paymentFacts({ requestId, amountRaw, destination, index, status }: Payment): string {
+async function paymentFacts(owner: Owner, payment: Payment): Promise<string> {
+  const { requestId, amountRaw, destination, reason, index, status } = payment;
   return facts({
-    "Request ID": plainText(requestId),
+    "Request ID": quotedId(requestId),
     Amount: `${formatAtto(amountRaw)} ATTO`,
-    To: destination,
+    ...factEntries(describePayee(await readPayee(owner, destination))),
+    Reason: reason && quotedLines(reason),
     "From index": `${index}`,
     Status: status,
   });
 }
 
-async function outcomeOf(tx: Tx, { id, status, hash, raw, destination }: JournalRecord): Promise<string> {
+function outcomeOf({ record: { status, hash, raw, destination }, rival }: Awaited<ReturnType<typeof findPayment>>) {
   if (status === "published") {
     const paid = `${formatAtto(BigInt(raw))} ATTO went to ${destination}`;
     return `Not cancelled: the payment's block was confirmed. ${paid}${hash ? ` in ${hash}` : ""}.`;
   }
   if (status !== "failed") return "The payment is not settled yet. Run the cancel again.";
-  const rival = (await blocksOfRequests(tx, [id])).find((own) => own.purpose === "cancel" && own.state === "confirmed");
-  if (rival?.block.type === "CHANGE") {
+  if (rival) {
     return `Cancelled: the rival block won, and nothing was paid.\nIt changed the representative of index ` +
-      `${rival.index} to ${toAddress(rival.block.representativePublicKey)}.\n` +
+      `${rival.index} to ${rival.representative}.\n` +
       "`atto-mcp representative change` chooses another.";
   }
   return hash

@@ -1,6 +1,6 @@
 import { effectiveBatchSize, type Node } from "../../network/node.ts";
 import type { Clock } from "../../core/clock.ts";
-import { AttoError, restartRequired, toFailure } from "../../core/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Settings } from "../../vault/db/profile_row.ts";
 import { digestOf } from "../history/chain.ts";
@@ -27,13 +27,9 @@ export class Watches {
     parts.closed.addEventListener("abort", () => this.#all.forEach((watch) => watch.end("stopped")));
   }
 
-  /** Takes on the current settings. If the endpoints have moved, what is being watched is no longer the wallet's node. */
+  /** Takes on the current settings. */
   under(settings: Settings): this {
-    const before = this.#settings ?? settings;
     this.#settings = settings;
-    if ((["network", "nodeUrl", "workerUrl"] as const).some((name) => before[name] !== settings[name])) {
-      this.#all.forEach((watch) => watch.end("stopped", toFailure(restartRequired())));
-    }
     return this;
   }
 

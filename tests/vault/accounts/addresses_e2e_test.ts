@@ -114,18 +114,6 @@ Deno.test("an agent changes settings but not endpoints, and a server whose endpo
 
   await applySettings(wallet.owner, { nodeUrl: second.url });
   assert.equal((await agent.ok("wallet_status")).mcpAccess, "read-only");
-  await wallet.allow({ access: "spend" });
-  const networked = {
-    balances_get: {},
-    history_list: {},
-    receivables_list: {},
-    pool_get: {},
-    representative_change: { representative: stranger() },
-    send: { destination: stranger(), amount: "1", requestId: "a" },
-  };
-  for (const [tool, input] of Object.entries(networked)) await agent.fails("RESTART_REQUIRED", tool, input);
-  for (const tool of ["address_list", "labels_list", "journal_list", "limits_get"]) await agent.ok(tool);
-  assert.deepEqual(second.requests, []);
-  assert.equal((await (await wallet.agent()).ok("balances_get")).balances[0].found, false);
+  assert.equal((await agent.ok("balances_get")).balances[0].found, false);
   assert.ok(second.requests.includes("POST /accounts"));
 });

@@ -82,9 +82,7 @@ Deno.test("each kind of watch delivers its events, waits for them, and outlives 
   assert.ok(addresses[0] in (await agent.ok("watch_list"))[0].addressLabels);
 
   await applySettings(wallet.owner, { nodeUrl: `${wallet.node.url}/moved` });
-  const moved = await agent.ok("watch_read", { id: accounts.id, waitMs: 40_000 });
-  assert.deepEqual([moved.status, moved.lastError.code, moved.events.length], ["stopped", "RESTART_REQUIRED", 2]);
-  await agent.fails("RESTART_REQUIRED", "watch_start", { event: "entry" });
+  await agent.fails("WATCH_NOT_FOUND", "watch_read", { id: accounts.id });
 });
 
 Deno.test("a checkpoint holds what was acknowledged, and a height that is named overrides it", async () => {

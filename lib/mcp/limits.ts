@@ -1,0 +1,2 @@
+export const MAX_MESSAGE_BYTES = 1024 * 1024;
+export const MAX_REQUESTS_IN_FLIGHT = 1024;
