@@ -5,10 +5,10 @@ import { passphraseEnvironment, serverLaunch } from "../../connect/launch.ts";
 import { findOriginalEntries, isSameDirectory } from "../../connect/original.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
-import { defaultCliDirectory } from "../../vault/legacy/original_entry.ts";
 import {
   applySettings,
   currentProfile,
+  defaultCliDirectory,
   hasPassphraseFile,
   type Owner,
   requireNoReset,
