@@ -76,6 +76,7 @@ types:
     address: Addr | null
     opened: bool
     balance: Amount
+    pending?: Amount
     workReady: bool
     busy: bool
 
@@ -166,7 +167,7 @@ tools:
     description: Show the accounts that send may pay from, and how much is available.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
-    capabilities: [signer]
+    capabilities: [signer, receiver]
     handler: payments#poolGet
     names: cached
     result:
@@ -174,6 +175,8 @@ tools:
       accounts: PoolAccount[]
       total: Amount
       available: Amount
+      pending?: Amount -- Sent to the pool but not yet received, so not in the total
+      pendingMayBeBehind?: true
     errors: [node]
     command: { words: pool status }
 

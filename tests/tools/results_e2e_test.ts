@@ -32,6 +32,8 @@ Deno.test("results have the fields and the arithmetic that callers of @attocash/
     assertFields(unopened, "index address opened balance workReady busy");
     assert.deepEqual([unopened.address, unopened.opened, unopened.balance.raw], [addressAt(0), false, "0"]);
     const hash = await ledger.faucet(keyAt(0), atto(1));
+    const unreceived = await eventually(async () => (await agent.ok("pool_get")).pending);
+    assert.equal(unreceived.atto, "1");
     const { items: [pending] } = await agent.ok("receivables_list", { limit: 1 });
     assertFields(
       pending,

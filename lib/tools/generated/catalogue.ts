@@ -244,7 +244,7 @@ export const TOOLS = {
   },
   pool_get: {
     access: "read-only",
-    capabilities: ["signer"],
+    capabilities: ["signer", "receiver"],
     names: "cached",
     listsNames: false,
     duringReset: false,

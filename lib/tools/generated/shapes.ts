@@ -211,6 +211,7 @@ export type PoolAccount = {
   address: Addr | null;
   opened: boolean;
   balance: Amount;
+  pending?: Amount;
   workReady: boolean;
   busy: boolean;
 };
@@ -665,7 +666,15 @@ export type Results = {
     consolidation?: (Donation)[];
     remaining: { rolling: (Allowance)[]; budgetRaw?: U64 };
   };
-  pool_get: { pool: Pool; accounts: (PoolAccount)[]; total: Amount; available: Amount };
+  pool_get: {
+    pool: Pool;
+    accounts: (PoolAccount)[];
+    total: Amount;
+    available: Amount;
+    /** Sent to the pool but not yet received, so not in the total */
+    pending?: Amount;
+    pendingMayBeBehind?: true;
+  };
   journal_list: { items: (JournalRecord)[]; spent: Amount; nextCursor?: Cursor };
   journal_get: { record: JournalRecord };
   receivables_list: { items: (Receivable)[]; timedOut: boolean; limitReached?: true };

@@ -38,8 +38,13 @@ export const sendPreview: Handler<"send_preview"> = async (order, context) => {
   return { ...preview, reason: await withStanding(context.signer.parts.vault, order.requestId, preview.reason) };
 };
 
-export const poolGet: Handler<"pool_get"> = async (_input, { signer, signal }) => {
+export const poolGet: Handler<"pool_get"> = async (_input, { signer, receiver, signal }) => {
   const { pool, members } = await signer.readPool(signal);
+  const pending = await receiver.pending(members.map(({ publicKey }) => publicKey), signal);
+  const pendingOf = (counted: typeof members) => {
+    const raw = sum(counted.map(({ publicKey }) => pending.raw.get(publicKey) ?? 0n));
+    return raw > 0n ? { pending: toAmount(raw) } : {};
+  };
   const accounts = pool.indexes.map((index) => {
     const member = members.find((candidate) => candidate.index === index);
     return {
@@ -47,12 +52,20 @@ export const poolGet: Handler<"pool_get"> = async (_input, { signer, signal }) =
       address: member ? toAddress(member.publicKey) : null,
       opened: member?.opened ?? false,
       balance: toAmount(member?.balanceRaw ?? 0n),
+      ...pendingOf(member ? [member] : []),
       workReady: member !== undefined && member.opened && !member.workWanted,
       busy: member?.busy ?? false,
     };
   });
   const totalOf = (counted: typeof members) => toAmount(sum(counted.map(({ balanceRaw }) => balanceRaw)));
-  return { pool, accounts, total: totalOf(members), available: totalOf(members.filter(({ busy }) => !busy)) };
+  return {
+    pool,
+    accounts,
+    total: totalOf(members),
+    available: totalOf(members.filter(({ busy }) => !busy)),
+    ...pendingOf(members),
+    ...(pending.mayBeBehind && { pendingMayBeBehind: true as const }),
+  };
 };
 
 export const journalList: Handler<"journal_list"> = async ({ since, until, ...query }, { vault }) =>
