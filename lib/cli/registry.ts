@@ -37,5 +37,4 @@ export const MODULES: [words: string[], load: Load][] = [
   [["work benchmark"], () => import("./commands/work.ts")],
   [["profiles list", "profiles default"], () => import("./commands/profiles.ts")],
   [["faucet"], () => import("./commands/playground.ts")],
-  [["completions"], () => import("./commands/completions.ts")],
 ];

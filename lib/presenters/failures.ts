@@ -26,7 +26,9 @@ const OWNER_WORDS: { [Code in ErrorCode]?: (cause: string, details: Record<strin
   POOL_BUSY: (cause) => `${cause} \`atto-mcp wallet status\` lists them, and \`atto-mcp journal cancel\` stops one.`,
   WALLET_FROZEN: () => "The wallet is frozen, so nothing is signed. `atto-mcp unfreeze` lifts that.",
   WALLET_PAUSED: (cause) => `${cause} \`atto-mcp resume\` shows more, and lets agents go on.`,
-  WALLET_LOCKED: () => "The wallet is locked. `atto-mcp unlock` opens it for the servers that are running.",
+  WALLET_LOCKED: () =>
+    "The wallet is locked. `atto-mcp unlock` opens it for running servers, and a command needs a terminal or " +
+    "ATTO_PASSPHRASE_FILE.",
   TERMS_REQUIRED: (cause) => `${cause} \`atto-mcp terms show\` shows them, and how to accept them.`,
 };
 
@@ -42,9 +44,9 @@ const OWNER_TERMS: [RegExp, string][] = [
   [/(?<=\b[Rr]un )doctor\b/g, "`atto-mcp doctor`"],
 ];
 
-/** The message with each tool's name replaced by its command. */
-export function withCommands(message: string, tools: readonly ToolWords[]): string {
-  return message.replace(/(?<![\w/\\.=-])[a-z]+(?:_[a-z]+)+(?![\w/\\-])/g, (name) => {
+/** The message with each tool's name replaced by its command. A name in backticks is meant as it is. */
+function withCommands(message: string, tools: readonly ToolWords[]): string {
+  return message.replace(/(?<![\w/\\.=`-])[a-z]+(?:_[a-z]+)+(?![\w/\\-])/g, (name) => {
     const words = tools.find(({ tool }) => tool === name)?.words;
     return words ? `\`atto-mcp ${words.join(" ")}\`` : name;
   });

@@ -1,12 +1,13 @@
 import { formatAtto } from "../protocol/amount.ts";
 import { plainText } from "../core/plain_text.ts";
-import { type GrantReview, loosenedParts } from "../vault/grant/review.ts";
 import {
   type CallContext,
   type Cap,
   capRaw,
   currentProfile,
   type Grant,
+  type GrantReview,
+  loosenedParts,
   type OwnAddress,
   ownAddresses,
   type Settings,

@@ -14,6 +14,8 @@ export { DEFAULT_GAP } from "./accounts/addresses.ts";
 export { INVOICE_GAP } from "./invoices/numbering.ts";
 export { hasOriginal } from "./db/import_marker.ts";
 export { APPROVAL_LIFE_MS } from "./grant/approvals.ts";
+export { loosenedParts } from "./grant/review.ts";
+export { PASSPHRASE_VARIABLE } from "./keys/passphrase_variable.ts";
 export { budgetName } from "./grant/budgets.ts";
 export { IDLE_LOCK_MS, UNLOCK_LIMIT_MS } from "./keys/key_holder.ts";
 export { passphraseFromEnvironment } from "./keys/key_file.ts";
@@ -143,6 +145,10 @@ const labelImport = () => import("./profile/label_import.ts");
 const statement = () => import("./profile/statement.ts");
 const overview = () => import("./profile/overview.ts");
 export const farIndexes = read(() => import("./accounts/addresses.ts"), (of) => of.farIndexes);
+export const obstacleToReceiving = read(
+  () => import("./profile/receiving_obstacle.ts"),
+  (of) => of.obstacleToReceiving,
+);
 export const requireAddress = read(() => import("./accounts/addresses.ts"), (of) => of.requireAddress);
 export const listLabels = read(() => import("./accounts/labels.ts"), (of) => of.listLabels);
 export const planLabelImport = read(labelImport, (of) => of.planImport);

@@ -5,8 +5,9 @@ import { commandHelp, groupHelp, overview } from "../../lib/cli/help.ts";
 import { ALL_WORDS, loadCommand, matchWords } from "../../lib/cli/lookup.ts";
 import { inputOf, specOf } from "../../lib/cli/tool_input.ts";
 import { VERSION } from "../../lib/core/version.ts";
+import { converse, YES } from "../support/owner.ts";
 import { runInTerminal, runPiped, skipTerminal, startPiped } from "../support/terminal.ts";
-import { eventually, PHRASE, program, temporaryHome } from "../support/wallet.ts";
+import { PHRASE, program, temporaryHome } from "../support/wallet.ts";
 
 const inputFor = async (...args) => {
   const words = matchWords(args);
@@ -115,8 +116,9 @@ Deno.test("a person gets a hint, and chooses the default profile", { ignore: ski
   await using bare = await runInTerminal(command("--profile", "test"));
   await bare.sees(/waiting for an MCP client.*--help/);
   const listed = async () => (await runPiped(command("profiles", "list", "--json"))).json.result.profiles;
-  await bare.sees(/There was no profile "test"/);
-  await eventually(async () => (await listed()).length > 0);
+  await bare.sees(/There is no profile test/);
+  assert.deepEqual(await listed(), []);
+  await converse(command("--profile", "test", "wallet", "configure", "--work", "local"), [YES]);
   for (const words of [["address", "list"], ["connect", "--print"], ["wallet", "configure", "--work", "local"]]) {
     assert.match((await runPiped(command("--profile", "tset", ...words))).stderr, /^PROFILE_NOT_FOUND/);
   }

@@ -1,6 +1,5 @@
 import { GLOBAL_OPTIONS, SERVER_OPTIONS, usageError } from "../arguments.ts";
 import type { Command, Option } from "../command.ts";
-import { ALL_WORDS, groupOf, loadCommand } from "../lookup.ts";
 
 /** By the command's words so far: the words and flags that may come next. All are our own, and need no quoting. */
 type Choices = [words: string, next: string[]][];
@@ -71,7 +70,10 @@ ${choices.map(([words, next]) => `    '${words}' = '${next.join(" ")}'`).join("\
 }`,
 };
 
-export const commands: Command[] = [{
+/** Every command. It is handed in, since this command is one of them. */
+type Catalogue = { allWords: string[]; groupOf(word: string): string[]; loadCommand(words: string): Promise<Command> };
+
+export const completionsCommand = (catalogue: Catalogue): Command => ({
   words: "completions",
   summary: "Print a script that completes commands and flags in your shell",
   details: "SHELL is bash, zsh, fish or powershell. Each example installs one.",
@@ -85,17 +87,17 @@ export const commands: Command[] = [{
   async run({ operands }) {
     const shell = operands[0]!.toLowerCase();
     if (!Object.hasOwn(SCRIPTS, shell)) throw usageError("SHELL must be bash, zsh, fish or powershell.");
-    const script = SCRIPTS[shell]!(await allChoices());
+    const script = SCRIPTS[shell]!(await allChoices(catalogue));
     return { result: { shell, script }, text: script };
   },
-}];
+});
 
-async function allChoices(): Promise<Choices> {
-  const firstWords = [...new Set(ALL_WORDS.map((words) => words.split(" ")[0]!))];
+async function allChoices({ allWords, groupOf, loadCommand }: Catalogue): Promise<Choices> {
+  const firstWords = [...new Set(allWords.map((words) => words.split(" ")[0]!))];
   const choicesAfter = async (words: string): Promise<Choices[number]> => [words, [
     ...groupOf(words).map((longer) => longer.split(" ")[1]!),
-    ...ALL_WORDS.includes(words) ? flagsOf((await loadCommand(words)).options) : [],
+    ...allWords.includes(words) ? flagsOf((await loadCommand(words)).options) : [],
   ]];
-  const later = await Promise.all([...new Set([...firstWords, ...ALL_WORDS])].map(choicesAfter));
+  const later = await Promise.all([...new Set([...firstWords, ...allWords])].map(choicesAfter));
   return [["", [...firstWords, ...flagsOf(SERVER_OPTIONS)]], ...later];
 }
