@@ -1,8 +1,7 @@
-import { type Clock, deadline } from "../core/clock.ts";
+import { type Clock, deadline, HOUR_MS } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import { parseExactJson } from "../protocol/exact_json.ts";
 import type { Faults } from "./http_faults.ts";
-import { retryAfterMs } from "./retry_after.ts";
 
 /** The global `fetch`, or a stand-in. It must reject once the request's signal aborts. */
 export type Fetch = (request: Request) => Promise<Response>;
@@ -18,6 +17,20 @@ export const JSON_TYPE = "application/json";
 export const NDJSON_TYPE = "application/x-ndjson";
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
+
+/** A server that names a later time is asked again after this long, so that one bad header cannot stop the wallet. */
+const MAX_RETRY_AFTER_MS = HOUR_MS;
+/** The header counts in whole seconds, so 0 means less than one. */
+const MIN_RETRY_AFTER_MS = 250;
+
+/** How long a 429 or a 503 asks its client to stay away. */
+export function retryAfterMs({ status, headers }: Response, clock: Clock): number | undefined {
+  const text = status === 429 || status === 503 ? headers.get("retry-after") : null;
+  if (!text) return undefined;
+  const serverNow = Date.parse(headers.get("date") ?? "") || clock.now();
+  const waitMs = /^\d+(\.\d+)?$/.test(text) ? Math.ceil(Number(text) * 1000) : Date.parse(text) - serverNow;
+  return Number.isNaN(waitMs) ? undefined : Math.min(Math.max(waitMs, MIN_RETRY_AFTER_MS), MAX_RETRY_AFTER_MS);
+}
 
 export function trimBase(url: string): string {
   return url.replace(/\/+$/, "");

@@ -1,21 +1,8 @@
-import { type Clock, HOUR_MS, pause } from "../core/clock.ts";
-import type { Fetch } from "./http.ts";
+import { type Clock, pause } from "../core/clock.ts";
+import { type Fetch, retryAfterMs } from "./http.ts";
 
 /** A request waits this long at most, which leaves a lookup half of its time. */
-export const MAX_PAUSE_MS = 5000;
-/** A server that names a later time is asked again after this long, so that one bad header cannot stop the wallet. */
-const MAX_RETRY_AFTER_MS = HOUR_MS;
-/** The header counts in whole seconds, so 0 means less than one. */
-const MIN_RETRY_AFTER_MS = 250;
-
-/** How long a 429 or a 503 asks its client to stay away. */
-export function retryAfterMs({ status, headers }: Response, clock: Clock): number | undefined {
-  const text = status === 429 || status === 503 ? headers.get("retry-after") : null;
-  if (!text) return undefined;
-  const serverNow = Date.parse(headers.get("date") ?? "") || clock.now();
-  const waitMs = /^\d+(\.\d+)?$/.test(text) ? Math.ceil(Number(text) * 1000) : Date.parse(text) - serverNow;
-  return Number.isNaN(waitMs) ? undefined : Math.min(Math.max(waitMs, MIN_RETRY_AFTER_MS), MAX_RETRY_AFTER_MS);
-}
+const MAX_PAUSE_MS = 5000;
 
 /**
  * A `fetch` that sends a server nothing until the time that its `Retry-After` named. A request sits out a short wait,

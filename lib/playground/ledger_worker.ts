@@ -14,8 +14,7 @@ async function obey(order: Order): Promise<Report> {
     return "closed";
   }
   // A wallet remembers what was confirmed, so the ledger must not forget it in a power cut.
-  // Deno notices that a client has hung up only once headers are out, and this ledger may serve for days.
-  ledger = await openLedger({ path: order.path, durable: true, withholdHeaders: false });
+  ledger = await openLedger({ path: order.path, durable: true });
   if (order.fund) await ledger.faucet(order.fund.publicKey, order.fund.amountRaw, { once: true });
   server = serveLedger(ledger);
   return { url: server.url };

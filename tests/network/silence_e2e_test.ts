@@ -61,7 +61,7 @@ async function failedReceive() {
   interceptBlocks(wallet, () => offeredAt.push(Date.now()) === 1 && new Response(null, { status: 503 }));
   const blocks = wallet.node.intercept;
   wallet.node.intercept = (request, pass) =>
-    request.url.includes("/entries/") ? silence(request) : blocks(request, pass);
+    /accounts\/(entries|transactions)\/stream/.test(request.url) ? silence(request) : blocks(request, pass);
   await wallet.node.ledger.faucet(keyAt(0), atto(2));
   const agent = await wallet.agent();
   const lastError = async () => (await agent.ok("wallet_status")).autoReceive.lastError;

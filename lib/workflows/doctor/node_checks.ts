@@ -124,7 +124,7 @@ async function checkStream(node: Node, account: Account, clock: Clock, signal: A
 
 /** Only a new block shows whether a node takes it and the network confirms it, so this goes by the wallet's last one. */
 function checkPublishing(failure: PublishFailure | undefined, now: number): Finding {
-  if (!failure) return pass("NODE_PUBLISH_OK", "No block that the wallet last offered has failed.");
+  if (!failure) return pass("NODE_PUBLISH_OK", "No failure to publish is on record. Doctor offers no block itself.");
   const { at, httpStatus } = failure;
   const { cause, advice } = httpStatus === null ? NEVER_ANSWERED : diagnosePublish({ httpStatus });
   const [level, code] = PUBLISH_FINDINGS[httpStatus ?? 503] ?? [fail, "NODE_REFUSES_BLOCKS"];
