@@ -16,21 +16,23 @@ export const accountGet: Handler<"account_get"> = async (input, { vault, node, s
 };
 
 export const balancesGet: Handler<"balances_get"> = async (input, { vault, node, receiver, signal }) => {
-  const publicKeys = await selectAccounts(vault, input);
+  const saved = await vault.listAddresses("saved");
+  const own = new Map(saved.map(({ publicKey, ...facts }) => [publicKey, facts]));
+  const publicKeys = input.index === undefined && input.addresses === undefined
+    ? saved.filter(({ active }) => active || input.all).map(({ publicKey }) => publicKey)
+    : await selectAccounts(vault, input);
   const accounts = node.accounts(publicKeys, signal);
-  const readOwn = async () => {
-    const saved = await vault.listAddresses("saved");
-    const own = new Map(saved.map(({ publicKey, index, active }) => [publicKey, { index, active }]));
-    return { own, pending: await receiver.pending(publicKeys.filter((key) => own.has(key)), signal, accounts) };
-  };
-  const [found, { own, pending }] = await Promise.all([accounts, readOwn()]);
+  const [found, pending] = await Promise.all([
+    accounts,
+    receiver.pending(publicKeys.filter((key) => own.has(key)), signal, accounts),
+  ]);
   const pendingOf = (keys: Hex[]) => {
     const raw = sum(keys.map((key) => pending.raw.get(key) ?? 0n));
     return raw > 0n ? { pending: toAmount(raw) } : {};
   };
   return {
     balances: publicKeys.map((key) => ({
-      address: toAddress(key),
+      address: own.get(key)?.address ?? toAddress(key),
       ...own.get(key),
       found: found.has(key),
       balance: toAmount(found.get(key)?.balance ?? 0n),
