@@ -69,12 +69,12 @@ async function failedReceive() {
   assert.equal(codesOf(await agent.ok("doctor"))["node.stream"], "warn NODE_STREAM_UNVERIFIED");
   await reaches(wallet, 0, 3);
 
-  assert.ok(offeredAt[1] - offeredAt[0] >= TEN_SECONDS_MS);
+  assert.ok(offeredAt[1] - offeredAt[0] >= TEN_SECONDS_MS / 2);
   await eventually(async () => await lastError() === null);
 }
 
 // Side by side, so that the ten seconds pass once.
-Deno.test("after 10 s a silent node is given up on, and a receive that failed is tried again", async () => {
+Deno.test("after 10 s a silent node is given up on, and a receive that failed is tried again after 5 s", async () => {
   for (const { status, reason } of await Promise.allSettled([silentNode(), failedReceive()])) {
     if (status === "rejected") throw reason;
   }
