@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isSameFile, ownCommandLine } from "../core/owner_command.ts";
-import { PASSPHRASE_VARIABLE } from "../vault/keys/passphrase_variable.ts";
+import { PASSPHRASE_VARIABLE } from "../vault/owner_api.ts";
 import { resolveTypedPath } from "../storage/profile_paths.ts";
 
 export type Launch = { command: string; args: string[]; env?: Record<string, string> };

@@ -14,6 +14,7 @@ import type { Sql } from "../storage/database.ts";
 import { loadAccount, saveWork } from "./accounts/accounts.ts";
 import { deactivateAddress, deriveAddress, listAddresses, requireAddress } from "./accounts/addresses.ts";
 import { labelsOf, listLabels, removeLabel, setLabel } from "./accounts/labels.ts";
+import { ownAddresses } from "./accounts/payees.ts";
 import { signMessage } from "./accounts/messages.ts";
 import { logCall } from "./audit/call_log.ts";
 import { recordUnlessFlooded } from "./audit/receipts.ts";
@@ -43,7 +44,7 @@ import { receivingJobs, renewListener, watchTargets } from "./invoices/watching.
 import { findBlock } from "./journal/blocks.ts";
 import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure, notePublishFailure } from "./journal/publish_failures.ts";
-import { getRecord, listRecords, ownAddresses } from "./journal/queries.ts";
+import { getRecord, listRecords } from "./journal/queries.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advance, type IntentKind, type IntentRequest, type IntentResult } from "./signing/advance.ts";

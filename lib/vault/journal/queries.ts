@@ -1,4 +1,4 @@
-import { canonicalAddress, parseAddress, toAddress } from "../../protocol/address.ts";
+import { canonicalAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
@@ -71,22 +71,4 @@ async function recipientAddress(tx: Tx, recipient: string): Promise<string> {
 export function claimsOf(tx: Tx, sendHash: Hex) {
   const where = "send_hash = ? AND +network = ? AND state <> 'displaced' ORDER BY state";
   return selectBlocks(tx, where, sendHash, tx.profile.settings.network);
-}
-
-export type OwnAddress = { address: string; index: number; invoiceId?: string };
-
-/** Those of the addresses that are this wallet's: saved ones and invoices'. */
-export async function ownAddresses({ sql, profile }: Tx, addresses: string[]): Promise<OwnAddress[]> {
-  const rows = await sql.all<{ idx: number; public_key: Hex; id: string | null }>(
-    `SELECT addresses.idx, public_key, id FROM addresses
-     LEFT JOIN invoices ON invoices.idx = addresses.idx AND network = ?
-     WHERE public_key IN (SELECT value FROM json_each(?))`,
-    profile.settings.network,
-    JSON.stringify(addresses.map(parseAddress)),
-  );
-  return rows.map(({ idx, public_key, id }) => ({
-    address: toAddress(public_key),
-    index: idx,
-    ...(id !== null && { invoiceId: id }),
-  }));
 }
