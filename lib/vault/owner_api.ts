@@ -16,7 +16,6 @@ export { INVOICE_GAP } from "./invoices/numbering.ts";
 export { hasOriginal } from "./db/import_marker.ts";
 export { APPROVAL_LIFE_MS } from "./grant/approvals.ts";
 export { loosenedParts } from "./grant/review.ts";
-export { PASSPHRASE_VARIABLE } from "./keys/passphrase_variable.ts";
 export { budgetName } from "./grant/budgets.ts";
 export { IDLE_LOCK_MS, UNLOCK_LIMIT_MS } from "./keys/key_holder.ts";
 export { passphraseFromEnvironment } from "./keys/key_file.ts";
