@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { plainText } from "./plain_text.ts";
@@ -24,7 +23,7 @@ export function ownCommandLine(): string[] {
 
 export function isSameFile(one: string, other: string): boolean {
   try {
-    return realpathSync(one) === realpathSync(other);
+    return Deno.realPathSync(one) === Deno.realPathSync(other);
   } catch {
     return false;
   }

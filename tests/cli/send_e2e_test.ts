@@ -42,7 +42,7 @@ Deno.test("off a terminal, send has an agent's rights and pays once for an ID", 
   const { requestId, index, budget, metadata } = first.json.result;
   assert.equal(first.stderr.split("\n")[0], `Request ID: ${requestId}`);
   assert.deepEqual([index, budget, metadata], [0, "tips", { a: 1 }]);
-  assert.match((await send(to, "2", "--request-id", requestId)).stdout, new RegExp(`^Paid 2 ATTO to ${to}`));
+  assert.match((await send(to, "2", "--request-id", requestId)).stdout, new RegExp(`already paid[^]*2 ATTO to ${to}`));
 
   assert.match((await send(to, "4")).stderr, /INSUFFICIENT_BALANCE/);
   assert.equal((await send(to, "4", "--pool", "--json")).json.result.index, 1);
@@ -92,13 +92,13 @@ Deno.test("on a terminal, the owner sees the payee and confirms, within limits",
   const typing = { ...wallet.env, ATTO_PASSPHRASE_FILE: "" };
   await using first = await runInTerminal({ ...wallet.server("send", "--to-label", "landlord", "1.5"), env: typing });
   const shown = await first.sees(/Type yes/);
-  assert.match(shown, new RegExp(`1.5 ATTO\nTo +${landlord}\nName +Landlord \\(named by an agent\\)\nPaid before +no`));
+  assert.match(shown, new RegExp(`1.5 ATTO\nTo +${landlord}\nName +named by an agent: ⟦Landlord⟧\nPaid before +no`));
   await first.answer(/Type yes/, "Yes ");
   await first.answer(/Passphrase of the key file/, PASSPHRASE);
   assert.equal((await first.ended()).code, 0);
 
   await using declined = await send(landlord, "1");
-  await declined.answer(/Paid before +yes[^]*Type yes/, "y");
+  await declined.answer(/Paid before +1.5 ATTO in 1 payment[^]*Type yes/, "y");
   assert.match((await declined.ended()).screen, /CANCELLED[^]*exit 1/);
 
   // The name moves while the owner reads.

@@ -75,7 +75,7 @@ Deno.test("on a terminal, changes are the owner's and reads ask nothing", { igno
   await change.answer(new RegExp(`${representative}[^]*Type yes`), "yes");
   assert.match((await change.ended()).screen, /The representative is now[^]*exit 0/);
   await using signing = await open("message", "sign", "log\x1b[2Jin", "--index", "0");
-  await signing.sees(/log\\u\{1b\}\[2Jin[^]*Type yes/);
+  await signing.sees(/log\\u001b\[2Jin[^]*Type yes/);
   await signing.press("C-c");
   assert.match((await signing.ended()).screen, /CANCELLED[^]*exit 1/);
 

@@ -49,7 +49,7 @@ export function settingsFromFlags(context: Context): Partial<Settings> {
 
 /** Shows, asks, and applies. Repeating the current values asks nothing. */
 export async function changeSettings(owner: Owner, change: Partial<Settings>): Promise<Settings> {
-  const { before, after, dropsAccess, needsRestart } = await reviewSettings(owner, change);
+  const { before, after, dropsAccess } = await reviewSettings(owner, change);
   const rows = Object.entries(WORDS)
     .map(([name, words]) => ({ name, before: words(before), after: words(after) }))
     .map((row) => ({ ...row, changed: row.before !== row.after, loosens: false }));
@@ -61,7 +61,6 @@ export async function changeSettings(owner: Owner, change: Partial<Settings>): P
       `\`atto-mcp limits set --access ${profile.grant.access}\`.`,
     after.network !== "LIVE" && after.nodeUrl === LIVE_GATEWAY &&
     `The node is still LIVE's, which does not serve ${after.network}. Give --node-url and --worker-url too.`,
-    needsRestart && "Running servers must be restarted.",
   ].filter((warning) => warning !== false);
   showReview(walletFacts(owner.vault.directory, profile), rows, warnings);
   await confirmTyped("Change these settings?");
