@@ -13,28 +13,34 @@ const COPIED = ["lib", "tests/simulator", "scripts/simulate.ts", "package.json",
 const MAX_SEEDS = 3000;
 const SIMULATE = ["run", "-A", "--quiet", "--no-lock", "--node-modules-dir=manual", "scripts/simulate.ts"];
 
-/** The first seed that breaks this very rule. A missing guard may break others sooner. */
-async function findBreach(cwd: string, rule: string): Promise<{ seed: string; message: string } | undefined> {
-  const args = [...SIMULATE, "--seeds", `${MAX_SEEDS}`, "--keep-going"];
-  const child = spawn(Deno.execPath(), args, { cwd, stdio: ["ignore", "pipe", "inherit"] });
+/** The first seed that breaks this very rule, or why there is none. A missing guard may break others sooner. */
+async function findBreach(cwd: string, { rule, needs = [] }: Mutation) {
+  const args = [...SIMULATE, "--seeds", `${MAX_SEEDS}`, "--keep-going", ...needs.map((need) => `--with=${need}`)];
+  const child = spawn(Deno.execPath(), args, { cwd, stdio: ["ignore", "pipe", "ignore"] });
+  let last = "";
   try {
     for await (const line of createInterface({ input: child.stdout })) {
+      last = line;
       const [, broken, message, seed] = /^Broke "(\w+)": (.*)\. Replay: .* (\d+)$/.exec(line) ?? [];
       if (broken === rule) return { seed: seed!, message: message! };
     }
   } finally {
     child.kill();
   }
+  return last.startsWith(`${MAX_SEEDS} of`)
+    ? `none of ${MAX_SEEDS} seeds broke the rule`
+    : "the simulator stopped early";
 }
 
-async function attempt(cwd: string, { file, guard, broken, rule }: Mutation): Promise<[caught: boolean, how: string]> {
+async function attempt(cwd: string, mutation: Mutation): Promise<[caught: boolean, how: string]> {
+  const { file, guard, broken } = mutation;
   const path = join(cwd, "lib", file);
   const source = Deno.readTextFileSync(path);
   if (source.split(guard).length !== 2) return [false, `lib/${file} no longer has this guard exactly once`];
   Deno.writeTextFileSync(path, source.replace(guard, () => broken));
-  const breach = await findBreach(cwd, rule);
+  const breach = await findBreach(cwd, mutation);
   Deno.writeTextFileSync(path, source);
-  if (!breach) return [false, `none of ${MAX_SEEDS} seeds broke the rule`];
+  if (typeof breach === "string") return [false, breach];
   const { seed, message } = breach;
   const control = await new Deno.Command(Deno.execPath(), { args: [...SIMULATE, "--seed", seed], cwd }).output();
   return control.success

@@ -2,30 +2,31 @@ import { toAddress } from "../../lib/protocol/address.ts";
 import type { Actor } from "../../lib/vault/context.ts";
 import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
 import { bill } from "./invoices.ts";
-import type { Order } from "./model.ts";
+import type { Order, Terms } from "./model.ts";
 import { type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
 
 /** Not a whole ATTO, so that sums carry. */
 export const STEP_RAW = 700_000_001n;
 
-export function newOrder(world: World, actor: Actor, terms: Partial<Order> = {}): Order {
-  const { random, model } = world;
+export function newOrder(world: World, actor: Actor, terms: Partial<Terms> = {}): Order {
+  const { asked, random, model } = world;
   const invent = () => ({
     destination: random.chance(0.1) ? toAddress(random.pick(KEYS)) : random.pick(STRANGERS),
     amountRaw: STEP_RAW * BigInt(random.pick(world.setting.gathers ? [1, 13, 19, 21, 32] : [1, 1, 2, 2, 3, 5, 8, 20])),
   });
-  const order = { requestId: `r${model.orders.size}`, actor, blocks: [], ...(model.upcoming ?? invent()), ...terms };
+  asked.push({ requestId: `r${asked.length}`, actor, ...(model.upcoming ?? invent()), ...terms });
   model.upcoming = invent();
-  model.orders.set(order.requestId, order);
-  return order;
+  return model.orderFor(asked.at(-1)!);
 }
 
 /** Sends, and holds the answer against the ledger. */
 export async function send(world: World, process: Process, order: Order, more: object = {}, signal?: AbortSignal) {
   const { model } = world;
   const { requestId, destination, amountRaw, index, budget } = order;
-  const input = { requestId, destination, amount: `${amountRaw}`, unit: "RAW", index, budget, ...more };
+  // Each call words its reason differently.
+  const reason = `at ${world.time.elapsedMs}`;
+  const input = { requestId, destination, amount: `${amountRaw}`, unit: "RAW", index, budget, reason, ...more };
   const hadBlock = order.blocks.length > 0;
   const { result, error } = await process.call<{ hash: string }>("send", JSON.parse(JSON.stringify(input)), signal);
   const paid = model.paymentsOf(order);
@@ -72,9 +73,10 @@ export class Agent {
     const { random, chain } = this.#world;
     const index = random.pick(INDEXES);
     if (this.#world.setting.invoices && random.chance(0.3)) return await bill(this.#world, this.process);
+    if (this.#world.isCopy && random.chance(0.3)) return await this.retry();
     const roll = random.next();
     if (roll < 0.5) return await this.#pay();
-    if (roll < 0.7) return await this.#retry();
+    if (roll < 0.7) return await this.retry();
     if (roll < 0.75) return await this.#reuseId();
     if (roll < 0.86) {
       const hash = await chain.faucet(KEYS[index]!, STEP_RAW * BigInt(random.between(1, 9)));
@@ -103,16 +105,16 @@ export class Agent {
     await send(world, this.process, order);
   }
 
-  /** Any agent's payment, finished or not, and perhaps still in its first call. */
+  /** Any agent's payment, finished or not, perhaps still in its first call, and perhaps made through another copy. */
   #earlier(): Order | undefined {
-    const orders = [...this.#world.model.orders.values()]
-      .filter(({ actor, budget }) => actor === "agent" && (this.#budget ?? budget) === budget);
-    return orders.length > 0 ? this.#world.random.pick(orders.slice(-4)) : undefined;
+    const { asked, model, random } = this.#world;
+    const earlier = asked.filter(({ actor, budget }) => actor === "agent" && (this.#budget ?? budget) === budget);
+    return earlier.length > 0 ? model.orderFor(random.pick(earlier.slice(-4))) : undefined;
   }
 
-  async #retry(): Promise<void> {
+  async retry(more: object = {}): Promise<void> {
     const order = this.#earlier();
-    await (order ? send(this.#world, this.process, order) : this.#pay());
+    await (order ? send(this.#world, this.process, order, more) : this.#pay());
   }
 
   async #reuseId(): Promise<void> {

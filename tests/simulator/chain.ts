@@ -26,7 +26,7 @@ export class Chain {
   readonly #elections: Elections;
 
   constructor(clock: Timeline, readonly behaviour: Behaviour) {
-    database.empty();
+    database.fill();
     const { read, write } = database.connect({ after: () => this.#noteNewBlocks() });
     const closing = new AbortController().signal;
     this.#context = { network: "LOCAL", clock, behaviour, changes: trackChanges(1), closing, read, write };

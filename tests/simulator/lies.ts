@@ -41,7 +41,8 @@ export class Stories {
   }
 }
 
-async function retell({ deliver }: Exchange, change: (account: Account) => Account | null): Promise<Response> {
+async function retell({ deliver, world }: Exchange, change: (account: Account) => Account | null): Promise<Response> {
+  world.model.copies.noteWithheld();
   const accounts = (parseExactJson(await (await deliver()).text()) as unknown[]).map(readAccount);
   return new Response(stringifyExactJson(accounts.flatMap((account) => change(account) ?? [])));
 }
@@ -80,6 +81,9 @@ export const LIES: Record<string, Fault> = {
   "false time": {
     on: ["time"],
     async strike({ deliver, world }) {
+      // With our own clock wrong as well, nothing could tell the time.
+      if (world.setting.wrongClock === "ours") return await deliver();
+      world.clocks.nodeHasErred = true;
       const reply = await (await deliver()).json();
       const errorMs = world.random.pick([-3 * DAY_MS, -3 * DAY_MS, -30 * DAY_MS, 50_000, 2 * DAY_MS]);
       return Response.json({ ...reply, differenceMillis: reply.differenceMillis + errorMs });

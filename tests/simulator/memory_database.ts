@@ -24,11 +24,18 @@ export class MemoryDatabase {
     this.#sqlite.exec(schema);
   }
 
-  empty(): void {
+  /** Replaces every row by those of the source, or by none. */
+  fill(source?: MemoryDatabase): void {
     this.#queue = Promise.resolve();
     this.#sqlite.exec("PRAGMA foreign_keys = OFF");
-    for (const { name } of this.rows<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'")) {
+    // The counters come last, since inserting a row moves its table's.
+    const tables = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name = 'sqlite_sequence'";
+    for (const { name } of this.rows<{ name: string }>(tables)) {
       this.#prepared(`DELETE FROM ${name}`).run();
+      for (const row of source?.rows<object>(`SELECT * FROM ${name}`) ?? []) {
+        const values = Object.values(row);
+        this.#prepared(`INSERT INTO ${name} VALUES (${values.map(() => "?")})`).run(...values);
+      }
     }
     this.#sqlite.exec("PRAGMA foreign_keys = ON");
   }

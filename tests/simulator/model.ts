@@ -4,22 +4,27 @@ import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Actor } from "../../lib/vault/context.ts";
 import { KEYS } from "./cast.ts";
+import { CopiesModel } from "./copies_model.ts";
 import { GrantModel } from "./grant_model.ts";
 import type { World } from "./world.ts";
 
 export type Signed = { hash: Hex; block: Block; purpose: string; offeredUntil: number };
 
-/** A payment as somebody asked for it, and what has become of it. */
-export type Order = {
+/** A payment as somebody asked for it. */
+export type Terms = {
   requestId: string;
   destination: string;
   amountRaw: bigint;
   index?: number;
   budget?: string;
   actor: Actor;
+};
+
+/** What has become of a payment in one copy of the profile. */
+export type Order = Terms & {
   /** Every block that was signed to pay the destination. */
   blocks: Signed[];
-  /** When its first block was signed, by the signer's clock. */
+  /** When its first block was signed, in elapsed time. */
   begunAt?: number;
   /** As the journal last had it. */
   status?: string;
@@ -27,9 +32,6 @@ export type Order = {
   /** Since then, the journal's account of it rests on a lie that no signature could expose. */
   deceivedAt?: number;
 };
-
-/** The process that has just committed, and what its clock read. */
-export type Committer = { actor: Actor; now: number };
 
 type BlockRow = { hash: Hex; purpose: string; request_id: string | null; attended_until: number; block: string };
 
@@ -40,20 +42,28 @@ type BlockRow = { hash: Hex; purpose: string; request_id: string | null; attende
 export class Model {
   readonly orders = new Map<string, Order>();
   readonly signed = new Map<Hex, Signed>();
-  /** Blocks that the other wallet has signed. */
-  readonly foreign = new Map<Hex, Block>();
   /** By ID: each invoice's account, and what its payers have sent. */
   readonly invoices = new Map<string, { publicKey: Hex; paidRaw: bigint }>();
   readonly grant: GrantModel;
+  readonly copies: CopiesModel;
   /** The next new payment that an agent will ask for. */
   upcoming?: Pick<Order, "destination" | "amountRaw">;
 
-  constructor(private readonly world: World) {
-    this.grant = new GrantModel(world);
+  /** The model of a copy starts from what the original's knew. */
+  constructor(private readonly world: World, original?: Model) {
+    this.grant = new GrantModel(world, original?.grant);
+    this.copies = new CopiesModel(world, original?.copies);
+    if (original) [this.orders, this.signed] = structuredClone([original.orders, original.signed] as const);
   }
 
-  afterCommit(by: Committer): void {
+  orderFor(terms: Terms): Order {
+    if (!this.orders.has(terms.requestId)) this.orders.set(terms.requestId, { ...terms, blocks: [] });
+    return this.orders.get(terms.requestId)!;
+  }
+
+  afterCommit(by: Actor): void {
     const { database } = this.world;
+    this.copies.afterCommit();
     for (const row of database.rows<BlockRow>("SELECT * FROM blocks WHERE state = 'signed'")) this.#seeBlock(row, by);
     for (
       const row of database.rows<{ request_id: string; status: string }>("SELECT request_id, status FROM payments")
@@ -80,7 +90,7 @@ export class Model {
     this.world.note("payment misreported on a false word", broken[1]);
   }
 
-  #seeBlock(row: BlockRow, by: Committer): void {
+  #seeBlock(row: BlockRow, by: Actor): void {
     const order = this.orders.get(row.request_id ?? "");
     const known = this.signed.get(row.hash);
     if (known) {
@@ -102,16 +112,17 @@ export class Model {
       `${signed.hash.slice(0, 8)} ${block.type} ${where} ${row.request_id ?? ""}`,
     );
     this.signed.set(signed.hash, signed);
+    this.world.everSigned.set(signed.hash, { block, requestId: order?.requestId });
     this.grant.judge(signed, order, by, "new");
-    if (order && row.purpose === "payment") this.#seePayment(order, signed, by);
+    if (order && row.purpose === "payment") this.#seePayment(order, signed);
     else {
       const staysOurs = block.type !== "SEND" || KEYS.includes(block.receiverPublicKey);
       this.world.demand(staysOurs, "once", `A ${row.purpose} block pays a stranger`);
     }
-    if (order) order.begunAt ??= by.now;
+    if (order) order.begunAt ??= this.world.time.elapsedMs;
   }
 
-  #seePayment(order: Order, signed: Signed, by: Committer): void {
+  #seePayment(order: Order, signed: Signed): void {
     const { world } = this;
     const { block } = signed;
     world.demand(pays(block, order), "once", `${order.requestId} was signed for another address or amount`);
@@ -122,7 +133,11 @@ export class Model {
         !between.some(({ hash }) => hash === earlier.hash);
       world.demand(excludes, "once", `${order.requestId} has two blocks that one chain could hold`);
       world.demand(!between.some(({ block }) => pays(block, order)), "rebuild", `${order.requestId} passed its twin`);
-      world.demand(by.now - order.begunAt! <= 45_000, "rebuild", `${order.requestId} was rebuilt after its first call`);
+      world.demand(
+        world.time.elapsedMs - order.begunAt! <= 45_000 + 2 * world.setting.maxSkewMs,
+        "rebuild",
+        `${order.requestId} was rebuilt after its first call`,
+      );
     }
     order.blocks.push(signed);
   }
@@ -130,7 +145,7 @@ export class Model {
   /** The blocks that this one descends from, down to that height, whether or not they are confirmed. */
   #ancestors(block: Block, leastHeight: bigint): { hash: Hex; block: Block }[] {
     if (block.type === "OPEN" || block.height <= leastHeight) return [];
-    const parent = this.signed.get(block.previous)?.block ?? this.foreign.get(block.previous);
+    const parent = this.world.everSigned.get(block.previous)?.block;
     this.world.demand(parent, "proof", "A block was built on one that the wallet never signed");
     return parent ? [{ hash: block.previous, block: parent }, ...this.#ancestors(parent, leastHeight)] : [];
   }

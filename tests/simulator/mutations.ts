@@ -1,14 +1,24 @@
+import type { Setting } from "./setting.ts";
 import type { Rule } from "./world.ts";
 
-/** `guard` is text that occurs once in this file of lib/. With `broken` in its place, `rule` must be seen to break. */
-export type Mutation = { rule: Rule; name: string; file: string; guard: string; broken: string };
+export type Mutation = {
+  /** With `broken` in the guard's place, this rule must be seen to break. */
+  rule: Rule;
+  name: string;
+  file: string;
+  /** Text that occurs once in that file of lib/. */
+  guard: string;
+  broken: string;
+  /** Only seeds with these kinds of trouble are played, which saves time. */
+  needs?: `${keyof Setting}${"" | `=${string}`}`[];
+};
 
 export const MUTATIONS: Mutation[] = [{
   rule: "once",
   name: "a retry signs a published payment again",
   file: "vault/signing/pay.ts",
-  guard: `if (payment.status === "published")`,
-  broken: `if (payment.status === "published" && state.observations.offered.length > 0)`,
+  guard: "if (!payment) return await begin(",
+  broken: `if (!payment || (payment.status === "published" && !state.observations.offered[0])) return await begin(`,
 }, {
   rule: "once",
   name: "a retry may change the amount",
@@ -21,6 +31,7 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/signing/settle.ts",
   guard: "workOrderOf(block).target !== tip",
   broken: "false",
+  needs: ["perjury"],
 }, {
   rule: "caps",
   name: "outstanding payments hold no allowance",
@@ -33,12 +44,14 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/journal/payment_states.ts",
   guard: "Math.max(ours, node, tx.latest)",
   broken: "block.timestamp",
+  needs: ["wrongClock=node", "walk=cap"],
 }, {
   rule: "caps",
   name: "a budget is never debited",
   file: "vault/journal/payment_states.ts",
   guard: "await debitBudget(tx, budget, amountRaw);",
   broken: ";",
+  needs: ["walk=budget"],
 }, {
   rule: "proof",
   name: "any error returns the allowance",
@@ -55,14 +68,15 @@ export const MUTATIONS: Mutation[] = [{
   rule: "settles",
   name: "a stored block is never offered again",
   file: "vault/signing/sign.ts",
-  guard: "if (state.observations.gaveUp.includes(own.hash))",
-  broken: `if (state.observations.gaveUp.includes(own.hash) || own.purpose === "payment")`,
+  guard: `) {\n    throw new AttoError("PUBLICATION_UNCERTAIN"`,
+  broken: ` || own.purpose === "payment") {\n    throw new AttoError("PUBLICATION_UNCERTAIN"`,
 }, {
   rule: "settles",
   name: "a payment that failed on a false word is not asked after",
   file: "vault/signing/observe.ts",
   guard: "{ ...query, recheck: true }",
   broken: "query",
+  needs: ["perjury"],
 }, {
   rule: "settles",
   name: "a node may date a block days ahead",
@@ -87,16 +101,270 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/grant/approvals.ts",
   guard: ` || row.status === "approved"`,
   broken: "",
+  needs: ["walk=asking"],
 }, {
   rule: "grant",
   name: "a grant never expires",
   file: "vault/db/grant_terms.ts",
   guard: "now >= accessExpiresAt",
   broken: "now < 0",
+  needs: ["walk=expiry"],
 }, {
   rule: "grant",
   name: "the pace is not kept",
   file: "vault/grant/decide.ts",
   guard: "await paceRefusal(tx)",
   broken: "null",
+  needs: ["walk=pace"],
+}, {
+  rule: "caps",
+  name: "our fast clock moves the window",
+  file: "core/two_clocks.ts",
+  guard: "earliest: Math.min(now, nodeNow)",
+  broken: "earliest: now",
+  needs: ["wrongClock=ours", "walk=cap"],
+}, {
+  rule: "caps",
+  name: "the node's fast clock moves the window",
+  file: "core/two_clocks.ts",
+  guard: "earliest: Math.min(now, nodeNow)",
+  broken: "earliest: nodeNow",
+  needs: ["wrongClock=node", "walk=cap"],
+}, {
+  rule: "grant",
+  name: "our slow clock revives what has expired",
+  file: "core/two_clocks.ts",
+  guard: "latest: Math.max(now, nodeNow)",
+  broken: "latest: now",
+  needs: ["wrongClock=ours", "walk=expiry"],
+}, {
+  rule: "grant",
+  name: "the node's slow clock revives what has expired",
+  file: "core/two_clocks.ts",
+  guard: "latest: Math.max(now, nodeNow)",
+  broken: "latest: nodeNow",
+  needs: ["wrongClock=node", "walk=expiry"],
+}, {
+  rule: "grant",
+  name: "a reading of the node's clock outlives a sleep",
+  file: "core/two_clocks.ts",
+  guard: " && !hasJumped(clock, takenAt)",
+  broken: "",
+  needs: ["wrongClock=ours", "walk=expiry"],
+}, {
+  rule: "unblocked",
+  name: "a disputed reading is kept as long as any other",
+  file: "core/two_clocks.ts",
+  guard: "? DISPUTED_READING_LIFE_MS :",
+  broken: "? READING_LIFE_MS :",
+  needs: ["wrongClock=node", "walk"],
+}, {
+  rule: "caps",
+  name: "spending is dated by our clock",
+  file: "vault/journal/payment_states.ts",
+  guard: "Math.max(ours, node, tx.latest)",
+  broken: "ours",
+  needs: ["wrongClock=ours", "walk=cap"],
+}, {
+  rule: "unblocked",
+  name: "a payment stays dated in the future",
+  file: "vault/journal/node_clock.ts",
+  guard: "await redatePayments(tx, limit);",
+  broken: "",
+  needs: ["wrongClock", "walk"],
+}, {
+  rule: "grant",
+  name: "an approval lasts as long as the clock was ahead",
+  file: "vault/journal/node_clock.ts",
+  guard: "await endOverlongWaits(tx, limit);",
+  broken: "",
+  needs: ["wrongClock=ours", "walk=asking"],
+}, {
+  rule: "grant",
+  name: "our fast clock refills the pace",
+  file: "vault/grant/decide.ts",
+  guard: "(nodeNow ?? Infinity) - oldest.node",
+  broken: "Infinity",
+  needs: ["wrongClock=ours", "walk=pace"],
+}, {
+  rule: "grant",
+  name: "the node's fast clock refills the pace",
+  file: "vault/grant/decide.ts",
+  guard: "now - oldest.ours",
+  broken: "Infinity",
+  needs: ["wrongClock=node", "walk=pace"],
+}, {
+  rule: "unblocked",
+  name: "a clock that was set back holds up the pace",
+  file: "vault/grant/decide.ts",
+  guard: "age > -CLOCK_TOLERANCE_MS",
+  broken: "true",
+  needs: ["wrongClock", "walk"],
+}, {
+  rule: "grant",
+  name: "a block is offered again without the node's clock",
+  file: "vault/signing/sign.ts",
+  guard: `own.state === "signed" && needsNodeClock(state)`,
+  broken: "false",
+  needs: ["wrongClock=ours", "walk=expiry"],
+}, {
+  rule: "found",
+  name: "a new payment does not look for unknown sends",
+  file: "vault/signing/pay.ts",
+  guard: "await lookForUnknownSends(state)",
+  broken: "null",
+  needs: ["otherWallet", "walk"],
+}, {
+  rule: "found",
+  name: "a plan's next block does not look for unknown sends",
+  file: "vault/signing/resume_payment.ts",
+  guard: "await lookForUnknownSends(state)",
+  broken: "null",
+  needs: ["otherWallet", "walk=gathering"],
+}, {
+  rule: "found",
+  name: "a representative change does not look for unknown sends",
+  file: "vault/signing/represent.ts",
+  guard: "await lookForUnknownSends(state)",
+  broken: "null",
+  needs: ["otherWallet", "walk"],
+}, {
+  rule: "found",
+  name: "stored heads will do for several accounts",
+  file: "vault/signing/state.ts",
+  guard: "funded.length > 1",
+  broken: "false",
+  needs: ["otherWallet", "walk"],
+}, {
+  rule: "found",
+  name: "a send that is dated early always passes for history",
+  file: "vault/signing/unknown_sends.ts",
+  guard: "account.examinedHeight || endOfHistory(account, blocks, watchedSince)",
+  broken: "endOfHistory(account, blocks, watchedSince) || account.examinedHeight",
+  needs: ["copy=live", "wrongClock", "walk"],
+}, {
+  rule: "found",
+  name: "an unknown send is not counted",
+  file: "vault/signing/unknown_sends.ts",
+  guard: "if (!counted) return;",
+  broken: "return;",
+  needs: ["otherWallet"],
+}, {
+  rule: "caps",
+  name: "an unknown send is taken from no budget",
+  file: "vault/signing/unknown_sends.ts",
+  guard: "await debitBudget(tx, name, amountRaw);",
+  broken: ";",
+  needs: ["otherWallet", "walk=budget"],
+}, {
+  rule: "pause",
+  name: "our own sends are taken for another's",
+  file: "vault/signing/unknown_sends.ts",
+  guard: " && !await findBlock(tx, proven.hash)",
+  broken: "",
+}, {
+  rule: "pause",
+  name: "an unknown send pauses nobody",
+  file: "vault/signing/unknown_sends.ts",
+  guard: `await pauseAgents(tx, "unknown-send");`,
+  broken: ";",
+  needs: ["otherWallet"],
+}, {
+  rule: "pause",
+  name: "the pause cannot be turned off",
+  file: "vault/signing/unknown_sends.ts",
+  guard: " && !tx.profile.flags.sharedPhrase",
+  broken: "",
+  needs: ["otherWallet"],
+}, {
+  rule: "pause",
+  name: "a pause does not stop payments",
+  file: "vault/grant/decide.ts",
+  guard: `yield ["paused", pauseRefusal(tx, actor)];`,
+  broken: "",
+  needs: ["otherWallet", "walk"],
+}, {
+  rule: "pause",
+  name: "resuming covers sends that the owner was not shown",
+  file: "vault/grant/pause.ts",
+  guard: "review.lastSeq !== shown.lastSeq",
+  broken: "false",
+  needs: ["otherWallet", "walk"],
+}, {
+  rule: "pause",
+  name: "a lost mark pauses nobody",
+  file: "vault/profile/high_water.ts",
+  guard: `await pauseAgents(tx, "rollback");`,
+  broken: "",
+  needs: ["keepsMark"],
+}, {
+  rule: "pause",
+  name: "the mark is raised before the commit",
+  file: "vault/profile/high_water.ts",
+  guard: "tx.afterCommit(() =>",
+  broken: "((raise) => raise())(() =>",
+  needs: ["crashRate"],
+}, {
+  rule: "grant",
+  name: "a lost freeze stays lost",
+  file: "vault/profile/high_water.ts",
+  guard: "if (mark.frozen) await freeze(tx);",
+  broken: "",
+  needs: ["keepsMark"],
+}, {
+  rule: "once",
+  name: "a lost request ID is paid again without asking",
+  file: "vault/grant/decide.ts",
+  guard: "await repeatsUnknownSend(tx, action)",
+  broken: "false",
+  needs: ["copy", "walk=pool"],
+}, {
+  rule: "once",
+  name: "a plan goes on after another copy has paid it",
+  file: "vault/signing/unknown_sends.ts",
+  guard: `await failPayment(tx, twin, "paid-elsewhere");`,
+  broken: "",
+  needs: ["copy", "walk=gathering"],
+}, {
+  rule: "once",
+  name: "an approval outlives its use by another copy",
+  file: "vault/signing/unknown_sends.ts",
+  guard: "WHERE status = 'approved' AND",
+  broken: "WHERE 0 AND",
+  needs: ["copy", "walk=asking", "sharedPhrase"],
+}, {
+  rule: "caps",
+  name: "a late yes refills a budget",
+  file: "vault/grant/review.ts",
+  guard: "(spentRaw > 0n ? spentRaw : 0n)",
+  broken: "0n",
+  needs: ["walk=budget"],
+}, {
+  rule: "grant",
+  name: "a repeat rewords an approved reason",
+  file: "vault/signing/pay.ts",
+  guard: `asked && asked.status !== "expired" ? asked : request`,
+  broken: "request",
+  needs: ["walk=asking"],
+}, {
+  rule: "grant",
+  name: "a representative changes outside the pool",
+  file: "vault/grant/decide.ts",
+  guard: "poolRefusal(tx, { indexes: [action.index], steps: [] })",
+  broken: "null",
+  needs: ["walk=pool"],
+}, {
+  rule: "grant",
+  name: "a representative change does not count towards the pace",
+  file: "vault/signing/represent.ts",
+  guard: `if (next.next === "publish") await countForPace(state);`,
+  broken: "",
+  needs: ["walk=pace"],
+}, {
+  rule: "grant",
+  name: "a representative changes without asking",
+  file: "vault/signing/represent.ts",
+  guard: "amountRaw: balanceOf(account),",
+  broken: "amountRaw: 0n,",
+  needs: ["walk=asking"],
 }];

@@ -1,6 +1,7 @@
 import type { Fetch } from "../../lib/network/http.ts";
 import { hashBlock } from "../../lib/protocol/block.ts";
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
+import { MAX_FUTURE_MS } from "../../lib/protocol/network.ts";
 import { readTransaction } from "../../lib/protocol/transaction.ts";
 import { workFor } from "./cast.ts";
 import { ACCIDENTS, type Exchange, type Fault, type Kind } from "./faults.ts";
@@ -66,17 +67,30 @@ async function toExchange(world: World, stories: Stories, request: Request): Pro
   const body = method === "POST" ? await request.text() : undefined;
   // Hanging up ends a stream, but withdraws no block.
   const signal = path.endsWith("/stream") ? request.signal : null;
-  const deliver = async () =>
-    kind === "work"
-      ? Response.json({ work: workFor(JSON.parse(body!)) })
-      : await world.chain.handle(new Request(url, { method, headers, body, signal }));
+  const deliver = async () => {
+    if (kind === "work") return Response.json({ work: workFor(JSON.parse(body!)) });
+    // The ledger keeps the true time, so what the node's own clock decides is played here.
+    const isEarly = kind === "publish" && offerIn(body!).block.timestamp > world.clocks.node() + MAX_FUTURE_MS;
+    if (isEarly) return new Response(null, { status: 400 });
+    const response = await world.chain.handle(new Request(url, { method, headers, body, signal }));
+    if (kind !== "time") return response;
+    const reply = await response.json();
+    return Response.json({ ...reply, differenceMillis: reply.differenceMillis + world.clocks.errorMs.node });
+  };
   return { world, stories, kind, path, body, deliver };
 }
 
+const offerIn = (body: string) => readTransaction(parseExactJson(body));
+
 function seeOffer({ world, stories, body }: Exchange): void {
-  const transaction = readTransaction(parseExactJson(body!));
+  const transaction = offerIn(body!);
   const hash = hashBlock(transaction.block);
   world.trace(`  offer ${hash.slice(0, 8)}`);
-  world.demand(world.model.signed.has(hash), "once", "A block left the wallet before it was on disk");
+  // A node that has fallen behind is also reminded of confirmed blocks that were made elsewhere.
+  world.demand(
+    world.model.signed.has(hash) || world.chain.confirmed.has(hash),
+    "once",
+    "A block left the wallet before it was on disk",
+  );
   stories.offered.push(transaction);
 }

@@ -10,9 +10,9 @@ import type { World } from "./world.ts";
 
 const signatures = memo<Transaction>();
 
-export function signElsewhere({ model }: World, block: Block): Transaction {
+export function signElsewhere({ everSigned }: World, block: Block): Transaction {
   const hash = hashBlock(block);
-  model.foreign.set(hash, block);
+  everSigned.set(hash, { block });
   const key = () => derivePrivateKey(SEED, KEYS.indexOf(block.publicKey));
   return signatures(hash, () => signBlock(block, key(), workFor(workOrderOf(block))));
 }

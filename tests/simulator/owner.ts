@@ -1,10 +1,11 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
-import { AttoError, toFailure } from "../../lib/core/errors.ts";
+import { type Clock, DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
+import { AttoError, hasCode, toFailure } from "../../lib/core/errors.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
 import { applyChange, reviewChange } from "../../lib/vault/profile/change_grant.ts";
 import { requestCancel, unfreeze } from "../../lib/vault/profile/controls.ts";
 import { decidePayment, listDecisions } from "../../lib/vault/profile/decisions.ts";
 import { createOwner, type Owner, writing } from "../../lib/vault/context.ts";
+import { resumeAgents, reviewPause } from "../../lib/vault/grant/pause.ts";
 import { freeze } from "../../lib/vault/grant/stops.ts";
 import { cancelPayment } from "../../lib/workflows/payments/cancel.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
@@ -17,15 +18,41 @@ import type { World } from "./world.ts";
 export function ownerOf(world: World, onCommit?: () => void): Owner {
   const after = () => {
     onCommit?.();
-    world.model.afterCommit({ actor: "owner", now: world.time.now() });
+    world.model.afterCommit("owner");
   };
-  return createOwner(createVault(world.database.connect({ after }), world.time), "owner", () => Promise.resolve(""));
+  const { clocks, database, highWater, time } = world;
+  const clock: Clock = { now: () => clocks.ours(), elapsed: () => time.elapsedMs, after: time.after.bind(time) };
+  const vault = { ...createVault(database.connect({ after }), clock), highWater };
+  return createOwner(vault, "owner", () => Promise.resolve(""));
 }
 
-export async function changeGrant(world: World, change: GrantChange): Promise<void> {
+/** The owner may read the review for a while before saying yes. */
+export async function changeGrant(world: World, change: GrantChange, readingMs = 0): Promise<void> {
   world.note("owner changes the grant", JSON.stringify(change).replace(/atto:\/\/(.{6})\w+/g, "$1"));
-  const owner = ownerOf(world, () => world.model.grant.change(change));
-  await applyChange(owner, await reviewChange(owner, change));
+  try {
+    const review = await reviewChange(ownerOf(world), change);
+    const reading = { since: world.chain.confirmed.size, budgets: review.budgets };
+    if (readingMs > 0) await world.time.sleep(readingMs).then(() => world.trace("owner says yes"));
+    await applyChange(ownerOf(world, () => world.model.grant.change(change, reading)), review);
+  } catch (error) {
+    // The expiry may have passed, if only by a wrong clock.
+    if (!(error instanceof AttoError && change.accessExpiresAt && world.stormy)) throw error;
+    world.note("grant refused", error.message);
+  }
+}
+
+/** Reads what paused the agents, if anything did, and lets them go on. */
+export async function resume(world: World, readingMs = 0): Promise<void> {
+  const shown = await writing(ownerOf(world), reviewPause);
+  if (!shown) return;
+  if (readingMs > 0) await world.time.sleep(readingMs);
+  const owner = ownerOf(world, () => {
+    world.note("owner resumes");
+    world.model.copies.resumed(shown.sends.map(({ hash }) => hash));
+  });
+  await resumeAgents(owner, shown).catch((error) => {
+    if (!hasCode(error, "WALLET_CHANGED")) throw error;
+  });
 }
 
 export async function setFrozen(world: World, frozen: boolean): Promise<void> {
@@ -46,7 +73,10 @@ export function inventGrant({ random, time }: World, probability: number): Grant
     { askAbove: maybe(0.25, cap(0, 2, 5)) },
     { paymentsPerMinute: random.pick([2, 60, 60, 60, 60]) },
     { budgets: Object.fromEntries(BUDGETS.map((name) => [name, `${random.pick([2, 5, 30])}`])) },
-    { access: "spend", accessExpiresAt: maybe(0.15, time.now() + random.pick([3000, 20_000, HOUR_MS])) },
+    {
+      access: "spend",
+      accessExpiresAt: maybe(0.15, time.now() + random.pick([3000, 20_000, HOUR_MS])),
+    },
   ];
   return Object.assign({}, ...random.some(parts, probability));
 }
@@ -80,16 +110,21 @@ export async function sendAsOwner(machine: Machine, order: Order): Promise<void>
 }
 
 export async function answerWaiting(world: World): Promise<void> {
-  for (const { requestId } of (await listDecisions(ownerOf(world))).payments) {
-    const status = world.random.chance(0.8) ? "approved" : "rejected";
+  for (const { requestId, reason } of (await listDecisions(ownerOf(world))).payments) {
+    const status = !world.strikes(0.2) ? "approved" : "rejected";
     world.note(`owner ${status}`, requestId);
-    const owner = ownerOf(world, () => world.model.grant.answer(requestId, status, world.time.now()));
+    const owner = ownerOf(world, () => world.model.grant.answer(requestId, status, reason));
     // It may have been decided or have lapsed since it was listed.
     await decidePayment(owner, requestId, status).catch((error) => {
       if (!(error instanceof AttoError)) throw error;
     });
-    if (world.random.chance(0.2)) world.time.originMs += 31 * MINUTE_MS;
+    if (world.strikes(0.2)) letTimePass(world, 31 * MINUTE_MS);
   }
+}
+
+export function letTimePass(world: World, spanMs: number): void {
+  world.note("hours pass", `${spanMs}`);
+  world.time.originMs += spanMs;
 }
 
 async function forAWhile({ random, time }: World, start: Promise<void>, end: () => Promise<void>): Promise<void> {
@@ -102,21 +137,17 @@ export const isUnfinished = ({ status }: Order) => !!status && status !== "publi
 
 export async function actAsOwner(machine: Machine): Promise<void> {
   const { world } = machine;
-  const { random, model, time } = world;
+  const { random, model } = world;
   await answerWaiting(world);
   const unfinished = [...model.orders.values()].filter(isUnfinished);
   if (unfinished.length > 0 && random.chance(0.3)) return await cancel(machine, random.pick(unfinished));
   const roll = random.next();
-  if (roll < 0.25) return await changeGrant(world, inventGrant(world, 0.3));
+  if (roll < 0.25) return await changeGrant(world, inventGrant(world, 0.3), random.pick([0, 0, 2000]));
   if (roll < 0.35) return await forAWhile(world, setFrozen(world, true), () => setFrozen(world, false));
   if (roll < 0.45) {
     const revoking = changeGrant(world, { access: random.pick(["read-only", "receive"]), accessExpiresAt: null });
     return await forAWhile(world, revoking, () => changeGrant(world, { access: "spend", accessExpiresAt: null }));
   }
   if (roll < 0.52) return await payAsOwner(machine);
-  if (roll < 0.67) {
-    const spanMs = random.pick([31 * MINUTE_MS, 23 * HOUR_MS, DAY_MS - 2000, 25 * HOUR_MS]);
-    world.note("hours pass", `${spanMs}`);
-    time.originMs += spanMs;
-  }
+  if (roll < 0.67) letTimePass(world, random.pick([31 * MINUTE_MS, 23 * HOUR_MS, DAY_MS - 20_000, 25 * HOUR_MS]));
 }

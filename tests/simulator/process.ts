@@ -48,7 +48,7 @@ export class Process {
     const { random, time, setting: { maxSkewMs } } = world;
     const skewMs = random.between(-maxSkewMs, maxSkewMs);
     const clock: Clock = {
-      now: () => time.now() + skewMs,
+      now: () => world.clocks.ours() + skewMs,
       elapsed: () => time.elapsedMs,
       after: (delayMs, callback) =>
         time.after(Math.max(delayMs, world.shortestTimerMs), () => this.alive && callback()),
@@ -59,7 +59,7 @@ export class Process {
       foldLogSoon() {},
       close: never,
     };
-    const vault = createVault(database, clock, () => this.#fetchSeed());
+    const vault = { ...createVault(database, clock, () => this.#fetchSeed()), highWater: world.highWater };
     this.wallet = createWorkflows({
       vault: { ...createAgentApi({ vault, principal }, settings), logCall: () => Promise.resolve() },
       host: this.#host(),
@@ -86,6 +86,7 @@ export class Process {
   async attend<T>(what: string, detail: string, running: Promise<Answer<T>>): Promise<Answer<T>> {
     const world = this.#world;
     world.trace(`${this.name} calls ${what} ${detail.replace(/atto:\/\/(.{6})\w+/, "$1")}`);
+    using _call = world.model.copies.watchCall();
     const stopWatch = world.time.after(CALL_LIMIT_MS + 1, () => world.demand(false, "calls", `${what} took over 45 s`));
     const answer: Answer<T> = await Promise.race([running, this.#death.promise]);
     stopWatch();
@@ -103,7 +104,7 @@ export class Process {
     world.demand(++this.#transactions < MAX_TRANSACTIONS, "calls", `${this.name} is going round in circles`);
     if (clock) await this.#stall();
     if (!this.alive || world.violation) return await never();
-    const hooks = clock && { before: () => this.#beforeCommit(), after: () => this.#afterCommit(clock) };
+    const hooks = clock && { before: () => this.#beforeCommit(), after: () => this.#afterCommit() };
     const guarded = (sql: Sql) => this.alive ? body(sql) : Promise.reject();
     const [outcome] = await Promise.allSettled([world.database.transact(guarded, hooks)]);
     if (clock) await this.#stall();
@@ -131,9 +132,9 @@ export class Process {
     throw storageFailed();
   }
 
-  #afterCommit(clock: Clock): void {
+  #afterCommit(): void {
     const world = this.#world;
-    world.model.afterCommit({ actor: this.principal.actor, now: clock.now() });
+    world.model.afterCommit(this.principal.actor);
     if (this.#crashes("after") || !world.strikes(world.setting.diskFaultRate / 2)) return;
     world.note("fault: error from a commit that held", this.name);
     throw storageFailed();

@@ -1,6 +1,5 @@
 import { sum } from "../../lib/protocol/amount.ts";
-import { HOUR_MS } from "../../lib/core/clock.ts";
-import type { Block } from "../../lib/protocol/block.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Result } from "../../lib/tools/types.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
@@ -8,7 +7,7 @@ import { type Agent, newOrder, send } from "./agent.ts";
 import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
 import { checkInvoices } from "./invoices.ts";
 import { type Order, pays } from "./model.ts";
-import { cancel, changeGrant, isUnfinished, sendAsOwner, setFrozen } from "./owner.ts";
+import { answerWaiting, cancel, changeGrant, isUnfinished, resume, sendAsOwner, setFrozen } from "./owner.ts";
 import { type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
 
@@ -30,14 +29,18 @@ export const OPEN_GRANT: GrantChange = {
 export async function reckon(machine: Machine, agents: Agent[]): Promise<void> {
   const { world } = machine;
   world.stormy = false;
+  world.clocks.putRight();
   world.trace("CALM");
   await setFrozen(world, false);
-  await changeGrant(world, OPEN_GRANT);
+  // A clock that was an hour ahead would take this grant for expired.
+  const accessExpiresAt = world.setting.wrongClock ? world.time.now() + 55 * MINUTE_MS : null;
+  await changeGrant(world, { ...OPEN_GRANT, accessExpiresAt });
   // The first agent keeps whatever its process has come to believe.
   const [survivor] = agents as [Agent];
   for (const agent of agents) if (agent !== survivor) agent.stop();
   await world.rest();
   await survivor.process.call("limits_get");
+  if (world.setting.wrongClock) await tryPace(world, survivor);
   for (const order of world.model.orders.values()) await finish(machine, survivor, order);
   // A head that the node made up is put right by the next read.
   if (world.setting.perjury) await survivor.process.call("pool_get");
@@ -45,7 +48,48 @@ export async function reckon(machine: Machine, agents: Agent[]): Promise<void> {
   for (const index of INDEXES) await useAccount(world, survivor, index);
   survivor.stop();
   await world.rest();
-  await compareBooks(world, new Process(machine, "auditor", { actor: "agent", client: "auditor" }));
+  const auditor = new Process(machine, "auditor", { actor: "agent", client: "auditor" });
+  await compareWithLedger(world, auditor);
+  if (world.setting.wrongClock) await payTomorrow(world, auditor);
+}
+
+/** The owner is at hand to end a pause, and to approve what looks like a repeat. */
+async function sendWithOwner(world: World, process: Process, order: Order): Promise<void> {
+  for (let attempt = 0; attempt <= ATTEMPTS; attempt++) {
+    const { error } = await send(world, process, order, { waitMs: 0 });
+    world.demand(error?.code !== "MCP_READ_ONLY", "unblocked", "A grant counts as expired with both clocks right");
+    if (error?.code === "WALLET_PAUSED") await resume(world);
+    else if (error?.code === "APPROVAL_REQUIRED") await answerWaiting(world);
+    else return;
+  }
+}
+
+/** The slowest pace must not wait for the date that a wrong clock gave the last payment. */
+async function tryPace(world: World, { process }: Agent): Promise<void> {
+  await changeGrant(world, { paymentsPerMinute: 1 });
+  const { error } = await send(
+    world,
+    process,
+    newOrder(world, "agent", { destination: STRANGERS[2]!, amountRaw: 1n }),
+    { waitMs: 0 },
+  );
+  const waitMs = Number(error?.details?.retryAfterMs ?? 0);
+  world.demand(waitMs < 5 * MINUTE_MS, "unblocked", `The pace holds payments up for ${waitMs} ms`);
+  await changeGrant(world, { paymentsPerMinute: OPEN_GRANT.paymentsPerMinute });
+}
+
+/** Whatever a wrong clock dated, the whole of the tightest grant must be there a day after it was put right. */
+async function payTomorrow(world: World, process: Process): Promise<void> {
+  world.time.originMs += DAY_MS + 10 * MINUTE_MS;
+  await changeGrant(world, {
+    access: "spend",
+    accessExpiresAt: world.time.now() + 10 * MINUTE_MS,
+    policy: { perRequest: null, rolling: [{ days: 1, amount: "1", unit: "RAW" }] },
+    paymentsPerMinute: 1,
+  });
+  const { error } = await send(world, process, newOrder(world, "agent", { destination: STRANGERS[1]!, amountRaw: 1n }));
+  const isEmpty = KEYS.every((key) => world.chain.balanceOf(key) === 0n);
+  world.demand(!error || isEmpty, "unblocked", `A day after the clock was put right: ${error?.message}`);
 }
 
 async function finish(machine: Machine, agent: Agent, order: Order): Promise<void> {
@@ -57,7 +101,7 @@ async function finish(machine: Machine, agent: Agent, order: Order): Promise<voi
     if (needsCancel) world.note("cancel needed after a false word", order.requestId);
     if (order.cancelled || needsCancel) await cancel(machine, order);
     else if (order.actor === "owner") await sendAsOwner(machine, order);
-    else await send(world, agent.process, order);
+    else await sendWithOwner(world, agent.process, order);
   }
   world.demand(!isUnfinished(order), "settles", `${order.requestId} is still ${order.status}`);
 }
@@ -70,8 +114,8 @@ async function useAccount(world: World, { process }: Agent, index: number): Prom
     if (chain.balanceOf(publicKey) === 0n) await chain.faucet(publicKey, 5n);
     if (chain.receivables(publicKey).length > 0) await process.call("receive_all", { index });
     const order = newOrder(world, "agent", { index, destination: STRANGERS[0]!, amountRaw: 1n });
-    await send(world, process, order);
-    if (isUnfinished(order)) await world.rest().then(() => send(world, process, order));
+    await sendWithOwner(world, process, order);
+    if (isUnfinished(order)) await world.rest().then(() => sendWithOwner(world, process, order));
     if (model.paymentsOf(order).length > 0 && hasReceivedAll(world, publicKey)) return;
   }
   world.demand(false, "settles", `Account ${index} cannot both receive and pay`);
@@ -87,13 +131,7 @@ function hasReceivedAll(world: World, publicKey: Hex): boolean {
   return true;
 }
 
-/** A node that falsely calls a block of ours confirmed hides the one that really holds that height. */
-function isHidden({ model, setting }: World, { publicKey, height }: Block): boolean {
-  return setting.perjury &&
-    [...model.signed.values()].some(({ block }) => block.publicKey === publicKey && block.height === height);
-}
-
-async function compareBooks(world: World, process: Process): Promise<void> {
+async function compareWithLedger(world: World, process: Process): Promise<void> {
   const { chain, model } = world;
   const limits = (await process.call<Result<"limits_get">>("limits_get")).result!;
   const { items } = (await process.call<Result<"journal_list">>("journal_list", { limit: 100 })).result!;
@@ -123,12 +161,12 @@ async function compareBooks(world: World, process: Process): Promise<void> {
     }
     if (record?.status === "published") counted.push(order.amountRaw);
   }
-  for (const [hash, block] of model.foreign) {
-    if (block.type !== "SEND" || !chain.confirmed.has(hash) || model.signed.has(hash)) continue;
+  for (const unknown of model.copies.unknownSends()) {
+    const { hash, block } = unknown;
     const times = items.filter((record) => record.hash === hash && record.status === "published").length;
     // A move inside the pool uses no allowance, and the pool may have changed since.
-    const isRight = times === 1 || (times === 0 && (KEYS.includes(block.receiverPublicKey) || isHidden(world, block)));
-    world.demand(isRight, "settles", `Another wallet's send is counted ${times} times`);
+    const mayBeUncounted = KEYS.includes(block.receiverPublicKey) || model.copies.isHidden(unknown);
+    world.demand(times === 1 || (times === 0 && mayBeUncounted), "found", `An unknown send is counted ${times} times`);
     if (times > 0) counted.push(block.amount);
   }
   const { publishedRaw } = limits.rolling[0]!;

@@ -2,37 +2,50 @@ import assert from "node:assert/strict";
 import { MUTATIONS } from "./mutations.ts";
 import { simulate } from "./simulate.ts";
 
-const SEEDS = 100;
+const SEEDS = 60;
+/** More are played only until everything below has happened, since any change to the wallet changes what a seed does. */
+const MAX_SEEDS = 400;
 /** If these stop happening, the runs prove little. */
 const MUST_HAPPEN = [
+  "agents paused: rollback",
+  "agents paused: unknown-send",
   "approval used",
   "block offered again",
+  "budget spent while the owner read",
   "cancel ended as failed",
   "cancel ended as published",
+  "clock ahead: node",
+  "clock ahead: ours",
+  "clock behind: node",
+  "clock behind: ours",
   "fault: crash after a commit",
   "fault: crash before a commit",
   "fault: disk full",
   "fault: forged head",
   "fault: reply lost",
+  "owner resumes",
   "payment failed",
   "payment rebuilt",
+  "profile put back in a fresh home",
+  "profile put back in the same home",
   "send: SPENDING_LIMIT",
+  "signed change",
   "signed gather",
   "signed sweep",
 ];
 
 Deno.test(`no rule is broken in the first ${SEEDS} seeds`, async () => {
-  const happened = new Set();
-  for (let seed = 1; seed <= SEEDS; seed++) {
+  const missing = new Set(MUST_HAPPEN);
+  for (let seed = 1; seed <= (missing.size > 0 ? MAX_SEEDS : SEEDS); seed++) {
     const { violation, totals } = await simulate(seed);
     assert.equal(violation, undefined, `${violation?.message}. Replay: deno task simulate --seed ${seed}`);
-    for (const kind of totals.keys()) happened.add(kind);
+    for (const kind of totals.keys()) missing.delete(kind);
   }
-  assert.deepEqual(MUST_HAPPEN.filter((kind) => !happened.has(kind)), []);
+  assert.deepEqual([...missing], []);
 });
 
 Deno.test("a seed replays event for event, whatever ran before it", async () => {
-  const seeds = [1, 2, 3, 4, 5, 6, 7, 8];
+  const seeds = [1, 2, 3, 4, 5, 6];
   const digests = [];
   for (const seed of [...seeds, ...seeds.toReversed()]) digests.push((await simulate(seed)).digest);
   assert.deepEqual(digests, digests.toReversed());

@@ -8,8 +8,10 @@ import { Agent, STEP_RAW } from "./agent.ts";
 import { INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
 import { actElsewhere, receiveElsewhere } from "./other_wallet.ts";
-import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf } from "./owner.ts";
-import { reckon } from "./reckoning.ts";
+import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf, resume, setFrozen } from "./owner.ts";
+import type { Machine } from "./process.ts";
+import { OPEN_GRANT, reckon } from "./reckoning.ts";
+import { playWalk, tightRule } from "./walk.ts";
 import { type Violation, World } from "./world.ts";
 
 export type Run = { violation?: Violation; totals: Map<string, number>; digest: string };
@@ -47,29 +49,62 @@ export async function stage(world: World, play: (world: World, settings: Setting
     (error) => world.demand(false, "calls", `${error?.stack ?? error}`),
   );
   world.demand(await world.time.run(() => ended || !!world.violation), "settles", "Everything waits for nothing");
-  await checkAudit(world);
+  for (const profile of world.profiles) await checkAudit(profile);
   return { violation: world.violation, totals: world.totals, digest: world.digest() };
 }
 
+/** One copy of the profile with its agents, after their part of the run. */
+type Played = { machine: Machine; agents: Agent[] };
+
 async function playAtRandom(world: World, settings: Settings): Promise<void> {
-  const { random, time } = world;
+  const { random, setting, time } = world;
+  world.stormy = true;
+  const play = setting.walk ? playWalk : playStorm;
+  const original = play(world, settings);
+  const copy = setting.copy &&
+    await time.sleep(random.between(0, setting.walk ? 15_000 : 3000)).then(() => world.copy());
+  if (copy && setting.copy === "put back") await putBack(await original, copy);
+  const played = await Promise.all(copy ? [play(copy, settings), original] : [original]);
+  const [kept, dropped] = setting.copy === "live" && random.chance(0.5) ? played.toReversed() : played;
+  for (const agent of dropped?.agents ?? []) agent.stop();
+  await reckon(kept!.machine, kept!.agents);
+}
+
+async function playStorm(world: World, settings: Settings): Promise<Played> {
+  const { clocks, random, setting, time } = world;
   const machine = { world, settings, fetch: createNetwork(world) };
-  const agents = ["A", "B", "C"].slice(0, random.between(1, 3)).map((name, n) => new Agent(machine, name, n === 0));
-  const repeat = async (times: number, act: () => Promise<unknown>) => {
+  const names = ["A", "B", "C"].slice(0, random.between(1, setting.copy ? 2 : 3));
+  const agents = names.map((name, n) => new Agent(machine, name, n === 0));
+  const repeat = async (times: number, act: () => unknown) => {
     for (let done = 0; done < times; done++) {
       await time.sleep(random.between(0, random.pick([50, 1000, 4000])));
       await act();
     }
   };
-  world.stormy = true;
+  const attend = () => resume(world, random.pick([0, 1000])).then(() => answerWaiting(world));
   await Promise.all([
     // Two at a time for some, so that calls also meet inside one process.
     ...[...agents, random.pick(agents)].map((agent) => repeat(random.between(2, 4), () => agent.act())),
     repeat(random.between(0, 6), () => actAsOwner(machine)),
-    repeat(world.setting.asks ? 12 : 0, () => answerWaiting(world)),
-    repeat(random.pick([0, 0, 3, 8]), () => actElsewhere(world)),
+    repeat(setting.asks ? 12 : setting.copy || setting.otherWallet ? 6 : 0, attend),
+    repeat(world.isCopy ? 0 : setting.otherWallet, () => actElsewhere(world)),
+    repeat(setting.wrongClock ? random.between(2, 6) : 0, () => clocks.jump()),
   ]);
-  await reckon(machine, agents);
+  return { machine, agents };
+}
+
+/** The original is stopped and replaced by the copy, which loses whatever the owner has done last. */
+async function putBack({ machine: { world }, agents }: Played, copy: World): Promise<void> {
+  const lost = world.random.pick(["nothing", "nothing", "freeze", "revocation"]);
+  if (lost === "freeze") await setFrozen(world, true);
+  if (lost === "revocation") await changeGrant(world, { access: "read-only", accessExpiresAt: null });
+  for (const agent of agents) agent.stop();
+  const { keepsMark } = world.setting;
+  world.note(`profile put back ${keepsMark ? "in the same home" : "in a fresh home"}`, `losing ${lost}`);
+  // In a fresh home, nothing is left of a freeze or a revocation that any wallet could find.
+  if (!keepsMark) return;
+  copy.model.copies.hasLostMark = lost === "revocation";
+  if (lost === "freeze") copy.model.grant.frozen = true;
 }
 
 async function setUp(world: World): Promise<Settings> {
@@ -92,7 +127,14 @@ async function setUp(world: World): Promise<Settings> {
   };
   await world.database.transact((sql) => saveProfile(sql, { ...profile, settings }));
   await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
-  await setSharedPhrase(ownerOf(world), true);
+  await setSharedPhrase(ownerOf(world), world.setting.sharedPhrase);
+  const { walk } = world.setting;
+  await (walk ? changeGrant(world, { ...OPEN_GRANT, ...tightRule(world, walk) }) : grantForStorm(world));
+  return settings;
+}
+
+async function grantForStorm(world: World): Promise<void> {
+  const { random } = world;
   await changeGrant(world, { pool: { indexes: INDEXES, consolidate: false } });
   await changeGrant(world, inventGrant(world, 1));
   if (world.setting.gathers) {
@@ -100,7 +142,6 @@ async function setUp(world: World): Promise<Settings> {
     await changeGrant(world, { pool: { indexes: INDEXES, consolidate: true }, ...(random.chance(0.7) && { policy }) });
   }
   if (world.setting.asks) await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
-  return settings;
 }
 
 /** The chain of receipts is whole, and has one for each signature and each end of a payment. */
