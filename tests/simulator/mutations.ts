@@ -244,6 +244,13 @@ export const MUTATIONS: Mutation[] = [{
   needs: ["copy=live", "wrongClock", "walk"],
 }, {
   rule: "found",
+  name: "saved accounts outside the pool are never read",
+  file: "vault/accounts/accounts.ts",
+  guard: "!tx.vault.checked.has(index)",
+  broken: "index < 0",
+  needs: ["otherWallet", "walk=pool"],
+}, {
+  rule: "found",
   name: "an unknown send is not counted",
   file: "vault/signing/unknown_sends.ts",
   guard: "if (!counted) return;",

@@ -129,7 +129,8 @@ async function setUp(world: World): Promise<Settings> {
   await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
   await setSharedPhrase(ownerOf(world), world.setting.sharedPhrase);
   const { walk } = world.setting;
-  await (walk ? changeGrant(world, { ...OPEN_GRANT, ...tightRule(world, walk) }) : grantForStorm(world));
+  if (walk) for (const change of [OPEN_GRANT, tightRule(world, walk)]) await changeGrant(world, change);
+  else await grantForStorm(world);
   return settings;
 }
 
