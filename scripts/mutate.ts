@@ -9,27 +9,34 @@ import { fileURLToPath } from "node:url";
 import { type Mutation, MUTATIONS } from "../tests/simulator/mutations.ts";
 
 const ROOT = fileURLToPath(new URL("../", import.meta.url));
-const COPIED = ["lib", "tests/simulator", "scripts/simulate.ts", "package.json", "deno.json"];
+const COPIED = ["lib", "tests/simulator", "tests/support", "scripts/simulate.ts", "package.json", "deno.json"];
 const MAX_SEEDS = 3000;
-const SIMULATE = ["run", "-A", "--quiet", "--no-lock", "--node-modules-dir=manual", "scripts/simulate.ts"];
+const FLAGS = ["-A", "--quiet", "--no-check", "--no-lock", "--node-modules-dir=manual"];
+const SIMULATE = ["run", ...FLAGS, "scripts/simulate.ts"];
 
-/** The first seed that breaks this very rule, or why there is none. A missing guard may break others sooner. */
-async function findBreach(cwd: string, { rule, needs = [] }: Mutation) {
-  const args = [...SIMULATE, "--seeds", `${MAX_SEEDS}`, "--keep-going", ...needs.map((need) => `--with=${need}`)];
+/** `replay` holds Deno's arguments for the one run that broke the rule. */
+type Breach = { where: string; message: string; replay: string[] };
+
+/** The first run that breaks this very rule, or why there is none. A missing guard may break others sooner. */
+async function findBreach(cwd: string, { rule, story, needs = [] }: Mutation): Promise<Breach | string> {
+  const args = story
+    ? ["test", ...FLAGS, "tests/simulator/stories_test.ts", "--filter", story]
+    : [...SIMULATE, "--seeds", `${MAX_SEEDS}`, "--keep-going", ...needs.map((need) => `--with=${need}`)];
   const child = spawn(Deno.execPath(), args, { cwd, stdio: ["ignore", "pipe", "ignore"] });
-  let last = "";
+  let last = "nothing was played";
   try {
     for await (const line of createInterface({ input: child.stdout })) {
-      last = line;
-      const [, broken, message, seed] = /^Broke "(\w+)": (.*)\. Replay: .* (\d+)$/.exec(line) ?? [];
-      if (broken === rule) return { seed: seed!, message: message! };
+      last = line || last;
+      const [, broken, message = "", seed] = /Broke "(\w+)": (.*?)(?:\. Replay: .* (\d+))?$/.exec(line) ?? [];
+      if (broken !== rule) continue;
+      return seed
+        ? { where: `seed ${seed}`, message, replay: [...SIMULATE, "--seed", seed] }
+        : { where: "the story", message, replay: args };
     }
   } finally {
     child.kill();
   }
-  return last.startsWith(`${MAX_SEEDS} of`)
-    ? `none of ${MAX_SEEDS} seeds broke the rule`
-    : "the simulator stopped early";
+  return `the rule was not broken: ${last}`;
 }
 
 async function attempt(cwd: string, mutation: Mutation): Promise<[caught: boolean, how: string]> {
@@ -41,11 +48,9 @@ async function attempt(cwd: string, mutation: Mutation): Promise<[caught: boolea
   const breach = await findBreach(cwd, mutation);
   Deno.writeTextFileSync(path, source);
   if (typeof breach === "string") return [false, breach];
-  const { seed, message } = breach;
-  const control = await new Deno.Command(Deno.execPath(), { args: [...SIMULATE, "--seed", seed], cwd }).output();
-  return control.success
-    ? [true, `seed ${seed}: ${message}`]
-    : [false, `seed ${seed} fails with the guard in place too`];
+  const { where, message, replay } = breach;
+  const control = await new Deno.Command(Deno.execPath(), { args: replay, cwd }).output();
+  return control.success ? [true, `${where}: ${message}`] : [false, `${where} fails with the guard in place too`];
 }
 
 const chosen = MUTATIONS.filter(({ rule, name }) =>

@@ -11,6 +11,8 @@ export type Mutation = {
   broken: string;
   /** Only seeds with these kinds of trouble are played, which saves time. */
   needs?: `${keyof Setting}${"" | `=${string}`}`[];
+  /** Words from the title of a story to play instead of seeds, for a chain of events that chance seldom finds. */
+  story?: string;
 };
 
 export const MUTATIONS: Mutation[] = [{
@@ -331,7 +333,7 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/signing/unknown_sends.ts",
   guard: `await failPayment(tx, twin, "paid-elsewhere");`,
   broken: "",
-  needs: ["copy", "walk=gathering"],
+  story: "an approved plan ends",
 }, {
   rule: "once",
   name: "an approval outlives its use by another copy",

@@ -129,7 +129,7 @@ async function setUp(world: World): Promise<Settings> {
   await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
   await setSharedPhrase(ownerOf(world), world.setting.sharedPhrase);
   const { walk } = world.setting;
-  if (walk) for (const change of [OPEN_GRANT, tightRule(world, walk)]) await changeGrant(world, change);
+  if (walk) { for (const change of [OPEN_GRANT, tightRule(world, walk)]) await changeGrant(world, change); }
   else await grantForStorm(world);
   return settings;
 }

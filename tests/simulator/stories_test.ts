@@ -4,22 +4,23 @@ import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
 import { receiveElsewhere } from "./other_wallet.ts";
-import { cancel, changeGrant } from "./owner.ts";
+import { answerWaiting, cancel, changeGrant } from "./owner.ts";
 import { Process } from "./process.ts";
-import { OPEN_GRANT } from "./reckoning.ts";
 import { stage } from "./simulate.ts";
 import { World } from "./world.ts";
 import { isPublish } from "../support/test_node.ts";
 
+const AGENT = { actor: "agent", client: "story" };
+const PLAIN_SETTING = { walk: "gathering", maxSkewMs: 0, perjury: false, keepsMark: false, sharedPhrase: true };
 const never = () => new Promise(() => {});
 
 /** One server on virtual time, with no fault but those that the story sets in `node.intercept`. */
 function story(name, tell) {
   Deno.test(name, async () => {
     const world = new World(1);
+    Object.assign(world.setting, PLAIN_SETTING);
     Object.assign(world.chain.behaviour, { oldNode: false, confirmationMs: 20 });
     const { violation } = await stage(world, async (_world, settings) => {
-      await changeGrant(world, OPEN_GRANT);
       const [node, network] = [{}, createNetwork(world)];
       const fetch = (request) =>
         new Promise((resolve, reject) => {
@@ -27,11 +28,11 @@ function story(name, tell) {
           Promise.resolve(node.intercept?.(request, network) ?? network(request)).then(resolve, reject);
         });
       const machine = { world, settings, fetch };
-      const server = new Process(machine, "server", { actor: "agent", client: "story" });
+      const server = new Process(machine, "server", AGENT);
       const order = (terms) => newOrder(world, "agent", { destination: STRANGERS[0], amountRaw: 1n, ...terms });
       await tell({ world, machine, node, order, pay: (order, signal) => send(world, server, order, {}, signal) });
     });
-    assert.equal(violation, undefined, violation?.message);
+    assert.equal(violation, undefined, `Broke "${violation?.rule}": ${violation?.message}`);
   });
 }
 
@@ -94,4 +95,25 @@ story("a payment that was signed while every clock was a day ahead can be cancel
   world.time.originMs -= DAY_MS;
   await cancel(machine, early);
   assert.equal(early.status, "failed");
+});
+
+story("an approved plan ends when a live copy has made its payment", async ({ world, machine, node, order, pay }) => {
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  const copy = await world.copy();
+  const gathered = order({ amountRaw: 19n * STEP_RAW });
+  await pay(gathered);
+  await answerWaiting(world);
+  node.intercept = (request) => isPublish(request) ? new Response(null, { status: 400 }) : undefined;
+  await pay(gathered);
+  node.intercept = undefined;
+
+  // The copy pays from the one account that the plan does not use.
+  await world.chain.faucet(KEYS[2], 19n * STEP_RAW);
+  await world.rest().then(() => receiveElsewhere(world, 2));
+  const server = new Process({ ...machine, world: copy, fetch: createNetwork(copy) }, "copy", AGENT);
+  const twin = copy.model.orderFor(world.asked[0]);
+  await send(copy, server, twin);
+  await answerWaiting(copy);
+  assert.equal((await send(copy, server, twin)).result?.index, 2);
+  assert.deepEqual((await pay(gathered)).error?.details, { failure: "paid-elsewhere" });
 });
