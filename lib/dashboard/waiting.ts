@@ -24,13 +24,14 @@ export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
 }
 
 function showPayment(decision: PaymentDecision) {
-  const { payment, payee: { own, lookAlike }, obstacle } = decision;
+  const { payment, payee: { own, lookAlike, paid }, obstacle } = decision;
   return {
     kind: "payment" as const,
     ...payment,
     digest: digestOf(payment),
     approvalDigest: digestOf(payment),
     facts: describeDecision(decision, COMMANDS),
+    paid: paid?.total,
     isOwn: !!own,
     hasLookAlike: !!lookAlike,
     isHeldUp: !!obstacle,

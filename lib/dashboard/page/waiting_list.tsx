@@ -42,7 +42,7 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
 }
 
 function Payment({ payment }: { payment: WaitingPayment }) {
-  const { amount, label, destination, reason, paidBefore, isOwn, hasLookAlike, isHeldUp } = payment;
+  const { amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp } = payment;
   return (
     <>
       <p class="headline">
@@ -54,7 +54,7 @@ function Payment({ payment }: { payment: WaitingPayment }) {
         {isOwn && <Tag>This wallet</Tag>}
         {hasLookAlike && <Tag tone="bad">Look-alike name</Tag>}
         {isHeldUp && <Tag tone="warn">Held up</Tag>}
-        {!paidBefore && <Tag tone="warn">Never paid before</Tag>}
+        {paid ? <Tag>Paid {inAtto(paid)} before</Tag> : <Tag tone="warn">Never paid before</Tag>}
       </p>
       <p class="detail">{reason ? <Theirs text={reason} /> : "The agent gave no reason."}</p>
     </>
