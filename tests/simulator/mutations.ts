@@ -180,7 +180,7 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/journal/node_clock.ts",
   guard: "await endOverlongWaits(tx, limit);",
   broken: "",
-  needs: ["wrongClock=ours", "walk=asking"],
+  story: "an approval that was given under a fast clock",
 }, {
   rule: "grant",
   name: "our fast clock refills the pace",

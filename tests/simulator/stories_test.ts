@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DAY_MS } from "../../lib/core/clock.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
@@ -116,4 +116,16 @@ story("an approved plan ends when a live copy has made its payment", async ({ wo
   await answerWaiting(copy);
   assert.equal((await send(copy, server, twin)).result?.index, 2);
   assert.deepEqual((await pay(gathered)).error?.details, { failure: "paid-elsewhere" });
+});
+
+story("an approval that was given under a fast clock lasts no longer for it", async ({ world, order, pay }) => {
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  const asked = order();
+  await pay(asked);
+  world.clocks.errorMs.ours = 25 * HOUR_MS;
+  await pay(asked);
+  await answerWaiting(world);
+  world.clocks.putRight();
+  world.time.originMs += 35 * MINUTE_MS;
+  assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
 });

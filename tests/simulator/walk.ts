@@ -61,7 +61,8 @@ export async function playWalk(world: World, settings: Machine["settings"]) {
   const meanwhile = () => actElsewhere(world).then(() => agent.process.call("pool_get"));
   const isShared = !!setting.copy || setting.otherWallet > 0;
   const weighted: [number, () => unknown][] = [
-    [4, pay],
+    [3, pay],
+    [2, () => agent.process.call("limits_get").then(pay)],
     [walk === "asking" || setting.copy ? 5 : 2, retry],
     [walk === "gathering" || walk === "expiry" ? 2 : 1, getStuck],
     [1, represent],
