@@ -68,12 +68,15 @@ export class Invoices {
 
   /** First asks the node about the newest invoices whose status cannot be told without it. */
   async list(query: InvoiceQuery, signal: AbortSignal) {
-    const { signer: { reader, parts: { vault, clock } }, receiver: { record } } = this.parts;
+    const { signer: { reader, parts: { vault, clock } }, receiver: { record }, stays } = this.parts;
     const { batchSize } = reader.node;
     const doubtful = await vault.watchTargets({ kind: "doubtful", count: ASKING_STREAMS * batchSize });
+    // With no listener in this process, the newest open invoices fill the streams that are left.
+    const [skip, count] = [doubtful.map(({ index }) => index), ASKING_STREAMS * batchSize - doubtful.length];
+    const likely = stays() || count === 0 ? [] : await vault.watchTargets({ kind: "likeliest", count, skip });
     using limit = deadline(clock, BELIEVED_QUIET_MS + PATIENCE_MS, signal);
     const failures = await Promise.all(
-      inBatches(doubtful, batchSize).map((targets) =>
+      inBatches([...doubtful, ...likely.filter(({ invoice }) => invoice)], batchSize).map((targets) =>
         this.#withStream(limit.signal, () => {
           const quietMs = targets.some(({ invoice }) => invoice?.awaitsExpiry) ? BELIEVED_QUIET_MS : FIRST_QUIET_MS;
           return checkAddresses(reader, { targets, quietMs, verifies: true, record }, limit.signal);

@@ -68,6 +68,7 @@ Deno.test("a payment that the next node does not bear out is withdrawn, and a re
   await using wallet = await startWallet();
   const invoice = await createInvoice(wallet.owner, { id: "a", amountRaw: atto(5) });
   await pay(wallet, invoice, 5);
+  assert.equal((await command(wallet, "invoice", "list")).items[0].pending.atto, "5");
   assert.equal((await command(wallet, "invoice", "show", "a")).invoice.status, "paid");
 
   await using honest = await startTestNode();

@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { Backoff, untilWake } from "../../../lib/core/backoff.ts";
+import { systemClock } from "../../../lib/core/clock.ts";
+import { AttoError } from "../../../lib/core/errors.ts";
+import { drain } from "../../../lib/workflows/receiving/scan_pending.ts";
+
+/** Reads a stream that gives some items and fails after the given time. */
+async function outcomeOf(code, httpStatus, afterMs) {
+  let elapsed = 0;
+  const taken = [];
+  async function* stream() {
+    yield* [1, 2, 3];
+    elapsed = afterMs;
+    throw new AttoError(code, "", { details: { httpStatus } });
+  }
+  const outcome = await drain({ ...systemClock, elapsed: () => elapsed }, stream(), (items) => taken.push(...items))
+    .then(() => "ended", () => "failed");
+  assert.deepEqual(taken, [1, 2, 3]);
+  return outcome;
+}
+
+Deno.test("only a stream that was accepted and then dropped ends without an error", async () => {
+  for (
+    const [code, httpStatus, afterMs, expected] of [
+      ["NODE_STREAM_ERROR", undefined, 60_000, "ended"],
+      ["NODE_STREAM_ERROR", 504, 60_000, "ended"],
+      ["NODE_STREAM_ERROR", undefined, 10, "failed"],
+      ["NODE_STREAM_ERROR", 504, 10, "failed"],
+      ["NODE_STREAM_ERROR", 429, 60_000, "failed"],
+      ["INVALID_NODE_RESPONSE", undefined, 60_000, "failed"],
+    ]
+  ) assert.equal(await outcomeOf(code, httpStatus, afterMs), expected, `${code} ${httpStatus} after ${afterMs} ms`);
+});
+
+Deno.test("the wait doubles after refusals, but not after idle drops, and a jump of the date is a sleep", async () => {
+  let [now, ticks] = [0, 0];
+  const after = (delayMs, callback) => {
+    now += ++ticks === 10 ? 3_600_000 : delayMs;
+    const timer = setTimeout(callback);
+    return () => clearTimeout(timer);
+  };
+  const [clock, { signal }] = [{ now: () => now, after }, new AbortController()];
+  const backoff = new Backoff();
+  const delays = [];
+  for (const lastedMs of [5, 5, 5, 60_000, 60_000]) {
+    backoff.noteStream(lastedMs);
+    delays.push(backoff.delayMs);
+    await backoff.wait(clock, signal);
+  }
+  assert.deepEqual(delays, [1000, 2000, 4000, 1000, 1000]);
+  await untilWake(clock, signal);
+  assert.equal(ticks, 10);
+});
