@@ -31,7 +31,7 @@ async function main(args: string[]): Promise<number> {
   const flags = serverFlags(args);
   if (!flags) return await (await import("./lib/cli/run.ts")).run(args);
   if (Deno.stdin.isTerminal()) {
-    console.error("atto-mcp is waiting for an MCP client. For commands, press Ctrl+C and run `atto-mcp --help`.");
+    console.error("atto-mcp is waiting for an MCP client. For commands, press Ctrl+C and run it again with --help.");
   }
   const { "data-dir": dataDir, profile, playground, budget, tools } = flags;
   try {

@@ -3,7 +3,7 @@ import { RAW_PER_ATTO } from "../protocol/amount.ts";
 import { AttoError } from "../core/errors.ts";
 import { LIVE_GATEWAY } from "../protocol/network.ts";
 import type { Profile } from "../vault/db/profile_row.ts";
-import type { Endpoints } from "../workflows/workflows.ts";
+import type { Endpoints } from "../workflows/options.ts";
 
 export const LEDGER_FILE = "playground-ledger.sqlite";
 export const PLAY_FUNDS_RAW = 1000n * RAW_PER_ATTO;

@@ -5,7 +5,7 @@ import * as z from "zod/v4";
 import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
 import * as is from "../vault/rpc/schemas.ts";
 import type { LocalWork } from "../work/types.ts";
-import type { Host } from "../workflows/workflows.ts";
+import type { Host } from "../workflows/options.ts";
 import { memberOf, remote } from "./rpc.ts";
 import type { Notices } from "./sandbox_api.ts";
 
@@ -25,14 +25,18 @@ export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi
   })],
   inspect: () => [],
   progress: () => [z.int(), is.text(1000)],
-  // The fields that the terminal prints as they are.
-  receiving: () => [z.looseObject({
-    event: z.string().regex(/^[a-z]{1,20}$/),
-    index: is.index().optional(),
-    address: z.string().regex(/^atto:\/\/[a-z2-7]{61}$/).optional(),
-    amount: z.looseObject({ raw: z.string().regex(/^\d{1,20}$/) }).optional(),
-    delayMs: z.number().optional(),
-  }) as never],
+  receiving: () => [z.union([
+    z.strictObject({ event: z.literal("reconnecting"), delayMs: z.number().min(0), error: is.failure().optional() }),
+    z.strictObject({
+      event: z.enum(["pending", "receiving", "received", "retry", "skipped"]),
+      index: is.index(),
+      address: z.string().regex(/^atto:\/\/[a-z2-7]{61}$/),
+      sendHash: is.hash(),
+      amount: is.amount(),
+      hash: is.hash().optional(),
+      error: is.failure().optional(),
+    }),
+  ])],
 };
 
 /** `host` validates its arguments, since they may come from a sandbox that has been taken over. */

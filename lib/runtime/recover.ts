@@ -6,10 +6,13 @@ import { keepFound, type Kept } from "../vault/backup/recover.ts";
 import { type CallContext, currentProfile, reading, writing } from "../vault/context.ts";
 import { requireWallet } from "../vault/db/profile_row.ts";
 import { requireAccess } from "../vault/grant/access.ts";
-import { INVOICE_GAP, noteScanned } from "../vault/invoices/numbering.ts";
+import { noteScanned } from "../vault/invoices/numbering.ts";
 import { finishCatchUp, readRestore } from "../vault/journal/restore_state.ts";
 import type { Use } from "../workflows/receiving/find_used.ts";
 import type { Session } from "./session.ts";
+
+export { DEFAULT_GAP } from "../vault/accounts/addresses.ts";
+export { INVOICE_GAP } from "../vault/invoices/numbering.ts";
 
 /** Streams that a scan holds open at once. */
 export const SCAN_CONNECTIONS = 25;
@@ -37,11 +40,14 @@ export class Recovery {
     }
   }
 
-  async scanInvoices(): Promise<void> {
-    const below = await this.#scan("invoice", FIRST_INVOICE_INDEX, FIRST_INVOICE_INDEX + INVOICE_GAP, INVOICE_GAP);
-    const last = [...this.found.values()].filter(({ kind, balanceRaw }) => kind === "invoice" && balanceRaw !== null)
-      .sort((a, b) => b.index - a.index)[0];
-    if (last) await this.session.sandbox.readAccounts([last.index]);
+  /** Counts the payments of every invoice that it finds, so that none that was paid is left listed as open. */
+  async scanInvoices(gap: number): Promise<void> {
+    const below = await this.#scan("invoice", FIRST_INVOICE_INDEX, FIRST_INVOICE_INDEX + gap, gap);
+    const opened = [...this.found.values()].filter(({ kind, balanceRaw }) => kind === "invoice" && balanceRaw !== null);
+    for (const [position, { index }] of opened.entries()) {
+      this.progress(`Counting the payments of invoice ${position + 1} of ${opened.length}`);
+      await this.session.sandbox.countInvoice(index);
+    }
     await writing(this.ctx, (tx) => noteScanned(tx, below));
   }
 

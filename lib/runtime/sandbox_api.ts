@@ -3,14 +3,16 @@ import type { Resumed } from "../mcp/transport.ts";
 import { createFetch } from "../network/environment.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
-import { systemClock } from "../core/clock.ts";
+import { pause, systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { createRuntime } from "../tools/runtime.ts";
 import type { Call, Outcome } from "../tools/types.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
-import { createWorkflows, type Host, type WorkflowOptions } from "../workflows/workflows.ts";
+import type { Host, WorkflowOptions } from "../workflows/options.ts";
+import { countPayments } from "../workflows/receiving/check.ts";
+import { createWorkflows } from "../workflows/workflows.ts";
 import { type Caller, type Remote, remote } from "./rpc.ts";
 
 /** What the sandbox tells the terminal unasked. */
@@ -30,6 +32,8 @@ export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "fr
 
 export type SandboxApi = ReturnType<typeof createSandboxApi>;
 
+/** Lets background work tell the vault that it has stopped, so that another process takes over at once. */
+const WIND_DOWN_MS = 25;
 const QUIET_CALL = { progress() {}, attachImage() {} };
 
 /** What the vault's process can ask of a sandbox. */
@@ -49,6 +53,7 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
       ? { error: { ...outcome.error, message: aimHints(outcome.error.message, profileFlags, program) } }
       : outcome;
   };
+  let isReceiving = false;
   const cancels = new Map<number, AbortController>();
   return {
     answer,
@@ -78,8 +83,15 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
         await Promise.all(indexes.map((index) => vault.accountQuery(index))),
         workflows.closed,
       ),
-    startReceiving: () => workflows.receiver.start((event) => void host.receiving(event).catch(() => {})),
+    countInvoice: (index: number) => countPayments(workflows.signer.reader, index, workflows.closed),
+    startReceiving(): void {
+      isReceiving = true;
+      workflows.receiver.start((event) => void host.receiving(event).catch(() => {}));
+    },
     startBackground: () => client.run("background", () => workflows.receiver.start()),
-    close: () => workflows.close(),
+    async close(): Promise<void> {
+      workflows.close();
+      if (config.front === "mcp" || isReceiving) await pause(systemClock, WIND_DOWN_MS, new AbortController().signal);
+    },
   };
 }

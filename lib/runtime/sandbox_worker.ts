@@ -56,7 +56,7 @@ async function startServer(config: SandboxConfig) {
     async close(): Promise<void> {
       clearTimeout(delay);
       await service.close();
-      (await loading)?.close();
+      await (await loading)?.close();
     },
   };
 }

@@ -1,5 +1,7 @@
 import { deadline, pause, systemClock, untilAborted } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
+import { aimHints } from "../core/hints.ts";
+import { programCommand } from "../core/owner_command.ts";
 import { type ProfileChoice, profileFlags, resolveProfile } from "../storage/profile_paths.ts";
 import { parseToolSet } from "../tools/tool_sets.ts";
 import { currentProfile, type Vault } from "../vault/context.ts";
@@ -24,7 +26,8 @@ const LONGEST_PAUSE_MS = 10_000;
 
 export type ServerOptions = { budget?: string; tools?: string; background?: boolean };
 
-const notify = (message: string) => console.error(`atto-mcp: ${message}`);
+const notify = (message: string, flags = "") =>
+  console.error("%s", `atto-mcp: ${aimHints(message, flags, programCommand())}`);
 
 /**
  * Serves MCP on stdin and stdout until the client goes or a signal arrives. The caller then ends the process. A sandbox
@@ -92,7 +95,7 @@ class ServedProfile {
   async open(): Promise<void> {
     try {
       [this.#directory, this.flags] = [resolveProfile(this.choice), profileFlags(this.choice)];
-      const vault = await openProfile(this.choice, { notify });
+      const vault = await openProfile(this.choice, { notify: (message) => notify(message, this.flags) });
       this.#cleanUps.push(acceptUnlock(vault), vault.close);
       const profile = await currentProfile(vault);
       if (profile.wallet?.store === "play") {
@@ -104,7 +107,7 @@ class ServedProfile {
     } catch (error) {
       await this.close();
       if (!(error instanceof AttoError)) throw error;
-      if (error.message !== this.#failure?.message) notify(error.message);
+      if (error.message !== this.#failure?.message) notify(error.message, this.flags);
       this.#failure = error;
     }
   }

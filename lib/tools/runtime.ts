@@ -25,7 +25,7 @@ export function createRuntime(workflows: Workflows): Runtime {
       const note = {
         tool: name.slice(0, 64),
         outcome: "error" in outcome ? outcome.error.code : "ok",
-        durationMs: clock.now() - startedAt,
+        durationMs: Math.round(clock.now() - startedAt),
       };
       vault.logCall(note).catch(() => {});
       return outcome;

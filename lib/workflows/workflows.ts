@@ -1,38 +1,17 @@
-import { createNode, effectiveBatchSize, type Fetch, type Node } from "../network/node.ts";
+import { createNode, effectiveBatchSize, type Node } from "../network/node.ts";
 import { heedRetryAfter } from "../network/retry_after.ts";
 import { requestWork } from "../network/work_server.ts";
 import type { Clock } from "../core/clock.ts";
-import type { AgentApi } from "../vault/agent_api.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
-import type { LocalSearches, LocalWork } from "../work/types.ts";
 import { createWorkSource } from "../work/work_source.ts";
 import { Background } from "./background.ts";
 import type { Capabilities } from "./capabilities.ts";
 import { PublicDirectory } from "./directory.ts";
 import { LastListing } from "./receiving/last_listing.ts";
 import { createMarket } from "./market.ts";
+import type { WorkflowOptions } from "./options.ts";
 import { Signer } from "./payments/signer.ts";
 import type { Watches } from "./watches/watches.ts";
-
-/** The hosts that this process talks to. On the playground they differ from the settings, which name no port. */
-export type Endpoints = { nodeUrl: string; workerUrl: string; projectionsUrl: string };
-
-/** What only the main thread can do, besides being the vault. */
-export type Host = LocalSearches & Pick<LocalWork, "benchmark"> & {
-  /** The checks of doctor that need the disk or the key store. */
-  inspect(): ReturnType<typeof import("../vault/profile/inspect.ts").inspectProfile>;
-};
-
-export type WorkflowOptions = {
-  vault: AgentApi;
-  host: Host;
-  /** As they were at the start. */
-  settings: Settings;
-  endpoints: Endpoints;
-  front: "mcp" | "cli";
-  clock: Clock;
-  fetch: Fetch;
-};
 
 export type Workflows = Capabilities & {
   clock: Clock;
@@ -43,7 +22,7 @@ export type Workflows = Capabilities & {
   close(): void;
 };
 
-/** Everything on the agent's side of the door. Creating it contacts nobody. */
+/** Everything that tools work with. Creating it contacts nobody. */
 export function createWorkflows(given: WorkflowOptions): Workflows {
   const options = { ...given, fetch: heedRetryAfter(given.fetch, given.clock) };
   const { vault, host, endpoints, clock, fetch } = options;
@@ -91,3 +70,5 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     },
   };
 }
+
+export type { Host, WorkflowOptions } from "./options.ts";

@@ -1,13 +1,6 @@
 import { pause, systemClock } from "../../core/clock.ts";
-import { AttoError, restartRequired } from "../../core/errors.ts";
-import { currentProfile, reading, type Tx } from "../../vault/context.ts";
-import { requireNoReset, requireWallet } from "../../vault/db/profile_row.ts";
-import { accessRefusal, frozenRefusal } from "../../vault/grant/access.ts";
-import { changedEndpoints, type EndpointSettings } from "../../vault/grant/settings.ts";
-import { requireCaughtUp } from "../../vault/journal/restore_state.ts";
-import { readSituation } from "../../vault/profile/status.ts";
 import type { ReceiveEvent } from "../../workflows/receiving/receiver.ts";
-import { loadKey } from "../../vault/owner_api.ts";
+import { currentProfile, loadKey, obstacleToReceiving } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";
@@ -26,34 +19,12 @@ export const commands: Command[] = [{
   run: receive,
 }];
 
-/** Why nothing would be received now. What cannot pass by itself is thrown. */
-async function obstacle(tx: Tx, started: EndpointSettings): Promise<AttoError | null> {
-  const { profile, vault } = tx;
-  requireWallet(profile);
-  requireNoReset(profile);
-  if (changedEndpoints(started, profile.settings).length > 0) throw restartRequired();
-  await requireCaughtUp(tx);
-  const { autoReceive, active } = await readSituation(tx, started);
-  const refusal = frozenRefusal(tx) ?? accessRefusal(tx, "receive");
-  if (refusal) return refusal;
-  if (vault.keys.isLocked(profile)) {
-    return new AttoError("WALLET_LOCKED", "The key is locked. Run this in a terminal, or set ATTO_PASSPHRASE_FILE.");
-  }
-  if (!autoReceive) {
-    const message = "Automatic receiving is off, which binds this command off a terminal. Run it in one, or use " +
-      "`atto-mcp receive-all`.";
-    return new AttoError("AUTO_RECEIVE_DISABLED", message);
-  }
-  if (active.length > 0) return null;
-  return new AttoError("NO_ACTIVE_ACCOUNTS", "No address is active. Run `atto-mcp address activate 0`.");
-}
-
 async function receive(context: Context): Promise<null> {
   const ctx = context.isTerminal
     ? await context.provenOwner()
     : { vault: await context.vault(), principal: context.principal };
   const { settings } = await currentProfile(ctx.vault);
-  const look = () => reading(ctx, (tx) => obstacle(tx, settings));
+  const look = () => obstacleToReceiving(ctx, settings);
   const refusal = await look();
   if (refusal) throw refusal;
   await loadKey(ctx);

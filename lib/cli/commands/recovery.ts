@@ -1,5 +1,5 @@
 import { MAX_INDEX } from "../../protocol/keys.ts";
-import { DEFAULT_GAP } from "../../vault/accounts/addresses.ts";
+import { DEFAULT_GAP } from "../../runtime/recover.ts";
 import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import { recover } from "../recovery/recover.ts";

@@ -1,13 +1,9 @@
 import { AttoError, toFailure } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
+import { quotedId } from "../../presenters/quoting.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { toAmount } from "../../protocol/amount.ts";
-import { type CaughtUp, type Found, Recovery } from "../../runtime/recover.ts";
-import { DEFAULT_GAP } from "../../vault/accounts/addresses.ts";
-import { type CallContext, currentProfile, reading } from "../../vault/context.ts";
-import { INVOICE_GAP } from "../../vault/invoices/numbering.ts";
-import type { Payment } from "../../vault/journal/payments.ts";
-import { readRestore } from "../../vault/journal/restore_state.ts";
+import { type CaughtUp, DEFAULT_GAP, type Found, INVOICE_GAP, Recovery } from "../../runtime/recover.ts";
+import { type CallContext, loadKey, type Payment, readRestore } from "../../vault/owner_api.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { yellow } from "../layout.ts";
@@ -23,19 +19,19 @@ export async function recover(
   ctx: CallContext,
   { gap = DEFAULT_GAP, named = [] as number[] } = {},
 ): Promise<Output & { result: Report }> {
-  await ctx.vault.keys.load(await currentProfile(ctx.vault));
+  await loadKey(ctx);
   const session = await context.session();
   using progress = showProgress(() => false);
   const recovery = new Recovery(ctx, session, progress.update);
   try {
     await recovery.scanAddresses(gap, named);
-    await recovery.scanInvoices();
+    await recovery.scanInvoices(Math.max(gap, INVOICE_GAP));
     const caughtUp = await recovery.catchUp();
     const result = toReport([...recovery.found.values()], caughtUp, gap);
     return { result, text: reportView(result) };
   } catch (error) {
     if (!(error instanceof AttoError) || error.code === "MCP_READ_ONLY") throw error;
-    const isHeld = await reading(ctx, readRestore);
+    const isHeld = await readRestore(ctx);
     const state = isHeld ? "The wallet is restored, but signs nothing until" : "The scan is incomplete until";
     const message = `${error.message} ${state} \`atto-mcp wallet recover\` has finished.`;
     throw new AttoError(error.code, message, error);
@@ -64,7 +60,7 @@ function toReport(found: Found[], caughtUp: CaughtUp, gap: number) {
   );
   return {
     gap,
-    invoiceGap: INVOICE_GAP,
+    invoiceGap: Math.max(gap, INVOICE_GAP),
     addresses: shown("address"),
     invoices: shown("invoice"),
     ...caughtUp && {
@@ -89,7 +85,7 @@ function reportView({ gap, addresses, invoices, recoveredPayments, unfinishedPay
     invoices.length > 0 &&
       `Invoices with payments: ${invoices.length} (${count(({ isNew }) => isNew)} new). See \`atto-mcp invoice list\`.`,
     holding > 0 &&
-      `Invoices with funds still to bring home: ${holding}. \`atto-mcp wallet receive\` does that, ` +
+      `Invoices with funds still to forward: ${holding}. \`atto-mcp wallet receive\` does that, ` +
         "as does a server with receive access.",
     recoveredPayments && recoveredView(recoveredPayments),
     unfinishedPayments.length > 0 && "Payments that were unfinished in the backup:\n" +
@@ -113,5 +109,5 @@ function recoveredView(payments: Brief[]): string {
 
 function unfinishedRow({ requestId, status, amount }: Brief) {
   const meaning = status === "published" ? "paid" : status === "failed" ? "not paid" : "undecided: retry or cancel it";
-  return { "Request ID": plainText(requestId), Amount: atto(amount.raw), Outcome: meaning };
+  return { "Request ID": quotedId(requestId), Amount: atto(amount.raw), Outcome: meaning };
 }

@@ -1,6 +1,6 @@
 import { canonicalAddress } from "../../protocol/address.ts";
 import { parsePositiveAmount } from "../../protocol/amount.ts";
-import { AttoError, restartRequired } from "../../core/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { requireAccess } from "./access.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
@@ -32,7 +32,7 @@ export function mergeSettings(current: Settings, change: Partial<Settings>): Set
   };
 }
 
-/** Changes everything but the endpoints, which only the owner's face can. */
+/** Changes everything but the endpoints, which only the owner's API can. */
 export async function configure(tx: Tx, change: Partial<Settings>): Promise<Settings> {
   requireAccess(tx, "spend");
   const current = tx.profile.settings;
@@ -53,5 +53,6 @@ export async function configure(tx: Tx, change: Partial<Settings>): Promise<Sett
 /** A sandbox can reach only the hosts that it was started with. */
 export function requireSameEndpoints({ profile }: Tx, started: EndpointSettings): void {
   if (changedEndpoints(started, profile.settings).length === 0) return;
-  throw restartRequired();
+  // A server replaces its sandbox instead of passing this on, so only a running command reports it.
+  throw new AttoError("RESTART_REQUIRED", "The network, node or work server was changed. Run the command again.");
 }

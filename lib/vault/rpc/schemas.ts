@@ -1,13 +1,18 @@
 // Schemas of the values that cross the RPC. Each is a function, so that nothing is built at start-up.
 
 import * as z from "zod/v4";
+import { ERROR_TRAITS, type ErrorCode } from "../../core/error_codes.ts";
 import { MAX_RAW } from "../../protocol/amount.ts";
 import { isHex } from "../../protocol/hex.ts";
 import { MAX_INDEX } from "../../protocol/keys.ts";
 import { NETWORKS } from "../../protocol/network.ts";
 import { readReceivable } from "../../protocol/records.ts";
 import { readTransaction } from "../../protocol/transaction.ts";
+import { ACCESS_LEVELS } from "../db/grant_terms.ts";
+import { MAX_REPORTED_BLOCKS } from "../signing/observe.ts";
 
+/** No arguments. */
+export const none = (): [] => [];
 export const text = (maxLength: number) => z.string().max(maxLength);
 export const list = <Item extends z.ZodType>(item: Item, maxLength: number) => z.array(item).max(maxLength);
 export const index = () => z.int().min(0).max(MAX_INDEX);
@@ -21,6 +26,15 @@ export const workOrder = () => z.strictObject({ network: network(), timestamp: t
 export const transaction = () => z.looseObject({}).transform((value) => readTransaction(value));
 export const receivable = () => z.looseObject({}).transform((value) => readReceivable(value));
 
+export const amount = () => z.strictObject({ atto: text(80), raw: z.string().regex(/^\d{1,20}$/) });
+
+export const failure = () =>
+  z.strictObject({
+    code: z.enum(Object.keys(ERROR_TRAITS) as ErrorCode[]),
+    message: text(4000),
+    details: jsonObject(4000).optional(),
+  });
+
 export const quote = () =>
   z.strictObject({
     usd: text(100),
@@ -28,7 +42,7 @@ export const quote = () =>
     priceDate: text(100),
     source: text(2048),
     fetchedAt: text(100),
-    amount: z.strictObject({ atto: text(80), raw: text(80) }),
+    amount: amount(),
     informational: z.literal(true),
   });
 
@@ -43,4 +57,99 @@ export const jsonObject = (maxLength: number) =>
     }
     context.addIssue({ code: "custom" });
     return z.NEVER;
+  });
+
+export const page = () => ({ limit: z.int().min(1).max(1000), cursor: text(16_384).optional() });
+
+export const cap = () => z.strictObject({ amount: text(80), unit: z.enum(["ATTO", "RAW"]) });
+
+export const grantChange = () =>
+  z.strictObject({
+    access: z.enum(ACCESS_LEVELS),
+    accessExpiresAt: time().nullable(),
+    policy: z.strictObject({ perRequest: cap().nullable(), rolling: list(cap().extend({ days: z.int() }), 100) }),
+    pool: z.strictObject({ indexes: list(index(), 100), consolidate: z.boolean() }),
+    recipientAllowlist: list(text(128), 100).nullable(),
+    askAbove: cap().nullable(),
+    paymentsPerMinute: z.int(),
+    confirmInClient: z.boolean(),
+    messageSigningIndexes: list(index(), 100),
+    budgets: z.record(text(128), text(80).nullable()),
+  }).partial();
+
+export const settingsChange = () =>
+  z.strictObject({
+    network: network(),
+    nodeUrl: text(2048),
+    workerUrl: text(2048),
+    representative: text(128),
+    autoReceive: z.boolean(),
+    minReceiveRaw: text(80),
+    work: z.enum(["auto", "remote", "local"]),
+    nodeBatchSize: z.int().min(1).max(1000).nullable(),
+  }).partial();
+
+export const accountReport = () =>
+  z.strictObject({
+    index: index(),
+    basedOn: hash().nullable(),
+    account: z.strictObject({ headHash: hash(), representative: hash() }).nullable(),
+    transactions: list(transaction(), MAX_REPORTED_BLOCKS),
+  });
+
+export const observations = () =>
+  z.strictObject({
+    read: list(index(), 100_000),
+    offered: list(hash(), 1000),
+    gaveUp: list(hash(), 1000),
+    isOver: z.boolean().optional(),
+    doubtsClock: z.boolean().optional(),
+    clockTried: z.boolean().optional(),
+    quote: quote().optional(),
+    confirmed: hash().optional(),
+  });
+
+export const indexes = () => list(index(), 3000);
+
+export const sighting = () =>
+  z.strictObject({
+    hash: hash(),
+    publicKey: hash(),
+    receiverPublicKey: hash(),
+    amount: raw(),
+    timestamp: time(),
+  });
+
+export const addressCheck = () =>
+  z.strictObject({ listed: indexes(), verified: indexes(), doubted: indexes(), listenedMs: time() });
+
+export const listenerReport = () =>
+  z.strictObject({
+    holder: text(64),
+    coverage: z.enum(["none", "new", "unbroken", "leaving"]),
+    problem: failure().nullable(),
+  });
+
+export const targetQuery = () =>
+  z.strictObject({
+    kind: z.enum(["likeliest", "unlisted", "unverified", "doubtful"]).or(index()),
+    count: z.int().min(1).max(3000),
+    skip: indexes().optional(),
+  });
+
+export const jobQuery = () =>
+  z.strictObject({ index: index().optional(), skipIndexes: indexes(), skipHashes: list(hash(), 1000) });
+
+export const paymentRequest = () =>
+  z.strictObject({
+    requestId: text(128).min(1),
+    destination: text(512).optional(),
+    destinationIndex: index().optional(),
+    destinationLabel: text(1024).optional(),
+    amount: text(80),
+    unit: z.enum(["ATTO", "RAW", "USD"]),
+    index: index().optional(),
+    budget: text(64).optional(),
+    reason: text(500).optional(),
+    metadata: jsonObject(16_384).optional(),
   });

@@ -2,7 +2,7 @@ import { createNode } from "../../network/node.ts";
 import { deadline } from "../../core/clock.ts";
 import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Findings, Inspection, ProfileFacts } from "../../vault/profile/inspect.ts";
-import type { WorkflowOptions } from "../workflows.ts";
+import type { WorkflowOptions } from "../options.ts";
 import { causeOf, type Check, fail, type Finding, named, skip, TIMED_OUT, until } from "./check.ts";
 import { keyChecks } from "./key_checks.ts";
 import { nodeChecks } from "./node_checks.ts";
@@ -65,7 +65,7 @@ async function examineProfile(
   const { original, key } = findings;
   const awaitsImport = !findings.profile?.publicKey && ["unimported", "failing"].includes(original.state);
   const profile = awaitsImport ? null : findings.profile;
-  const restart = checkRestart(options, profile, server, original.state === "failing");
+  const restart = checkServer(server, original.state === "failing");
   const offline = whyOffline(options, profile, awaitsImport, restart);
   const { settings } = profile ?? options;
   const node = createNode({ url: endpoints.nodeUrl, network: settings.network, batchSize: 1, clock, fetch });
@@ -92,23 +92,12 @@ async function examineProfile(
   ];
 }
 
-/** A server keeps the hosts that it started with, and the failure if it could not open the profile. */
-function checkRestart(
-  { settings: started }: WorkflowOptions,
-  profile: ProfileFacts | null,
-  { failure }: ServerState,
-  isExplained: boolean,
-): Finding | null {
-  const remedy = { steps: ["Restart this server from the MCP client."], restartRequired: true };
-  if (failure) {
-    const cause = isExplained ? "Deal with the cause first." : causeOf(failure);
-    return fail("RESTART_REQUIRED", `This server could not open the profile. ${cause}`, remedy);
-  }
-  const hasMoved = profile &&
-    (["network", "nodeUrl", "workerUrl"] as const).some((at) => started[at] !== profile.settings[at]);
-  return hasMoved
-    ? fail("RESTART_REQUIRED", "The network, node or work server has changed since the start.", remedy)
-    : null;
+/** A server that could not open the profile tries again at each call, this one included. */
+function checkServer({ failure }: ServerState, isExplained: boolean): Finding | null {
+  if (!failure) return null;
+  const cause = isExplained ? "Deal with the cause first." : causeOf(failure);
+  const steps = ["Call any tool again. If the server still cannot open the profile, restart it from the MCP client."];
+  return fail("RESTART_REQUIRED", `This server could not open the profile. ${cause}`, { steps, restartRequired: true });
 }
 
 /** Hosts that the owner never chose are not contacted. */
@@ -120,7 +109,7 @@ function whyOffline(
 ): Finding | null {
   if (awaitsImport) return skip("The settings have not been imported.");
   if (!profile) return skip("There is no profile yet, so no host has been chosen.");
-  if (restart) return skip("This server must be restarted first.");
+  if (restart) return skip("This server has not opened the profile.");
   const isLedgerOff = profile.playground && endpoints.nodeUrl === profile.settings.nodeUrl;
   return isLedgerOff ? skip("The playground's ledger runs only inside its server.") : null;
 }

@@ -1,0 +1,26 @@
+import type { Clock } from "../core/clock.ts";
+import type { Fetch } from "../network/node.ts";
+import type { AgentApi } from "../vault/agent_api.ts";
+import type { Settings } from "../vault/db/profile_row.ts";
+import type { Inspection } from "../vault/profile/inspect.ts";
+import type { LocalSearches, LocalWork } from "../work/types.ts";
+
+/** The hosts that this process talks to. On the playground they differ from the settings, which name no port. */
+export type Endpoints = { nodeUrl: string; workerUrl: string; projectionsUrl: string };
+
+/** What only the vault's process can do, besides being the vault. */
+export type Host = LocalSearches & Pick<LocalWork, "benchmark"> & {
+  /** The checks of doctor that need the disk or the key store. */
+  inspect(): Promise<Inspection>;
+};
+
+export type WorkflowOptions = {
+  vault: AgentApi;
+  host: Host;
+  /** As they were at the start. */
+  settings: Settings;
+  endpoints: Endpoints;
+  front: "mcp" | "cli";
+  clock: Clock;
+  fetch: Fetch;
+};
