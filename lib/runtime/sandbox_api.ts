@@ -18,7 +18,7 @@ import { type Caller, type Remote, remote } from "./rpc.ts";
 /** What the sandbox tells the terminal unasked. */
 export type Notices = { progress(call: number, message: string): void; receiving(event: ReceiveEvent): void };
 
-export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "front"> & {
+export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "front" | "commandLine"> & {
   /** A new playground's funds are pending, and are received before the first call. */
   awaitsFunds: boolean;
   /** For the commands that errors suggest. */

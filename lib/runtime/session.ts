@@ -1,5 +1,5 @@
 import { AttoError, hasCode, toFailure } from "../core/errors.ts";
-import { programCommand } from "../core/owner_command.ts";
+import { ownCommandLine, programCommand } from "../core/owner_command.ts";
 import type { Permit } from "../core/principal.ts";
 import type { ClientLink } from "../mcp/transport.ts";
 import type { Outcome } from "../tools/types.ts";
@@ -103,7 +103,9 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
       rpc.close(ending.signal.reason);
     },
   });
-  send({ ...config, settings, endpoints, awaitsFunds, program: programCommand() } satisfies SandboxConfig);
+  const program = programCommand();
+  const commandLine = program === "atto-mcp" ? undefined : ownCommandLine();
+  send({ ...config, settings, endpoints, awaitsFunds, program, commandLine } satisfies SandboxConfig);
 
   const sandbox = remote<Session["sandbox"]>(rpc.call);
   const terminate = async () => {

@@ -21,6 +21,8 @@ export type WorkflowOptions = {
   settings: Settings;
   endpoints: Endpoints;
   front: "mcp" | "cli";
+  /** The words that start this program, if `atto-mcp` does not. */
+  commandLine?: string[];
   clock: Clock;
   fetch: Fetch;
 };

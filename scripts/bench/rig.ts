@@ -72,9 +72,10 @@ export async function untilWorkReady(agent: Agent): Promise<void> {
   await eventually(async () => (await agent.ok("pool_get")).accounts[0].workReady);
 }
 
-/** Resident memory in MiB, where the system says. */
+/** The resident memory of a server and its supervisor in MiB. Pages that they share are counted twice. */
 export function residentMib(agent: Agent): number {
   const { pid } = agent.client.transport as { pid: number };
-  const { stdout } = new Deno.Command("ps", { args: ["-o", "rss=", "-p", `${pid}`] }).outputSync();
-  return Number(new TextDecoder().decode(stdout)) / 1024;
+  const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,rss="] }).outputSync();
+  const rows = new TextDecoder().decode(stdout).trim().split("\n").map((line) => line.trim().split(/\s+/).map(Number));
+  return rows.filter((row) => row.slice(0, 2).includes(pid)).reduce((sum, [, , kib]) => sum + kib! / 1024, 0);
 }

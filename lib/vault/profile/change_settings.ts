@@ -11,8 +11,6 @@ export type SettingsReview = {
   after: Settings;
   /** A grant is tied to its network and node, so changing either drops access to read-only. */
   dropsAccess: boolean;
-  /** Running servers must be restarted. */
-  needsRestart: boolean;
 };
 
 export function reviewSettings(owner: Owner, change: Partial<Settings>): Promise<SettingsReview> {
@@ -44,5 +42,5 @@ async function review(tx: Tx, change: Partial<Settings>): Promise<SettingsReview
     throw new AttoError("PUBLICATION_UNCERTAIN", message);
   }
   const dropsAccess = changed.includes("network") || changed.includes("nodeUrl");
-  return { before, after, dropsAccess, needsRestart: changed.length > 0 };
+  return { before, after, dropsAccess };
 }

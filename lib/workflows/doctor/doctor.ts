@@ -28,7 +28,7 @@ const AFTER_PROFILE = ["keyring.credential", ...NODE_IDS, "worker.work", "wallet
 const STALLED: Failure = { code: "CHECK_TIMEOUT", message: "The profile could not be read in time." };
 
 export function createDoctor(options: WorkflowOptions): Doctor {
-  const { clock, host, endpoints, front } = options;
+  const { clock, host, endpoints } = options;
   return {
     async examine({ globalDirectory = false }, signal) {
       const startedAt = clock.now();
@@ -44,7 +44,7 @@ export function createDoctor(options: WorkflowOptions): Doctor {
       } else {
         checks.push(...await examineProfile(options, inspection, server!, globalDirectory, limit.signal));
       }
-      return toReport(checks, inspection, front, clock.now() - startedAt);
+      return toReport(checks, inspection, options, clock.now() - startedAt);
     },
   };
 }

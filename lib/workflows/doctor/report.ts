@@ -1,5 +1,6 @@
 import type { Inspection } from "../../vault/profile/inspect.ts";
 import { VERSION } from "../../core/version.ts";
+import type { WorkflowOptions } from "../options.ts";
 import type { Check } from "./check.ts";
 
 export type Report = ReturnType<typeof toReport>;
@@ -10,11 +11,11 @@ const NODE_NAMES: Record<string, string> = { windows: "win32", x86_64: "x64", aa
 export function toReport(
   checks: Check[],
   inspection: Inspection | undefined,
-  front: "mcp" | "cli",
+  { front, commandLine = ["atto-mcp"] }: Pick<WorkflowOptions, "front" | "commandLine">,
   durationMs: number,
 ) {
   const worst = (["fail", "warn"] as const).find((status) => checks.some((check) => check.status === status));
-  const program = ["atto-mcp", ...inspection ? ["--data-dir", inspection.directory] : []];
+  const program = [...commandLine, ...inspection ? ["--data-dir", inspection.directory] : []];
   const completed = checks.map((check): Check => {
     const { remediation } = check;
     if (!remediation?.command) return check;

@@ -1,4 +1,4 @@
-import { fail, type Finding, pass, skip } from "./check.ts";
+import { fail, type Finding, pass } from "./check.ts";
 
 const OLDEST_DENO = [2, 7] as const;
 const DENIED = ["read", "write", "run", "env", "ffi", "sys"] as const;
@@ -12,7 +12,6 @@ export function checkRuntime(): Finding {
 
 /** Asks the runtime what this very thread may do. `urls` are those that it is meant to reach. */
 export function checkSandbox(urls: string[]): Finding {
-  if (!("WorkerGlobalScope" in globalThis)) return skip("Embedded as a library, the wallet has no sandbox.");
   const allows = (permission: Deno.PermissionDescriptor) => Deno.permissions.querySync(permission).state === "granted";
   const granted = [...DENIED, "net" as const].filter((name) => allows({ name }));
   const hosts = [...new Set(urls.map(hostAndPort))].filter((host) => allows({ name: "net", host }));
