@@ -21,6 +21,7 @@ import { drain } from "./scan_pending.ts";
 const MAX_STREAMS = 2;
 const MAX_ROUND_STREAMS = 2;
 const RENEW_MS = 1000;
+const SUSPENDED_MS = 2000;
 const REPLAN_MS = 20_000;
 /** A burst of new invoices changes the streams only this often. */
 const SHORTEST_PLAN_MS = 500;
@@ -91,7 +92,10 @@ class Listener {
       const isCovering = this.#hearsNetwork || this.#holdsAll && [...this.#failures.keys()].every((of) => of === ROUND);
       const coverage = !isCovering ? "none" : this.#hadGap ? "new" : "unbroken";
       this.#hadGap = !isCovering;
-      if (!await vault.renewListener({ holder: this.holder, coverage, problem })) return;
+      const askedAt = clock.elapsed();
+      const isOurs = await vault.renewListener({ holder: this.holder, coverage, problem });
+      // An answer this late means that the server was suspended, which its connections may not have survived.
+      if (!isOurs || clock.elapsed() - askedAt > SUSPENDED_MS) return;
       await pause(clock, RENEW_MS, signal);
     }
   }
