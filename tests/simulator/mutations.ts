@@ -66,6 +66,7 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/signing/observe.ts",
   guard: " || !isGenuine(transaction)",
   broken: "",
+  needs: ["networkFaultRate=0.3"],
 }, {
   rule: "settles",
   name: "a stored block is never offered again",
@@ -91,6 +92,7 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/signing/settle.ts",
   guard: "isTwin(block, own.block)",
   broken: "false",
+  story: "loses to its twin",
 }, {
   rule: "grant",
   name: "a freeze does not stop payments",

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
+import { toAddress } from "../../lib/protocol/address.ts";
+import { sendBlock } from "../../lib/protocol/next_block.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
-import { receiveElsewhere } from "./other_wallet.ts";
+import { receiveElsewhere, signElsewhere } from "./other_wallet.ts";
 import { answerWaiting, cancel, changeGrant } from "./owner.ts";
 import { Process } from "./process.ts";
 import { stage } from "./simulate.ts";
@@ -128,4 +130,17 @@ story("an approval that was given under a fast clock lasts no longer for it", as
   world.clocks.putRight();
   world.time.originMs += 35 * MINUTE_MS;
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
+});
+
+story("a move inside the pool that loses to its twin is not built again", async ({ world, node, order, pay }) => {
+  const { chain, time } = world;
+  node.intercept = async (request, pass) => {
+    if (!isPublish(request)) return await pass(request);
+    node.intercept = undefined;
+    await chain.submit(signElsewhere(world, sendBlock(chain.positionOf(KEYS[0]), KEYS[1], 1n, time.now() + 1000)));
+    await time.sleep(100);
+    return await pass(request);
+  };
+  const { error } = await pay(order({ index: 0, destination: toAddress(KEYS[1]) }));
+  assert.deepEqual(error?.details, { failure: "paid-elsewhere" });
 });
