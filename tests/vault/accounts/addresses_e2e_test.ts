@@ -73,10 +73,10 @@ Deno.test("addresses are saved, activated and capped without touching the chain"
   delete wallet.env.ATTO_PASSPHRASE_FILE;
   const keyless = await wallet.agent();
   assert.equal((await keyless.ok("address_activate", { index: 5 })).active, true);
-  await keyless.fails("WALLET_LOCKED", "address_derive", { index: 1 });
+  await keyless.fails("WALLET_LOCKED", "address_derive", { index: 5000 });
 });
 
-Deno.test("an agent changes settings but not endpoints, and a server whose endpoints moved asks for a restart", async () => {
+Deno.test("an agent changes settings but not endpoints, and a server follows the owner's change of node", async () => {
   await using second = await startTestNode();
   await using wallet = await startWallet({ funds: { 0: 1 } });
   const agent = await wallet.agent({ era: "2026-07-28" });
