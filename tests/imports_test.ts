@@ -12,13 +12,18 @@ const LAYERS = [
   ["storage", "qr", "work", "network"],
   ["vault", "playground"],
   ["presenters"],
-  ["workflows"],
+  ["workflows", "notify"],
   ["tools"],
   ["mcp", "library"],
   ["runtime", "connect"],
-  ["dashboard", "demo"],
+  ["dashboard", "demo", "service"],
   ["cli"],
 ];
+
+/** Likewise inside the vault. */
+const VAULT_LAYERS =
+  "db keys context.ts audit grant accounts journal invoices signing legacy backup profile notify rpc agent_api.ts owner_api.ts"
+    .split(" ").map((name) => [name]);
 
 const FILES = readdirSync(LIB, { recursive: true }).map((name) => name.replaceAll("\\", "/")).filter((name) =>
   /\.tsx?$/.test(name)
@@ -39,19 +44,43 @@ function importsOf(file) {
   });
 }
 
-const folderOf = (file) => file.split("/")[0];
-const layerOf = (file) => LAYERS.findIndex((folders) => folders.includes(folderOf(file)));
+const EDGES = FILES.flatMap((file) =>
+  importsOf(file).filter(({ target }) => FILES.includes(target)).map((edge) => ({ file, ...edge }))
+);
+const shown = (edges) => edges.map(({ file, target }) => `${file} → ${target}`);
 
-Deno.test("imports point one way, from the front ends down to the protocol", () => {
-  assert.deepEqual(FILES.filter((file) => layerOf(file) < 0), []);
-  const upward = FILES.flatMap((file) =>
-    importsOf(file)
-      .filter(({ target }) =>
-        FILES.includes(target) && folderOf(target) !== folderOf(file) && layerOf(target) >= layerOf(file)
-      )
-      .map(({ target }) => `${file} → ${target}`)
+function assertDownward(prefix, layers) {
+  const partOf = (file) => file.slice(prefix.length).split("/")[0];
+  const layerOf = (file) => layers.findIndex((names) => names.includes(partOf(file)));
+  assert.deepEqual(FILES.filter((file) => file.startsWith(prefix) && layerOf(file) < 0), []);
+  const inside = EDGES.filter(({ file, target }) => file.startsWith(prefix) && target.startsWith(prefix));
+  assert.ok(inside.length > 100);
+  assert.deepEqual(
+    shown(inside.filter(({ file, target }) => partOf(file) !== partOf(target) && layerOf(target) >= layerOf(file))),
+    [],
   );
-  assert.deepEqual(upward, []);
+}
+
+Deno.test("imports point down, between folders and inside the vault", () => {
+  assertDownward("", LAYERS);
+  assertDownward("vault/", VAULT_LAYERS);
+});
+
+Deno.test("no files import each other in a circle, even for types", () => {
+  const [imported, visited, circles] = [Map.groupBy(EDGES, ({ file }) => file), new Set(), []];
+  const visit = (file, path) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" → "));
+    if (visited.has(file)) return;
+    visited.add(file);
+    for (const { target } of imported.get(file) ?? []) visit(target, [...path, file]);
+  };
+  for (const file of FILES) visit(file, []);
+  assert.deepEqual(circles, []);
+});
+
+Deno.test("front ends reach the vault only through its two APIs", () => {
+  const fromFront = EDGES.filter(({ file }) => /^(cli|dashboard|demo|mcp|presenters|connect|library)\//.test(file));
+  assert.deepEqual(shown(fromFront.filter(({ target }) => /^vault\/(?!(agent|owner)_api)/.test(target))), []);
 });
 
 Deno.test("the sandbox loads nothing of the vault or the database", () => {

@@ -45,11 +45,6 @@ export function fromFailure({ code, message, details }: Failure): AttoError {
   return new AttoError(code, message, { details });
 }
 
-export function restartRequired(): AttoError {
-  const message = "The owner changed the network, node or work server. Restart this server, then retry.";
-  return new AttoError("RESTART_REQUIRED", message);
-}
-
 /** Tells a developer where an unforeseen error came from. Its message is left out, since it could hold anything. */
 export function traceUnforeseen(error: unknown): void {
   if (error instanceof AttoError) return;

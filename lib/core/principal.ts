@@ -1,10 +1,17 @@
 export type Actor = "agent" | "owner";
 
+/** The agent that a server is when it is given no name. */
+export const DEFAULT_AGENT = "default";
+/** The identity of the service's background work. It can at most receive, and no agent can have this name. */
+export const BACKGROUND = "(background)";
+
 /** The payment that the owner has seen and confirmed. */
-export type PaymentPermit = { requestId: string; destination: string; maxRaw: bigint };
+export type PaymentPermit = { requestId: string; destination: string; maxRaw: bigint; withdrawal?: true };
 
 /** The one thing that the owner has asked a sandbox to do. Only vault calls that match it run as the owner. */
 export type Permit =
+  /** Every permit also shows every agent's records. This one does nothing more. */
+  | { intent: "read" }
   | { intent: "preview" }
   | { intent: "pay"; index?: number; budget?: string } & PaymentPermit
   | { intent: "cancel"; requestId: string }
@@ -17,6 +24,8 @@ export type Permit =
 export type Principal = Readonly<{
   actor: Actor;
   client: string;
+  /** Absent for the default agent. */
+  agent?: string;
   /** The only budget that this caller may spend from. */
   budget?: string;
   /** An owner's rights cover no other payment. */

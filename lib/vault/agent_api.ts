@@ -53,7 +53,9 @@ import { leavePayment } from "./signing/resume_payment.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
 import { countRun } from "./signing/sweep.ts";
 
+/** Any permit shows that the owner is there, and so may read every agent's records. */
 const anyPermit = { permitted: () => true };
+const actingPermit = { permitted: ({ intent }: Permit) => intent !== "read" };
 const receivePermit = { permitted: ({ intent }: Permit) => intent === "receive" };
 const invoicePermit = { permitted: ({ intent }: Permit) => intent === "invoice" };
 
@@ -65,15 +67,15 @@ export const AGENT_FUNCTIONS = {
       z.strictObject({ tool: is.text(64), access: z.enum(ACCESS_LEVELS), duringReset: z.boolean() }),
     ],
     admit,
-    { ...anyPermit, about: ({ tool }) => ({ tool }) },
+    { ...actingPermit, about: ({ tool }) => ({ tool }) },
   ),
   logCall: steps(
     "read-only",
     () => [z.strictObject({ tool: is.text(64), outcome: is.text(64), durationMs: z.int() })],
     logCall,
-    anyPermit,
+    actingPermit,
   ),
-  status: reads("read-only", is.none, readStatus),
+  status: reads("read-only", is.none, readStatus, anyPermit),
   situation: reads("read-only", is.none, (tx) => readSituation(tx, tx.sandbox.started), receivePermit),
   configure: writes("spend", () => [is.settingsChange()], configure),
 
@@ -83,11 +85,11 @@ export const AGENT_FUNCTIONS = {
   deactivateAddress: writes("receive", () => [is.index()], deactivateAddress),
   listLabels: reads("read-only", is.none, listLabels),
   labelsOf: reads("read-only", () => [is.list(is.text(128), 1_000_000)], labelsOf),
-  ownAddresses: reads("read-only", () => [is.list(is.text(128), 1_000_000)], ownAddresses),
+  ownAddresses: reads("read-only", () => [is.list(is.text(128), 1_000_000)], ownAddresses, anyPermit),
   setLabel: writes("read-only", () => [is.text(128), is.text(1024)], setLabel),
   removeLabel: writes("read-only", () => [is.text(128)], removeLabel),
 
-  usage: reads("read-only", is.none, readUsage),
+  usage: reads("read-only", is.none, readUsage, anyPermit),
   propose: writes("read-only", () => [is.grantChange()], propose),
   tighten: writes("read-only", () => [is.grantChange()], tighten),
   approveInClient: writes("spend", () => [is.text(128)], approveInClient),
@@ -103,9 +105,9 @@ export const AGENT_FUNCTIONS = {
     advanceIntent,
     { permitted: (permit, kind, request) => INTENTS[kind].permitted(permit, request as never), about: describeIntent },
   ),
-  observe: writes("read-only", () => [is.list(is.accountReport(), 1000)], observeOnSameNode, anyPermit),
+  observe: writes("read-only", () => [is.list(is.accountReport(), 1000)], observeOnSameNode, actingPermit),
   isUndecided: reads("read-only", () => [is.hash()], isUndecided),
-  releaseBlock: writes("read-only", () => [is.hash(), z.boolean()], releaseOwnBlock, anyPermit),
+  releaseBlock: writes("read-only", () => [is.hash(), z.boolean()], releaseOwnBlock, actingPermit),
   notePublishFailure: writes("read-only", () => [is.hash(), z.int().min(100).max(999).nullable()], noteOwnFailure),
   findPublishFailure: reads("read-only", () => [is.hash()], findPublishFailure),
   leavePayment: writes(
@@ -119,7 +121,7 @@ export const AGENT_FUNCTIONS = {
   accountQuery: reads("read-only", () => [is.index()], accountQuery),
   pool: reads("read-only", is.none, readPool),
   findReceived: reads("read-only", () => [is.index(), is.hash()], findReceived),
-  saveWork: notes("receive", () => [is.hash(), is.workOrder(), is.hex(8)], saveFoundWork, anyPermit),
+  saveWork: notes("receive", () => [is.hash(), is.workOrder(), is.hex(8)], saveFoundWork, actingPermit),
   signMessage: steps("spend", () => [is.index(), z.instanceof(Uint8Array)], signMessage),
 
   createInvoice: steps(
@@ -139,13 +141,14 @@ export const AGENT_FUNCTIONS = {
       about: ({ id }) => ({ invoice: id }),
     },
   ),
-  getInvoice: reads("read-only", () => [is.text(128)], getInvoice, receivePermit),
+  getInvoice: reads("read-only", () => [is.text(128)], getInvoice, anyPermit),
   listInvoices: reads(
     "read-only",
     () => [
       z.strictObject({ ...is.page(), status: z.enum(INVOICE_STATUSES).optional() }),
     ],
     listInvoices,
+    anyPermit,
   ),
   cancelInvoice: writes("receive", () => [is.text(128)], cancelInvoice),
   noteSeen: hearsay("read-only", () => [is.list(is.sighting(), 3000)], noteSeen),
@@ -174,7 +177,7 @@ export const AGENT_FUNCTIONS = {
   noteIssuedElsewhere: steps("receive", () => [is.list(is.index(), 50)], noteIssuedElsewhere, invoicePermit),
   finishStretch: writes("receive", () => [is.index()], finishStretch, invoicePermit),
 
-  getRecord: reads("read-only", () => [is.text(128)], getRecord),
+  getRecord: reads("read-only", () => [is.text(128)], getRecord, anyPermit),
   listRecords: reads("read-only", () => [
     z.strictObject({
       ...is.page(),
@@ -185,11 +188,12 @@ export const AGENT_FUNCTIONS = {
       beforeMs: z.int().optional(),
       brief: z.boolean().optional(),
     }),
-  ], listRecords),
+  ], listRecords, anyPermit),
   listReceipts: reads(
     "read-only",
     () => [z.strictObject({ ...is.page(), kind: is.text(128).optional() })],
     listReceipts,
+    anyPermit,
   ),
   verifyAudit: steps(
     "read-only",
@@ -197,18 +201,18 @@ export const AGENT_FUNCTIONS = {
     ({ vault }, anchor?: string) => verifyAudit(vault, anchor),
   ),
 
-  readCheckpoint: reads("read-only", () => [is.text(128)], ({ sql }, digest: string) => readCheckpoint(sql, digest)),
+  readCheckpoint: reads("read-only", () => [is.digest()], (tx, digest: string) => readCheckpoint(tx.sql, digest, agentOf(tx))),
   saveCheckpoint: notes(
     "read-only",
-    () => [is.text(128), z.record(is.text(128), z.string().regex(/^\d{1,20}$/))],
-    saveCheckpoint,
+    () => [is.digest(), z.record(is.text(128), z.string().regex(/^\d{1,20}$/))],
+    ({ sql, agent }, digest: string, heights: Checkpoint) => saveCheckpoint(sql, digest, heights, agent),
   ),
   readDirectoryCopy: steps(
     "read-only",
     () => [is.time().nullable()],
     ({ vault }, knownAt: number | null) => vault.database.read((sql) => readDirectoryCopy(sql, knownAt)),
   ),
-  saveDirectoryCopy: notes("read-only", () => [is.time(), z.string().nullable()], saveDirectoryCopy),
+  saveDirectoryCopy: notes("read-only", () => [is.time(), z.string().nullable()], ({ sql }, at: number, snapshot: string | null) => saveDirectoryCopy(sql, at, snapshot)),
 };
 
 type Functions = typeof AGENT_FUNCTIONS;
@@ -263,6 +267,6 @@ async function accountQuery(tx: Tx, index: number) {
   return (await queriesFor(await loadSigningState(tx), [await loadAccount(tx, index)]))[0]!;
 }
 
-function saveFoundWork(sql: Sql, publicKey: Hex, order: WorkOrder, work: Hex): Promise<void> {
+function saveFoundWork({ sql }: { sql: Sql }, publicKey: Hex, order: WorkOrder, work: Hex): Promise<void> {
   return saveWork({ sql }, publicKey, order, work);
 }

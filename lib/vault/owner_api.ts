@@ -16,6 +16,7 @@ export { INVOICE_GAP } from "./invoices/numbering.ts";
 export { hasOriginal } from "./db/import_marker.ts";
 export { APPROVAL_LIFE_MS } from "./grant/approvals.ts";
 export { loosenedParts } from "./grant/review.ts";
+export { agentName, grantOf, ownGrant } from "./grant/agent_grants.ts";
 export { budgetName } from "./grant/budgets.ts";
 export { IDLE_LOCK_MS, UNLOCK_LIMIT_MS } from "./keys/key_holder.ts";
 export { passphraseFromEnvironment } from "./keys/key_file.ts";
@@ -100,6 +101,16 @@ export const ownAddresses = read(() => import("./accounts/payees.ts"), (of) => o
 export const completeId = read(payments, (of) => of.completeId);
 export const findPayment = read(payments, (of) => of.findOwnPayment);
 export const requestCancel = lazy(controls, (of) => of.requestCancel);
+
+// Agents.
+
+const agents = () => import("./profile/agents.ts");
+export const listAgents = read(agents, (of) => of.listAgents);
+export const reviewNewAgent = lazy(agents, (of) => of.reviewNewAgent);
+export const addAgent = lazy(agents, (of) => of.addAgent);
+export const removeAgent = lazy(agents, (of) => of.removeAgent);
+export const issueToken = lazy(agents, (of) => of.issueToken);
+export const agentOfToken = lazy(agents, (of) => of.agentOfToken);
 
 // Settings, the key and the audit.
 

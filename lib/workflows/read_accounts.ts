@@ -6,16 +6,16 @@ import type { Range } from "../network/node_streams.ts";
 import { hashBlock } from "../protocol/block.ts";
 import type { Account } from "../protocol/records.ts";
 import type { Transaction } from "../protocol/transaction.ts";
-import type { AgentApi } from "../vault/agent_api.ts";
 import type { AccountQuery } from "../vault/signing/effects.ts";
 import type { AccountReport } from "../vault/signing/observe.ts";
+import type { SignerVault } from "./signer_vault.ts";
 
 /** How many blocks past an undecided one are fetched, to link its rival to the head. */
 const MAX_LINKED_BLOCKS = 200n;
 const ACCOUNTS_AT_ONCE = 1000;
 const CONCURRENT_ACCOUNTS = 8;
 
-export type Reader = { vault: AgentApi; node: Node; clock: Clock };
+export type Reader = { vault: SignerVault; node: Node; clock: Clock };
 
 /** Fetches the signed blocks that the vault needs to know how these accounts stand, and hands them over. */
 export async function readAccounts(reader: Reader, queries: AccountQuery[], signal: AbortSignal): Promise<void> {

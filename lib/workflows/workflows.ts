@@ -11,6 +11,7 @@ import { LastListing } from "./receiving/last_listing.ts";
 import { createMarket } from "./market.ts";
 import type { WorkflowOptions } from "./options.ts";
 import { Signer } from "./payments/signer.ts";
+import { forSigner } from "./signer_vault.ts";
 import type { Watches } from "./watches/watches.ts";
 
 export type Workflows = Capabilities & {
@@ -42,7 +43,7 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
   });
   const projections = { url: endpoints.projectionsUrl, clock, fetch };
   const market = createMarket(projections);
-  const signer = new Signer({ vault, node, work, quote: market.quote, clock });
+  const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock });
   const adopt = (current: Settings) => void (settings = current);
   let watches: Promise<Watches> | undefined;
   return {
@@ -70,5 +71,3 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     },
   };
 }
-
-export type { Host, WorkflowOptions } from "./options.ts";

@@ -132,7 +132,7 @@ tools:
     description: Show whether send would allow, ask or deny and why, the resolved address and amount, and the allowance left. Changes nothing.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
-    capabilities: [signer]
+    capabilities: [signer, vault]
     handler: payments#sendPreview
     names: cached
     paging: none

@@ -48,7 +48,7 @@ tools:
       - atMostOne: [index, addresses, hash, networkWide]
       - never: { event: receivable, networkWide: true }
     result: Watch
-    errors: [NO_ACTIVE_ACCOUNTS, INVALID_FILTER, INVALID_HEIGHT, INVALID_AMOUNT, WATCH_LIMIT, RESTART_REQUIRED]
+    errors: [NO_ACTIVE_ACCOUNTS, INVALID_FILTER, INVALID_HEIGHT, INVALID_AMOUNT, WATCH_LIMIT]
     command: { words: watch, arguments: [event], example: entry --index 0 }
 
   watch_list:

@@ -48,8 +48,20 @@ export async function seedJournal(vault: Vault, count: number, spanMs = 12 * HOU
         };
         const details = JSON.stringify({ ...source, actor: "agent", approved: false, hash, publishedAt: at });
         const proofs = [block, hex(n, 64), hex(n, 8)];
-        tables.requests!.push([null, requestId, network, destination, null]);
-        tables.payments!.push([null, requestId, network, destination, null, null, amountRaw, "published", at, details]);
+        tables.requests!.push([null, requestId, network, destination, null, "default"]);
+        tables.payments!.push([
+          null,
+          requestId,
+          network,
+          destination,
+          null,
+          null,
+          amountRaw,
+          "published",
+          at,
+          details,
+          "default",
+        ]);
         tables.blocks!.push([
           hash,
           network,
@@ -67,12 +79,14 @@ export async function seedJournal(vault: Vault, count: number, spanMs = 12 * HOU
           0,
           at,
         ]);
-        tables.spending!.push([network, at, 0, (n + 1) * Number(AMOUNT_RAW)]);
+        for (const scope of [network, `${network} default`]) {
+          tables.spending!.push([scope, at, 0, (n + 1) * Number(AMOUNT_RAW)]);
+        }
         for (const kind of ["payment.signed", "payment.published"]) {
           const data = JSON.stringify({ requestId, destination, amountRaw, hash });
           const receipt = { seq: ++seq, at, kind, actor: "agent", client: "bench", data, previous } as const;
           previous = hashReceipt(receipt);
-          tables.receipts!.push([...Object.values(receipt), previous]);
+          tables.receipts!.push([...Object.values(receipt), previous, null]);
         }
       }
       for (const [table, rows] of Object.entries(tables)) await insertAll(sql, table, rows);

@@ -8,7 +8,8 @@ import { createAgentApi } from "../../lib/vault/agent_api.ts";
 import type { KeyHolder } from "../../lib/vault/keys/key_holder.ts";
 import type { Settings } from "../../lib/vault/db/profile_row.ts";
 import type { Principal, Vault } from "../../lib/vault/context.ts";
-import { createWorkflows, type Host, type Workflows } from "../../lib/workflows/workflows.ts";
+import type { Host } from "../../lib/workflows/options.ts";
+import { createWorkflows, type Workflows } from "../../lib/workflows/workflows.ts";
 import { NODE_URL, SEED, workFor } from "./cast.ts";
 import type { World } from "./world.ts";
 

@@ -73,6 +73,7 @@ export function temporaryHome(projectionsUrl = "http://127.0.0.1:9") {
     XDG_STATE_HOME: Deno.env.get("XDG_STATE_HOME") ?? join(home, "state"),
     DENO_NO_UPDATE_CHECK: "1",
     ATTO_PROJECTIONS_URL: projectionsUrl,
+    ATTO_NO_DESKTOP: "1",
   };
   return { home, env, [Symbol.dispose]: () => discard(home) };
 }

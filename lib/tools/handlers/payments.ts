@@ -34,8 +34,8 @@ export const send: Handler<"send"> = async ({ waitMs = 0, ...order }, context) =
 
 export const sendPreview: Handler<"send_preview"> = async (order, context) => {
   const preview = await context.signer.run("preview", withoutLink(order), context);
-  if (!preview.reason || order.requestId === undefined) return preview;
-  return { ...preview, reason: await withStanding(context.signer.parts.vault, order.requestId, preview.reason) };
+  if (!preview.reason || order.requestId === undefined || context.ownAdvice) return preview;
+  return { ...preview, reason: await withStanding(context.vault, order.requestId, preview.reason) };
 };
 
 export const poolGet: Handler<"pool_get"> = async (_input, { signer, receiver, signal }) => {

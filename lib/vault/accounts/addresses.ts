@@ -5,7 +5,7 @@ import { FIRST_INVOICE_INDEX, isInvoiceIndex, LAST_INVOICE_INDEX } from "../../p
 import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { type CallContext, currentProfile, reading, type Tx, writing } from "../context.ts";
-import { requireAccess } from "../grant/access.ts";
+import { requireAccess, requireSettingsAccess } from "../grant/access.ts";
 
 export const MAX_ACTIVE_ADDRESSES = 100;
 /** A scan from the phrase alone stops after this many unused indexes in a row. */
@@ -110,7 +110,7 @@ export async function activateIfRoom({ sql }: Tx, index: number): Promise<void> 
 }
 
 export async function deactivateAddress(tx: Tx, index: number): Promise<Saved> {
-  requireAccess(tx, "receive");
+  requireSettingsAccess(tx, "receive");
   await requireAddress(tx, index);
   return await saveAddress(tx, index, null, false);
 }

@@ -1,17 +1,22 @@
-import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
 import { labelFault } from "../../core/plain_text.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { canonicalAddress } from "../../protocol/address.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { accessNow } from "../grant/access.ts";
 import type { Actor, Tx } from "../context.ts";
+import { agentOf } from "../db/ownership.ts";
+import { accessNow } from "../grant/access.ts";
+import { boundAgent } from "../grant/agent_grants.ts";
 
 export type Label = { address: string; label: string; setBy: Actor };
 
 /** On one network. A file of labels may have as many, so that every export imports again. */
 export const MAX_LABELS = 50_000;
-/** The part of them that agents may fill, which leaves the owner room. */
+/** The part of them that an agent may fill, which leaves the owner room. */
 export const MAX_AGENT_LABELS = 10_000;
-const SELECT = "SELECT address, label, set_by AS setBy FROM labels WHERE network = ?";
+const SELECT = "SELECT address, label, set_by AS setBy FROM labels";
+/** An agent sees the owner's labels and its own. The owner sees what the default agent does. */
+const VISIBLE = "WHERE network = ? AND (set_by = 'owner' OR agent = ?)";
 
 /** Names that look alike compare alike. Passing through upper case folds pairs such as ß and ss. */
 export function labelKey(label: string): string {
@@ -33,8 +38,13 @@ export function atLine(line: number, error: unknown): unknown {
   return new AttoError(error.code, message, { details: { ...error.details, line } });
 }
 
-async function selectLabels({ sql, profile }: Tx, clause: string, ...args: string[]): Promise<Label[]> {
-  const rows = await sql.all<Label>(`${SELECT} ${clause}`, profile.settings.network, ...args);
+async function selectLabels(tx: Tx, clause: string, ...args: string[]): Promise<Label[]> {
+  const rows = await tx.sql.all<Label>(
+    `${SELECT} ${VISIBLE} ${clause}`,
+    tx.profile.settings.network,
+    agentOf(tx),
+    ...args,
+  );
   return rows.map(({ address, label, setBy }) => ({ address, label, setBy }));
 }
 
@@ -50,7 +60,7 @@ export function labelsOf(tx: Tx, addresses: string[]): Promise<Label[]> {
 export async function resolveLabel(tx: Tx, label: string): Promise<Label> {
   const [match, other] = await selectLabels(tx, "AND label_key = ?", labelKey(label));
   if (match && !other) return match;
-  // Only imported labels can collide.
+  // Imported labels can collide, and so can an agent's with one that the owner set later.
   const cause = other
     ? "Several labels look like that one. Pay by address."
     : "No label has that name. See labels_list.";
@@ -65,10 +75,12 @@ export async function setLabel(tx: Tx, addressText: string, text: string): Promi
 }
 
 /** Called after labels were added, and rolls that back if they are too many. */
-export async function requireRoom({ sql, profile, principal }: Tx): Promise<void> {
+export async function requireRoom(tx: Tx): Promise<void> {
+  const { sql, profile, principal } = tx;
   const { total, agents } = (await sql.get<{ total: number; agents: number }>(
-    "SELECT count(*) AS total, total(set_by = 'agent') AS agents FROM labels WHERE network = ?",
+    `SELECT count(*) AS total, total(set_by = 'agent') AS agents FROM labels ${VISIBLE}`,
     profile.settings.network,
+    agentOf(tx),
   ))!;
   const limit = principal.actor === "agent" && agents > MAX_AGENT_LABELS
     ? `Agents may keep ${MAX_AGENT_LABELS} labels`
@@ -86,13 +98,15 @@ export async function saveLabel(tx: Tx, addressText: string, text: string): Prom
     throw new AttoError("LABEL_EXISTS", "Another address has that name. Choose another, or remove that label first.");
   }
   await requireUnprotected(tx, address, current, label);
+  await deleteLabel(tx, address);
   await tx.sql.run(
-    "REPLACE INTO labels (network, address, label, label_key, set_by) VALUES (?, ?, ?, ?, ?)",
+    "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?)",
     tx.profile.settings.network,
     address,
     label,
     labelKey(label),
     wanted.setBy,
+    boundAgent(tx) ?? DEFAULT_AGENT,
   );
   await recordChange(tx, "label.set", { address, label });
   return wanted;
@@ -103,8 +117,14 @@ export async function removeLabel(tx: Tx, addressText: string): Promise<void> {
   const [current] = await labelsOf(tx, [address]);
   if (!current) return;
   await requireUnprotected(tx, address, current);
-  await tx.sql.run("DELETE FROM labels WHERE network = ? AND address = ?", tx.profile.settings.network, address);
+  await deleteLabel(tx, address);
   await recordChange(tx, "label.removed", { address, label: current.label });
+}
+
+/** What the owner does with an address's name holds for every agent. */
+async function deleteLabel(tx: Tx, address: string): Promise<void> {
+  const where = "network = ? AND address = ? AND ifnull(agent = ?, 1)";
+  await tx.sql.run(`DELETE FROM labels WHERE ${where}`, tx.profile.settings.network, address, boundAgent(tx));
 }
 
 /** Moving a payee's name redirects later payments, so it takes the rights that paying takes. */
@@ -115,11 +135,13 @@ async function requireUnprotected(tx: Tx, address: string, current?: Label, want
   }
   if (accessNow(tx) === "spend") return;
   const paid = await tx.sql.get(
-    "SELECT 1 FROM payments WHERE network = ?1 AND (destination = ?2 OR (label_key = ?3 AND destination <> ?4)) LIMIT 1",
+    `SELECT 1 FROM payments
+     WHERE network = ?1 AND (destination = ?2 OR (label_key = ?3 AND destination <> ?4)) AND agent = ?5 LIMIT 1`,
     tx.profile.settings.network,
     current ? address : null,
     wanted === undefined ? null : labelKey(wanted),
     address,
+    agentOf(tx),
   );
   if (paid) throw new AttoError("LABEL_PROTECTED", "That name has been paid, so changing it needs spend access.");
 }

@@ -3,6 +3,7 @@ import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Tx } from "../context.ts";
+import { readerOf, shownId } from "../db/ownership.ts";
 import { type Label, listLabels } from "./labels.ts";
 
 export type OwnAddress = { address: string; index: number; invoiceId?: string };
@@ -57,16 +58,18 @@ function shapesOf(name: string): string[] {
 }
 
 /** Those of the addresses that are this wallet's, saved or an invoice's. */
-export async function ownAddresses({ sql, profile }: Tx, addresses: string[]): Promise<OwnAddress[]> {
+export async function ownAddresses(tx: Tx, addresses: string[]): Promise<OwnAddress[]> {
+  const { sql, profile } = tx;
   const rows = await sql.all<{ idx: number; public_key: Hex; id: string | null }>(
     `SELECT addresses.idx, public_key, id FROM addresses
-     LEFT JOIN invoices ON invoices.idx = addresses.idx AND network = ?
+     LEFT JOIN invoices ON invoices.idx = addresses.idx AND network = ? AND ifnull(agent = ?, 1)
      WHERE public_key IN (SELECT value FROM json_each(?))`,
     profile.settings.network,
+    readerOf(tx),
     JSON.stringify(addresses.map(parseAddress)),
   );
   return rows.map(({ idx, public_key, id }) => (
-    { address: toAddress(public_key), index: idx, ...(id !== null && { invoiceId: id }) }
+    { address: toAddress(public_key), index: idx, ...(id !== null && { invoiceId: shownId(tx, id) }) }
   ));
 }
 

@@ -12,6 +12,7 @@ export function logCall({ vault, principal }: CallContext, { tool, outcome, dura
   const line = JSON.stringify({
     at: new Date(vault.clock.now()).toISOString(),
     actor: principal.actor,
+    agent: principal.agent,
     client: principal.client,
     tool: `${tool}`.slice(0, 64),
     outcome: `${outcome}`.slice(0, 64),

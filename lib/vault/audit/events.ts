@@ -7,11 +7,14 @@ type Nothing = Record<string, never>;
 type OfPayment = { requestId: string; destination: string; amountRaw: bigint | string; budget?: string };
 type OfSignature = OfPayment & { index: number; hash: Hex; step?: string };
 type OfBlock = { index: number; hash: Hex; amountRaw: bigint; requestId?: string; representative?: Hex };
-type OfGrant = Grant & { budgets: Record<string, { from: string | null; to: string | null }> };
+type OfGrant = Grant & { agent?: string; budgets: Record<string, { from: string | null; to: string | null }> };
 
 /** Every type of event, with what it records. Each change to a profile commits together with one of these. */
 export type EventData = {
   "address.saved": { index: number; active: boolean };
+  "agent.added": { name: string };
+  "agent.removed": { name: string };
+  "agent.token": { name: string };
   "approval.asked": OfPayment;
   "approval.approved": OfPayment & { where: "owner" | "client" };
   "approval.rejected": OfPayment & { where: "owner" | "client" };
@@ -26,6 +29,8 @@ export type EventData = {
   "label.set": { address: string; label: string };
   "label.removed": { address: string; label: string };
   "message.signed": { index: number; sha256: Hex };
+  "notify.added": { id: string; kind: string; buttons: boolean };
+  "notify.removed": { id: string };
   "original.imported": Grant & { payments: number };
   "payment.gathering": OfSignature;
   "payment.signed": OfSignature;

@@ -2,9 +2,11 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { DAY_MS, HOUR_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { BACKGROUND, DEFAULT_AGENT } from "../../core/principal.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Sql } from "../../storage/statements.ts";
 import type { Actor, Tx } from "../context.ts";
+import { agentOf, agentOfId, qualifiedId } from "../db/ownership.ts";
 import type { EventData, EventType } from "./events.ts";
 
 export const FIRST_PREVIOUS = "0".repeat(64);
@@ -21,10 +23,13 @@ export type ReceiptRow = {
   data: string;
   previous: string;
   hash: string;
+  /** The named agent that acted, or whose record it is about. */
+  agent?: string | null;
 };
 
-export function hashReceipt({ seq, at, kind, actor, client, data, previous }: Omit<ReceiptRow, "hash">): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify([seq, at, kind, actor, client, data, previous]))));
+export function hashReceipt({ seq, at, kind, actor, client, data, previous, agent }: Omit<ReceiptRow, "hash">): string {
+  const fields = [seq, at, kind, actor, client, data, previous, ...agent ? [agent] : []];
+  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(fields))));
 }
 
 /** The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep. */
@@ -38,17 +43,22 @@ export async function lastReceipt(sql: Sql): Promise<{ seq: number; hash: string
 
 /** Commits with the change that it describes, or not at all. */
 export async function appendReceipt<Type extends EventType>(
-  { sql, now, principal }: Tx,
+  tx: Tx,
   kind: Type,
   facts: EventData[Type],
 ): Promise<void> {
+  const { sql, now, principal, profile } = tx;
+  // Any call may see another agent's payment through, and the receipt is still that agent's.
+  const { requestId } = facts as { requestId?: string };
+  const whose = requestId && kind !== "refused" ? agentOfId(profile, requestId) : agentOf(tx);
+  const agent = whose === DEFAULT_AGENT || whose === BACKGROUND ? null : whose;
   const last = await lastReceipt(sql);
   const [seq, previous] = [last.seq + 1, last.hash];
   const { actor, client } = principal;
   const data = JSON.stringify(toPlain(facts));
-  const hash = hashReceipt({ seq, at: now, kind, actor, client, data, previous });
+  const hash = hashReceipt({ seq, at: now, kind, actor, client, data, previous, agent });
   await sql.run(
-    "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     seq,
     now,
     kind,
@@ -57,11 +67,12 @@ export async function appendReceipt<Type extends EventType>(
     data,
     previous,
     hash,
+    agent,
   );
 }
 
 /**
- * Records a change that moves no money. It costs an agent nothing, so agents have a daily quota of them. Each subject,
+ * Records a change that moves no money. It costs an agent nothing, so each agent has a daily quota of them. Each subject,
  * such as labels or invoices, has its own, so that using one up stops nothing else.
  */
 export async function recordChange<Type extends EventType>(tx: Tx, type: Type, data: EventData[Type]): Promise<void> {
@@ -89,7 +100,9 @@ export async function recordUnlessFlooded<Type extends "refused" | "wallet.locke
   }
 }
 
-async function countUse({ sql, now }: Tx, name: string, periodMs: number): Promise<number> {
+async function countUse(tx: Tx, subject: string, periodMs: number): Promise<number> {
+  const { sql, now } = tx;
+  const name = qualifiedId(agentOf(tx), subject);
   await sql.run(
     `INSERT INTO quotas VALUES (?, ?, 1)
      ON CONFLICT (name) DO UPDATE SET used = iif(period = excluded.period, used + 1, 1), period = excluded.period`,

@@ -1,30 +1,40 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
-import { type Page, pageNewestFirst } from "../db/cursor.ts";
-import { parseStored } from "../db/profile_row.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { currentProfile, type Tx, type Vault } from "../context.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
+import { readerOf } from "../db/ownership.ts";
+import { parseStored } from "../db/profile_row.ts";
 import { readAnchor } from "./anchor.ts";
 import { FIRST_PREVIOUS, hashReceipt, type ReceiptRow } from "./receipts.ts";
 
 const BATCH = 1000;
+/** The receipts that every agent may read: they are about the whole wallet, or about what the chain shows anyway. */
+export const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*'
+  OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change'))`;
 
 export type Receipt = Omit<ReceiptRow, "data"> & { data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };
 
 /** `kind` also matches the kinds beneath it: "payment" finds "payment.signed". */
 export async function listReceipts(
-  { sql }: Tx,
+  tx: Tx,
   query: { limit: number; cursor?: string; kind?: string },
 ): Promise<Page<Receipt>> {
   const page = await pageNewestFirst(query, query.kind, (belowSeq, count) =>
-    sql.all<ReceiptRow>(
+    tx.sql.all<ReceiptRow>(
       `SELECT * FROM receipts WHERE seq < ?1 AND (?2 IS NULL OR instr(kind || '.', ?2 || '.') = 1)
+       AND (ifnull(ifnull(agent, '${DEFAULT_AGENT}') = ?4, 1) OR ${CONCERNS_ALL})
        ORDER BY seq DESC LIMIT ?3`,
       belowSeq,
       query.kind?.trim().toLowerCase() ?? null,
       count,
+      readerOf(tx),
     ));
-  return { ...page, items: page.items.map((row) => ({ ...row, data: parseStored(row.data) })) };
+  return {
+    ...page,
+    items: page.items.map(({ agent, ...row }) => ({ ...row, ...(agent && { agent }), data: parseStored(row.data) })),
+  };
 }
 
 /** Checks every link. With an anchor, also that the receipts it covered are still the first ones. */

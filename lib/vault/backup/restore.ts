@@ -5,6 +5,7 @@ import { changeProfile, currentProfile, type Owner, reading, type Tx } from "../
 import { markNeverImport } from "../db/import_marker.ts";
 import { readProfile } from "../db/profile_row.ts";
 import { dropAccess } from "../grant/access.ts";
+import { liveAgents, saveAgent } from "../grant/agent_grants.ts";
 import { markImported } from "../invoices/numbering.ts";
 import { UNFINISHED } from "../journal/payments.ts";
 import { beginCatchUp } from "../journal/restore_state.ts";
@@ -47,9 +48,11 @@ export async function restoreBackup(owner: Owner, backup: Backup, keeping: Omit<
 /** The owner may have taken back any of it since the backup. */
 async function withdrawRights(tx: Tx): Promise<void> {
   await dropAccess(tx);
+  for (const agent of liveAgents(tx.profile)) await saveAgent(tx, { ...agent, tokenHash: undefined });
   await tx.sql.script(`
     UPDATE payments SET details = json_remove(details, '$.rebuild') WHERE details ->> 'rebuild' IS NOT NULL;
-    UPDATE payments SET details = json_set(details, '$.actor', 'agent', '$.approved', json('false'))
+    UPDATE payments SET details = json_set(details, '$.actor', 'agent', '$.approved', json('false'),
+      '$.withdrawal', NULL)
     WHERE ${UNFINISHED};
     UPDATE blocks SET attended_until = 0 WHERE state = 'signed';
   `);

@@ -1,4 +1,6 @@
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import type { Sql } from "../../storage/database.ts";
+import { qualifiedId } from "./ownership.ts";
 import { parseStored } from "./profile_row.ts";
 
 // What the sandbox keeps between runs. It has no disk, and the vault bases no decision on any of it.
@@ -11,22 +13,32 @@ const MAX_SNAPSHOT_LENGTH = 3 * 1024 * 1024;
 export type Checkpoint = Record<string, string>;
 export type DirectoryCopy = { fetchedAt: number | null; failedAt: number | null; snapshot: string | null };
 
-export async function readCheckpoint(sql: Sql, digest: string): Promise<Checkpoint> {
-  const row = await sql.get<{ heights: string }>("SELECT heights FROM checkpoints WHERE digest = ?", digest);
+export async function readCheckpoint(sql: Sql, digest: string, agent = DEFAULT_AGENT): Promise<Checkpoint> {
+  const row = await sql.get<{ heights: string }>(
+    "SELECT heights FROM checkpoints WHERE digest = ?",
+    qualifiedId(agent, digest),
+  );
   return row ? parseStored(row.heights) : {};
 }
 
-/** Heights only rise. Past the limit, the checkpoint that was saved longest ago is dropped. */
-export async function saveCheckpoint(sql: Sql, digest: string, heights: Checkpoint): Promise<void> {
-  const merged = await readCheckpoint(sql, digest);
+/** Heights only rise. Past the limit, the agent's checkpoint that was saved longest ago is dropped. */
+export async function saveCheckpoint(
+  sql: Sql,
+  digest: string,
+  heights: Checkpoint,
+  agent = DEFAULT_AGENT,
+): Promise<void> {
+  const merged = await readCheckpoint(sql, digest, agent);
   for (const [address, height] of Object.entries(heights)) {
     if (BigInt(height) > BigInt(merged[address] ?? 0)) merged[address] = height;
   }
   const json = JSON.stringify(merged);
   if (digest.length + json.length > MAX_CHECKPOINT_LENGTH) throw new RangeError("Checkpoint too large");
-  await sql.run("REPLACE INTO checkpoints VALUES (?, ?)", digest, json);
+  await sql.run("REPLACE INTO checkpoints VALUES (?, ?, ?)", qualifiedId(agent, digest), json, agent);
   await sql.run(
-    "DELETE FROM checkpoints WHERE rowid <= (SELECT rowid FROM checkpoints ORDER BY rowid DESC LIMIT 1 OFFSET ?)",
+    `DELETE FROM checkpoints WHERE agent = ?1
+     AND rowid <= (SELECT rowid FROM checkpoints WHERE agent = ?1 ORDER BY rowid DESC LIMIT 1 OFFSET ?2)`,
+    agent,
     MAX_CHECKPOINTS,
   );
 }

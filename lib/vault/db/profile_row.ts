@@ -33,6 +33,17 @@ export type Settings = {
   nodeBatchSize?: number | null;
 };
 
+export type Agent = {
+  name: string;
+  /** The parts of its grant that are its own. */
+  limits: Partial<Grant>;
+  /** Rises with each change to those. */
+  revision: number;
+  tokenHash?: string;
+  /** A removed agent keeps its name, so that its request IDs stay binding if it is added again. */
+  removed?: true;
+};
+
 export type Flags = {
   /** Rises with each change to what a proposal was made against. */
   revision: number;
@@ -51,6 +62,7 @@ export type Flags = {
   sharedPhrase?: boolean;
   /** A time that both our clock and the node's have reached. */
   timeFloor?: number;
+  agents?: Agent[];
   terms?: { version: string; acceptedAt: string };
 };
 

@@ -1,4 +1,4 @@
-import { INVOICES_SQL } from "./format_2_invoices.ts";
+import { NOTIFY_SQL } from "./format_2_notify.ts";
 
 /**
  * The profile's format. Entry N takes a database from version N to N + 1; a released entry never changes.
@@ -202,8 +202,14 @@ UPDATE profile SET flags = json_set(
   )
 );
 
--- The newest payments and representative changes, each dated by our clock and by the node's.
-CREATE TABLE pace (seq INTEGER PRIMARY KEY, ours INTEGER NOT NULL, node INTEGER NOT NULL) STRICT;
+-- The newest payments and representative changes of one agent, or of all ('*'), each dated by both clocks.
+CREATE TABLE pace (
+  agent TEXT NOT NULL,
+  seq INTEGER NOT NULL,
+  ours INTEGER NOT NULL,
+  node INTEGER NOT NULL,
+  PRIMARY KEY (agent, seq)
+) STRICT, WITHOUT ROWID;
 
 -- What the newest failed publishes met, for a retry or doctor in another process.
 CREATE TABLE publish_failures (hash TEXT PRIMARY KEY, node_url TEXT NOT NULL, at INTEGER NOT NULL, http_status INTEGER) STRICT;
@@ -214,5 +220,88 @@ CREATE INDEX addresses_saved ON addresses (idx) WHERE saved;
 CREATE INDEX payments_recovered ON payments (destination) WHERE details ->> 'recovered';
 
 ALTER TABLE approvals ADD COLUMN metadata TEXT;
-${INVOICES_SQL}`,
+
+-- Whose each record is. A request without an agent binds them all, and a receipt without one is the default agent's.
+ALTER TABLE requests ADD COLUMN agent TEXT;
+ALTER TABLE receipts ADD COLUMN agent TEXT;
+ALTER TABLE payments ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE approvals ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE invoices ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
+ALTER TABLE checkpoints ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
+CREATE INDEX receipts_agent ON receipts (agent, seq) WHERE agent IS NOT NULL;
+
+-- A scope is a network, for the wallet's totals, or a network and an agent. All that was spent so far was the default's.
+ALTER TABLE spending RENAME COLUMN network TO scope;
+INSERT INTO spending SELECT scope || ' default', at, whole, rest FROM spending;
+
+ALTER TABLE proposal RENAME TO old_proposal;
+CREATE TABLE proposal (agent TEXT PRIMARY KEY, proposal TEXT NOT NULL) STRICT;
+INSERT INTO proposal SELECT 'default', proposal FROM old_proposal;
+DROP TABLE old_proposal;
+
+ALTER TABLE labels RENAME TO old_labels;
+CREATE TABLE labels (
+  seq INTEGER PRIMARY KEY,
+  network TEXT NOT NULL,
+  address TEXT NOT NULL,
+  label TEXT NOT NULL,
+  label_key TEXT NOT NULL,
+  set_by TEXT NOT NULL CHECK (set_by IN ('agent', 'owner')),
+  agent TEXT NOT NULL DEFAULT 'default',
+  UNIQUE (network, address, agent)
+) STRICT;
+INSERT INTO labels SELECT *, 'default' FROM old_labels;
+DROP TABLE old_labels;
+CREATE INDEX labels_key ON labels (network, label_key);
+
+-- The hash of the block at counted_height, which shows whether a node still has the chain that was counted.
+ALTER TABLE invoices ADD COLUMN counted_hash TEXT;
+ALTER TABLE invoices ADD COLUMN cancelled_at INTEGER;
+-- When a node was first asked about the invoice after its expiry. Until then it does not read as expired.
+ALTER TABLE invoices ADD COLUMN lapsed_at INTEGER;
+-- A marker is no bill. The wallet opens its account, so that a scan from the phrase goes on past unpaid invoices.
+ALTER TABLE invoices ADD COLUMN marker INTEGER NOT NULL DEFAULT 0;
+UPDATE invoices SET counted_hash = (
+  SELECT head ->> 0 FROM accounts
+  WHERE network = invoices.network AND idx = invoices.idx AND head ->> 1 = invoices.counted_height
+);
+UPDATE invoices SET counted_height = 0 WHERE counted_hash IS NULL;
+CREATE INDEX invoices_busy ON invoices (network, idx) WHERE phase = 'busy';
+CREATE INDEX invoices_markers ON invoices (network, idx) WHERE marker;
+
+-- Payments that a node has listed as waiting to be received. A source is a network and a node's URL, so one node's
+-- word is never taken for another's. The amount is padded with zeros, so that it sorts.
+CREATE TABLE pending_payments (
+  source TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  idx INTEGER NOT NULL REFERENCES addresses,
+  amount TEXT NOT NULL,
+  payer TEXT NOT NULL,
+  sent_at INTEGER NOT NULL,
+  seen_at INTEGER NOT NULL,
+  PRIMARY KEY (source, hash)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pending_payments_amount ON pending_payments (source, idx, amount);
+
+-- When a node last listed an address's pending payments, when it last bore out the account's head, and when there
+-- were last more pending payments than are kept.
+CREATE TABLE address_checks (
+  source TEXT NOT NULL,
+  idx INTEGER NOT NULL REFERENCES addresses,
+  listed_at INTEGER,
+  verified_at INTEGER,
+  overflowed_at INTEGER,
+  PRIMARY KEY (source, idx)
+) STRICT, WITHOUT ROWID;
+
+-- The one process that listens to the node for all. It has missed nothing since covered_since.
+CREATE TABLE listener (
+  id INTEGER PRIMARY KEY CHECK (id = 1),
+  source TEXT NOT NULL,
+  holder TEXT NOT NULL,
+  renewed_at INTEGER NOT NULL,
+  covered_since INTEGER,
+  problem TEXT
+) STRICT;
+${NOTIFY_SQL}`,
 ];

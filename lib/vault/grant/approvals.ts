@@ -1,10 +1,13 @@
-import { type Amount, toAmount } from "../../protocol/amount.ts";
 import { DAY_MS, MINUTE_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
-import { parseStored } from "../db/profile_row.ts";
 import type { Actor, Tx } from "../context.ts";
+import { agentOf, readerOf, shownId } from "../db/ownership.ts";
+import { parseStored } from "../db/profile_row.ts";
+import { callerGrant } from "./agent_grants.ts";
 
 export const MAX_WAITING = 50;
 export const WAITING_LIFE_MS = DAY_MS;
@@ -13,6 +16,7 @@ export const APPROVAL_LIFE_MS = 30 * MINUTE_MS;
 /** What was put to the owner. It stays pinned to the request ID whatever the answer. */
 export type Question = {
   requestId: string;
+  agent: string;
   amountRaw: bigint;
   budget?: string;
   reason?: string;
@@ -24,6 +28,8 @@ export type Approval = Question & { status: "waiting" | "approved" | "rejected" 
 /** A payment that waits for the owner. `label` and `reason` may be an agent's words. */
 export type Waiting = {
   requestId: string;
+  /** Absent for the default agent. */
+  agent?: string;
   destination: string;
   label?: string;
   labelSetBy?: Actor;
@@ -37,6 +43,7 @@ export type Waiting = {
 
 type Row = {
   request_id: string;
+  agent: string;
   status: Approval["status"];
   amount_raw: string;
   budget: string | null;
@@ -53,6 +60,7 @@ export async function findApproval({ sql, latest }: Tx, requestId: string): Prom
   const lapsed = (row.status === "waiting" || row.status === "approved") && latest >= row.expires_at;
   return {
     requestId,
+    agent: row.agent,
     status: lapsed ? "expired" : row.status,
     amountRaw: BigInt(row.amount_raw),
     budget: row.budget ?? undefined,
@@ -71,18 +79,22 @@ export async function wasPaidBefore({ sql, profile }: Tx, address: string): Prom
   );
 }
 
-/** Oldest first. */
+/** The caller's, oldest first, under their stored IDs. */
 export async function listWaiting(tx: Tx): Promise<Waiting[]> {
   const { sql, latest, profile } = tx;
   const rows = await sql.all<Row & { address: string; label: string | null; set_by: Actor | null }>(
     `SELECT approvals.*, requests.address, labels.label, labels.set_by
-     FROM approvals JOIN requests USING (request_id) LEFT JOIN labels USING (network, address)
-     WHERE status = 'waiting' AND expires_at > ? AND requests.network = ? ORDER BY asked_at, requests.seq`,
+     FROM approvals JOIN requests USING (request_id) LEFT JOIN labels ON labels.network = requests.network
+       AND labels.address = requests.address AND (set_by = 'owner' OR labels.agent = approvals.agent)
+     WHERE status = 'waiting' AND expires_at > ? AND requests.network = ? AND ifnull(approvals.agent = ?, 1)
+     ORDER BY asked_at, requests.seq`,
     latest,
     profile.settings.network,
+    readerOf(tx),
   );
   return await Promise.all(rows.map(async (row) => ({
     requestId: row.request_id,
+    ...(row.agent !== DEFAULT_AGENT && { agent: row.agent }),
     destination: row.address,
     ...(row.label !== null && { label: row.label, labelSetBy: row.set_by! }),
     amount: toAmount(BigInt(row.amount_raw)),
@@ -92,6 +104,10 @@ export async function listWaiting(tx: Tx): Promise<Waiting[]> {
     askedAt: row.asked_at,
     expiresAt: row.expires_at,
   })));
+}
+
+export function waitingAsSeenBy(tx: Tx, { requestId, budget, ...waiting }: Waiting): Waiting {
+  return { requestId: shownId(tx, requestId), ...waiting, ...(budget && { budget: shownId(tx, budget) }) };
 }
 
 /** Puts the payment on the waiting list, unless it is there. */
@@ -109,7 +125,7 @@ export async function askOwner(
     throw new AttoError("RATE_LIMITED", message, { details: { retryAfterMs: list[0]!.expiresAt - tx.now } });
   }
   await tx.sql.run(
-    "REPLACE INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, ?)",
+    "REPLACE INTO approvals VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, ?, ?)",
     requestId,
     amountRaw.toString(),
     budget ?? null,
@@ -118,6 +134,7 @@ export async function askOwner(
     tx.now,
     tx.latest + WAITING_LIFE_MS,
     metadata ? JSON.stringify(metadata) : null,
+    agentOf(tx),
   );
   const waiting = find(await listWaiting(tx))!;
   await recordChange(tx, "approval.asked", { requestId, destination: waiting.destination, amountRaw });
@@ -142,8 +159,8 @@ export async function answerApproval(
 
 /** The one approval that the sandbox can give, and only because the owner has said that it may. */
 export async function approveInClient(tx: Tx, requestId: string): Promise<void> {
-  const waiting = (await listWaiting(tx)).find((item) => item.requestId === requestId);
-  if (waiting && tx.profile.grant.confirmInClient) await answerApproval(tx, waiting, "approved", "client");
+  const waiting = (await listWaiting(tx)).find((item) => shownId(tx, item.requestId) === requestId);
+  if (waiting && callerGrant(tx).confirmInClient) await answerApproval(tx, waiting, "approved", "client");
 }
 
 export async function useApproval({ sql }: Tx, requestId: string): Promise<void> {
@@ -151,6 +168,7 @@ export async function useApproval({ sql }: Tx, requestId: string): Promise<void>
 }
 
 /** Nothing that was asked or approved so far can be paid without asking again. Rejections and pinned amounts stay. */
-export async function voidApprovals({ sql }: Tx): Promise<void> {
-  await sql.run("UPDATE approvals SET expires_at = 0 WHERE status IN ('waiting', 'approved')");
+export async function voidApprovals({ sql }: Tx, agent: string | null = null): Promise<void> {
+  const where = "status IN ('waiting', 'approved') AND ifnull(agent = ?, 1)";
+  await sql.run(`UPDATE approvals SET expires_at = 0 WHERE ${where}`, agent);
 }

@@ -1,11 +1,14 @@
 import { DAY_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { ownerArguments, ownerCommand, SHELL } from "../../core/owner_command.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import type { Network } from "../../protocol/network.ts";
 import { recordChange } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
 import { type Grant, GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
+import { agentOf, readerOf } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
+import { liveAgents, requireAgent } from "./agent_grants.ts";
 import { applyGrant, type GrantReview, reviewGrant } from "./review.ts";
 
 export const PROPOSAL_LIFE_MS = DAY_MS;
@@ -13,6 +16,8 @@ export const PROPOSAL_LIFE_MS = DAY_MS;
 /** The whole grant that an agent asks for, and what it was asked against. */
 export type Proposal = Grant & {
   id: string;
+  /** Present if it is for that agent's own grant, and not the wallet's. */
+  agent?: string;
   directory: string;
   walletFingerprint: string | null;
   network: Network;
@@ -32,23 +37,34 @@ export type ApprovalGuide = {
   commands: { atto: string; npx: string };
 };
 
-export async function readProposal({ sql, latest }: Tx): Promise<Proposal | null> {
-  const row = await sql.get<{ proposal: string }>("SELECT proposal FROM proposal");
-  if (!row) return null;
-  const proposal = parseStored<Proposal>(row.proposal);
-  return proposal.status === "pending" && latest >= proposal.expiresAt ? { ...proposal, status: "expired" } : proposal;
+/** The caller's proposal, or every agent's for the owner. */
+export async function readProposals(tx: Tx): Promise<Proposal[]> {
+  const rows = await tx.sql.all<{ proposal: string }>(
+    "SELECT proposal FROM proposal WHERE ifnull(agent = ?, 1) ORDER BY proposal ->> 'createdAt'",
+    readerOf(tx),
+  );
+  return rows.map((row) => parseStored<Proposal>(row.proposal)).map((proposal) =>
+    proposal.status === "pending" && tx.latest >= proposal.expiresAt ? { ...proposal, status: "expired" } : proposal
+  );
 }
 
 export async function saveProposal({ sql }: Tx, proposal: Proposal): Promise<void> {
-  await sql.run("REPLACE INTO proposal VALUES (1, ?)", JSON.stringify(proposal));
+  await sql.run("REPLACE INTO proposal VALUES (?, ?)", proposal.agent ?? DEFAULT_AGENT, JSON.stringify(proposal));
 }
 
-/** Replaces the profile's one proposal, and changes nothing in force. */
+/** An agent changes its own grant. While the default agent is the only one and is not narrowed, that is the wallet's. */
+function reviewOwn(tx: Tx, change: GrantChange): Promise<GrantReview> {
+  const { name, limits } = requireAgent(tx.profile, agentOf(tx));
+  const isAlone = liveAgents(tx.profile).every((agent) => agent.name === DEFAULT_AGENT);
+  return reviewGrant(tx, change, isAlone && Object.keys(limits).length === 0 ? undefined : name);
+}
+
+/** Replaces the agent's one proposal, and changes nothing in force. */
 export async function propose(
   tx: Tx,
   change: GrantChange,
 ): Promise<{ proposal: Proposal; approval: ApprovalGuide }> {
-  const review = await reviewGrant(tx, change);
+  const review = await reviewOwn(tx, change);
   const proposal = toProposal(tx, review);
   await saveProposal(tx, proposal);
   await recordChange(tx, "proposal.made", { id: proposal.id, ...review.after, budgets: review.budgets });
@@ -73,7 +89,7 @@ export async function propose(
 
 /** Applies a change at once, provided that it allows nothing new. */
 export async function tighten(tx: Tx, change: GrantChange): Promise<{ proposal: Proposal }> {
-  const review = await reviewGrant(tx, change);
+  const review = await reviewOwn(tx, change);
   if (review.loosens.length > 0) {
     const message = `This loosens ${review.loosens.join(", ")}, which only the owner can. Propose it without tighten.`;
     throw new AttoError("LOCAL_APPROVAL_REQUIRED", message, { details: { loosens: review.loosens } });
@@ -83,10 +99,11 @@ export async function tighten(tx: Tx, change: GrantChange): Promise<{ proposal: 
   return { proposal };
 }
 
-function toProposal({ vault, profile, now, latest }: Tx, { after, budgets, revision }: GrantReview): Proposal {
+function toProposal({ vault, profile, now, latest }: Tx, { agent, after, budgets, revision }: GrantReview): Proposal {
   const amounts = Object.entries(budgets).map(([name, { to }]) => [name, to] as const);
   return {
     id: crypto.randomUUID(),
+    ...(agent && { agent: agent.name }),
     directory: vault.directory,
     walletFingerprint: profile.wallet?.fingerprint ?? null,
     network: profile.settings.network,

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { formatAtto, parseAmount } from "../../protocol/amount.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { changeProfile, type Tx } from "../context.ts";
@@ -12,10 +14,14 @@ import {
   type GrantChange,
   type RollingCap,
 } from "../db/grant_terms.ts";
+import { agentOfId, onBehalfOf, qualifiedId } from "../db/ownership.ts";
+import { findAgent, ownGrant, requireAgent, saveAgent } from "./agent_grants.ts";
 import { checkedBudgets, MAX_BUDGETS, readBudgets, setBudget } from "./budgets.ts";
 
 /** A change to the grant, as the owner sees it before agreeing. */
 export type GrantReview = {
+  /** Present for a change to one agent's own grant. `exceeds` lists what the wallet's grant will still hold lower. */
+  agent?: { name: string; given: (keyof Grant)[]; exceeds: (keyof Grant)[] };
   before: Grant;
   after: Grant;
   /** In ATTO; null where there is no such budget. */
@@ -52,13 +58,28 @@ export function loosenedParts(before: Grant, after: Grant): (keyof Grant)[] {
   return GRANT_PARTS.filter(loosens);
 }
 
-export async function reviewGrant(tx: Tx, change: GrantChange): Promise<GrantReview> {
-  const before = tx.profile.grant;
+/** Rises whenever the wallet's grant or this agent's changes. */
+export function revisionOf({ profile }: Tx, agent?: string): number {
+  return profile.flags.revision + (agent === undefined ? 0 : findAgent(profile, agent)?.revision ?? 0);
+}
+
+/** The budgets that go with one agent's grant or with the wallet's, by the names that it knows them by. */
+async function budgetsOf(tx: Tx, agent = DEFAULT_AGENT): Promise<Map<string, bigint>> {
+  const prefix = qualifiedId(agent, "");
+  const own = [...await readBudgets(tx)].filter(([name]) => agentOfId(tx.profile, name) === agent);
+  return new Map(own.map(([name, balanceRaw]) => [name.slice(prefix.length), balanceRaw]));
+}
+
+/** Without `agent`, the change is to the wallet's grant. */
+export async function reviewGrant(tx: Tx, change: GrantChange, agent?: string): Promise<GrantReview> {
+  const { profile, principal } = tx;
+  const before = agent === undefined ? profile.grant : ownGrant(profile, agent);
   const after = changedGrant(before, change, tx.latest);
   const loosens: GrantReview["loosens"] = loosenedParts(before, after);
-  const balances = await readBudgets(tx);
+  const balances = await budgetsOf(tx, agent);
   const budgets: GrantReview["budgets"] = {};
   for (const [name, amount] of Object.entries(checkedBudgets(change.budgets))) {
+    demand((principal.budget ?? name) === name, `This server can change only the budget "${principal.budget}".`);
     const [from, to] = [balances.get(name), amount === null ? undefined : parseAmount(amount, "ATTO")];
     if (to !== undefined && to > (from ?? -1n) && !loosens.includes("budgets")) loosens.push("budgets");
     budgets[name] = {
@@ -69,7 +90,24 @@ export async function reviewGrant(tx: Tx, change: GrantChange): Promise<GrantRev
     else balances.set(name, to);
   }
   demand(balances.size <= MAX_BUDGETS, `There can be ${MAX_BUDGETS} budgets.`);
-  return { before, after, budgets, loosens, unlimited: isUnlimited(after), revision: tx.profile.flags.revision };
+  const review = { before, after, budgets, loosens, revision: revisionOf(tx, agent) };
+  if (agent === undefined) return { ...review, unlimited: isUnlimited(after) };
+  const given = GRANT_PARTS.filter((part) =>
+    change[part] !== undefined || !isDeepStrictEqual(before[part], after[part])
+  );
+  return {
+    ...review,
+    agent: { name: agent, given, exceeds: given.filter((part) => exceeds(part, after, profile.grant)) },
+    unlimited: isUnlimited(after) && isUnlimited(profile.grant),
+  };
+}
+
+/** A limit that an agent does not have is simply the wallet's, and exceeds nothing. */
+function exceeds(part: keyof Grant, own: Grant, wallet: Grant): boolean {
+  if (part !== "policy") return own[part] !== null && loosenedParts(wallet, own).includes(part);
+  const { perRequest, rolling } = own.policy;
+  return (perRequest !== null && isHigher(perRequest, wallet.policy.perRequest)) ||
+    rolling.some((cap) => wallet.policy.rolling.some((ceiling) => ceiling.days >= cap.days && isHigher(cap, ceiling)));
 }
 
 function isUnlimited({ access, policy, askAbove }: Grant): boolean {
@@ -83,8 +121,11 @@ export function indexesOf({ pool, messageSigningIndexes }: Grant): number[] {
 }
 
 /** The budgets that a review set, each less what has been spent from it since. A late yes must not refill one. */
-export async function budgetsLessSpent(tx: Tx, { budgets }: GrantReview): Promise<Record<string, string | null>> {
-  const balances = await readBudgets(tx);
+export async function budgetsLessSpent(
+  tx: Tx,
+  { budgets, agent }: GrantReview,
+): Promise<Record<string, string | null>> {
+  const balances = await budgetsOf(tx, agent?.name);
   return Object.fromEntries(
     Object.entries(budgets).map(([name, { from, to }]) => {
       if (from === null || to === null) return [name, to];
@@ -95,10 +136,21 @@ export async function budgetsLessSpent(tx: Tx, { budgets }: GrantReview): Promis
   );
 }
 
-export async function applyGrant(tx: Tx, { after, budgets }: GrantReview): Promise<void> {
+export async function applyGrant(tx: Tx, { after, budgets, agent }: GrantReview): Promise<void> {
+  const owning = agent?.name ?? DEFAULT_AGENT;
   for (const [name, { to }] of Object.entries(budgets)) {
-    await setBudget(tx, name, to === null ? null : parseAmount(to, "ATTO"));
+    await setBudget(tx, qualifiedId(owning, name), to === null ? null : parseAmount(to, "ATTO"));
   }
-  await changeProfile(tx, { grant: after, flags: { revision: tx.profile.flags.revision + 1 } });
-  await recordChange(tx, "grant.changed", { ...after, budgets });
+  if (agent) {
+    const { limits, revision, ...rest } = requireAgent(tx.profile, agent.name);
+    const given = Object.fromEntries(agent.given.map((part) => [part, after[part]]));
+    await saveAgent(tx, { ...rest, limits: { ...limits, ...given }, revision: revision + 1 });
+  } else {
+    await changeProfile(tx, { grant: after, flags: { revision: tx.profile.flags.revision + 1 } });
+  }
+  await recordChange(onBehalfOf(tx, owning), "grant.changed", {
+    ...after,
+    budgets,
+    ...(agent && { agent: agent.name }),
+  });
 }

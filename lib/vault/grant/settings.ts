@@ -1,11 +1,11 @@
+import { AttoError } from "../../core/errors.ts";
+import { ownerCommand } from "../../core/owner_command.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import { parsePositiveAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../core/errors.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { requireAccess } from "./access.ts";
-import { ownerCommand } from "../../core/owner_command.ts";
-import type { Settings } from "../db/profile_row.ts";
 import { changeProfile, type Tx } from "../context.ts";
+import type { Settings } from "../db/profile_row.ts";
+import { requireSettingsAccess } from "./access.ts";
 
 /** The settings that decide who is believed about the chain, with the flag that sets each. */
 const ENDPOINT_FLAGS = { network: "--network", nodeUrl: "--node-url", workerUrl: "--worker-url" } as const;
@@ -34,7 +34,7 @@ export function mergeSettings(current: Settings, change: Partial<Settings>): Set
 
 /** Changes everything but the endpoints, which only the owner's API can. */
 export async function configure(tx: Tx, change: Partial<Settings>): Promise<Settings> {
-  requireAccess(tx, "spend");
+  requireSettingsAccess(tx, "spend");
   const current = tx.profile.settings;
   const wanted = mergeSettings(current, change);
   const flags = changedEndpoints(current, wanted).flatMap((name) => [ENDPOINT_FLAGS[name], wanted[name]]);

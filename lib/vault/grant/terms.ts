@@ -1,8 +1,8 @@
 import { AttoError } from "../../core/errors.ts";
 import { recordChange } from "../audit/receipts.ts";
-import { requireAccess } from "./access.ts";
-import type { Profile } from "../db/profile_row.ts";
 import { changeProfile, type Tx } from "../context.ts";
+import type { Profile } from "../db/profile_row.ts";
+import { requireSettingsAccess } from "./access.ts";
 
 /** Raise the version when the meaning changes: that asks every profile to accept again. */
 export const TERMS = {
@@ -24,7 +24,7 @@ export function termsAccepted({ flags }: Profile): boolean {
 }
 
 export async function acceptTerms(tx: Tx, version: string) {
-  requireAccess(tx, "spend");
+  requireSettingsAccess(tx, "spend");
   if (version !== TERMS.version) {
     throw new AttoError("TERMS_VERSION", "That is not the current version of the terms. Read them with terms_get.");
   }

@@ -4,6 +4,7 @@ import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
 import { type CallContext, reading, type Tx, writing } from "../context.ts";
+import { agentOfId, storedId } from "../db/ownership.ts";
 import { requireAccess } from "../grant/access.ts";
 import { nextIndexes } from "./numbering.ts";
 import { noteChecked } from "./pending.ts";
@@ -70,7 +71,7 @@ async function issue(tx: Tx, order: InvoiceOrder, seed: Uint8Array): Promise<Inv
   if (marker) {
     await insert(tx, { id: `marker-${marker}`, amountRaw: 1n, isMarker: true }, marker, keyAt(marker), "busy");
   }
-  await insert(tx, order, index, keyAt(index), "waiting");
+  await insert(tx, { ...order, id: storedId(tx, id) }, index, keyAt(index), "waiting");
   // Nobody has been given the address yet, so nothing can have been missed.
   await noteChecked(tx, { listed: [index], verified: [index], doubted: [], listenedMs: 0 });
   await recordChange(tx, "invoice.created", { id, index, amountRaw });
@@ -107,8 +108,8 @@ async function insert(
   const { sql, now, profile } = tx;
   await sql.run("INSERT OR IGNORE INTO addresses VALUES (?, ?, 0, 0)", index, publicKey);
   await sql.run(
-    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase, marker)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase, marker, agent)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     profile.settings.network,
     order.id,
     index,
@@ -118,5 +119,6 @@ async function insert(
     order.lifeMs === undefined ? null : now + order.lifeMs,
     phase,
     order.isMarker ?? false,
+    agentOfId(profile, order.id),
   );
 }

@@ -1,12 +1,13 @@
-import { toAddress } from "../../protocol/address.ts";
-import { toAmount } from "../../protocol/amount.ts";
 import { MINUTE_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { toAddress } from "../../protocol/address.ts";
+import { toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import { paymentLink, paymentUri } from "../../protocol/payment_uri.ts";
-import { type Page, pageNewestFirst } from "../db/cursor.ts";
 import type { Tx } from "../context.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
+import { readerOf, shownId, storedId } from "../db/ownership.ts";
 import { IS_BORNE_OUT, IS_UNCLAIMED, readListener, sourceOf, sumOf } from "./pending.ts";
 
 /** Anyone can send dust to an invoice, so only its largest payments are listed. All of them count. */
@@ -26,6 +27,7 @@ export type InvoiceRow = {
   seq: number;
   network: Network;
   id: string;
+  agent: string;
   idx: number;
   public_key: Hex;
   amount_raw: string | null;
@@ -58,7 +60,7 @@ const PENDING = `SELECT group_concat(amount) FROM pending_payments
   WHERE source = ?1 AND idx = invoices.idx AND ${IS_UNCLAIMED}`;
 
 /** `rest` is SQL of our own that follows WHERE; values go in `args`. */
-export function selectInvoices(tx: Tx, rest: string, ...args: (string | number)[]) {
+export function selectInvoices(tx: Tx, rest: string, ...args: (string | number | null)[]) {
   return tx.sql.all<InvoiceRow>(
     `SELECT invoices.*, public_key,
        (SELECT listed_at FROM address_checks WHERE source = ?1 AND idx = invoices.idx) AS listed_at,
@@ -72,8 +74,10 @@ export function selectInvoices(tx: Tx, rest: string, ...args: (string | number)[
   );
 }
 
+/** An ID is taken as the caller knows it. */
 export async function findInvoice(tx: Tx, by: "id" | "idx", value: string | number) {
-  return (await selectInvoices(tx, `network = ? AND ${by} = ?`, tx.profile.settings.network, value))[0];
+  const stored = by === "id" ? storedId(tx, `${value}`) : value;
+  return (await selectInvoices(tx, `network = ? AND ${by} = ?`, tx.profile.settings.network, stored))[0];
 }
 
 export async function requireInvoice(tx: Tx, index: number): Promise<InvoiceRow> {
@@ -147,7 +151,12 @@ export async function describeInvoice(tx: Tx, row: InvoiceRow): Promise<Invoice>
     row.idx,
     MAX_LISTED_PAYMENTS,
   );
-  return toInvoice(row, payments, tx.now, (await readListener(tx))?.covered_since ?? Infinity);
+  return toInvoice(
+    { ...row, id: shownId(tx, row.id) },
+    payments,
+    tx.now,
+    (await readListener(tx))?.covered_since ?? Infinity,
+  );
 }
 
 export async function requireInvoiceById(tx: Tx, id: string): Promise<InvoiceRow> {
@@ -184,7 +193,8 @@ export async function listInvoices(tx: Tx, query: InvoiceQuery): Promise<Page<In
     while (found.length < count) {
       const rows = await selectInvoices(
         tx,
-        "NOT marker AND seq < ? ORDER BY seq DESC LIMIT ?",
+        "NOT marker AND ifnull(agent = ?, 1) AND seq < ? ORDER BY seq DESC LIMIT ?",
+        readerOf(tx),
         belowSeq,
         status ? ROWS_AT_ONCE : count,
       );

@@ -2,14 +2,17 @@ import { momentOf } from "../../core/clock.ts";
 import { CLOCK_TOLERANCE_MS } from "../../core/two_clocks.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { type CallContext, changeProfile, type Tx, writing } from "../context.ts";
+import { callerGrant } from "../grant/agent_grants.ts";
 import { APPROVAL_LIFE_MS, WAITING_LIFE_MS } from "../grant/approvals.ts";
 import { PROPOSAL_LIFE_MS } from "../grant/proposals.ts";
-import { addSpending } from "../grant/spending.ts";
+import { addSpending, dropSpendingAfter } from "../grant/spending.ts";
 import { findBlock } from "./blocks.ts";
 import { type PaymentRow, savePayment, toPayment } from "./payments.ts";
 
 /** Whether an answer about the grant depends on the time, and the node's clock should therefore be read first. */
-export function needsNodeClock({ nodeNow, profile: { wallet, grant } }: Tx): boolean {
+export function needsNodeClock(tx: Tx): boolean {
+  const { nodeNow, profile: { wallet } } = tx;
+  const grant = callerGrant(tx);
   const isTimed = grant.accessExpiresAt !== null || grant.policy.rolling.length > 0;
   return nodeNow === undefined && wallet !== null && grant.access !== "read-only" && isTimed;
 }
@@ -35,19 +38,18 @@ export async function noteNodeClock(ctx: CallContext, nodeNow: number): Promise<
 /** Left in the future, a payment would fill a rolling limit until long after the clock was put right. */
 async function redatePayments(tx: Tx, limit: number): Promise<void> {
   const { network } = tx.profile.settings;
-  // The table holds running totals, so dropping its last rows takes out exactly their payments.
-  if (await tx.sql.run("DELETE FROM spending WHERE network = ? AND at > ?", network, limit) === 0) return;
+  if (!await dropSpendingAfter(tx, limit)) return;
   const rows = await tx.sql.all<PaymentRow>(
     "SELECT * FROM payments WHERE status = 'published' AND network = ? AND details ->> 'publishedAt' > ? ORDER BY seq",
     network,
     limit,
   );
   for (const payment of rows.map(toPayment)) {
-    const { requestId, amountRaw, hash, otherDate } = payment;
+    const { requestId, hash, otherDate } = payment;
     const blockDate = hash && (await findBlock(tx, hash))?.block.timestamp;
     const publishedAt = Math.min(otherDate ?? (blockDate || Infinity), tx.latest);
     await savePayment(tx, { ...payment, publishedAt, otherDate: undefined });
-    await addSpending(tx, network, publishedAt, amountRaw);
+    await addSpending(tx, payment, publishedAt);
     await appendReceipt(tx, "payment.redated", { requestId, from: payment.publishedAt!, to: publishedAt });
   }
 }

@@ -56,14 +56,14 @@ export async function markForRebuild(tx: Tx, payment: Payment, rebuild: Payment[
 
 /** Also for a failed payment that turns up on the chain after all: it is counted again. */
 export async function publishPayment(tx: Tx, payment: Payment, { hash, block }: OwnBlock): Promise<void> {
-  const { requestId, destination, amountRaw, budget, network, signedAt } = payment;
+  const { requestId, destination, amountRaw, budget, signedAt } = payment;
   // It is dated by the later clock, so that a slow one cannot date it out of a window.
   const ours = Math.max(tx.now, signedAt?.ours ?? 0);
   const node = Math.max(tx.nodeNow ?? 0, signedAt?.node ?? 0, block.timestamp);
   const publishedAt = Math.max(ours, node, tx.latest);
   const otherDate = Math.abs(ours - node) > CLOCK_TOLERANCE_MS ? Math.min(ours, node) : undefined;
   await move(tx, payment, "publishPayment", { hash, publishedAt, otherDate, failure: undefined, rebuild: undefined });
-  await addSpending(tx, network, publishedAt, amountRaw);
+  await addSpending(tx, payment, publishedAt);
   if (budget !== undefined) await debitBudget(tx, budget, amountRaw);
   const type = payment.status === "failed" ? "payment.reappeared" : "payment.published";
   await appendReceipt(tx, type, { requestId, destination, amountRaw, budget, hash });

@@ -1,9 +1,11 @@
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { labelKey } from "../accounts/labels.ts";
-import { parseStored } from "../db/profile_row.ts";
 import type { Actor, Tx } from "../context.ts";
+import { mayRead, shownId } from "../db/ownership.ts";
+import { parseStored } from "../db/profile_row.ts";
 
 /** `payment_states.ts` says what each status means, and holds every change from one to another. */
 export type Status = "reserved" | "signed" | "unknown" | "published" | "failed";
@@ -37,6 +39,10 @@ export type Payment = {
   selection: "automatic" | "explicit";
   plan: Plan;
   actor: Actor;
+  /** Who may read it. The owner's payments go with the default agent's. */
+  agent: string;
+  /** The owner took out their own funds, outside every limit. */
+  withdrawal?: true;
   approved: boolean;
   reason?: string;
   metadata?: Record<string, unknown>;
@@ -69,9 +75,13 @@ export type PaymentRow = {
   status: Status;
   created_at: number;
   details: string;
+  agent: string;
 };
 
-type Details = Omit<Payment, "requestId" | "network" | "destination" | "budget" | "amountRaw" | "status" | "createdAt">;
+type Details = Omit<
+  Payment,
+  "requestId" | "network" | "destination" | "budget" | "amountRaw" | "status" | "createdAt" | "agent"
+>;
 
 export function toPayment(row: PaymentRow): Payment {
   return {
@@ -83,6 +93,7 @@ export function toPayment(row: PaymentRow): Payment {
     amountRaw: BigInt(row.amount_raw),
     status: row.status,
     createdAt: row.created_at,
+    agent: row.agent,
   };
 }
 
@@ -110,9 +121,9 @@ export async function unfinishedPayments({ sql, profile }: Tx): Promise<Payment[
 
 /** Who is paid, and how much, is written once and never updated. */
 export async function savePayment({ sql }: Tx, payment: Payment): Promise<void> {
-  const { requestId, network, destination, budget, amountRaw, status, createdAt, ...details } = payment;
+  const { requestId, network, destination, budget, amountRaw, status, createdAt, agent, ...details } = payment;
   await sql.run(
-    `INSERT INTO payments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO payments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (request_id) DO UPDATE SET status = excluded.status, details = excluded.details`,
     requestId,
     network,
@@ -123,5 +134,19 @@ export async function savePayment({ sql }: Tx, payment: Payment): Promise<void> 
     status,
     createdAt,
     JSON.stringify(details),
+    agent,
   );
+}
+
+/** A server that is held to one budget does not see the payments of others. */
+export function isVisible(tx: Tx, { agent, budget }: Pick<Payment, "agent" | "budget">): boolean {
+  const held = tx.principal.budget;
+  return mayRead(tx, agent) && (held === undefined || budget === undefined || shownId(tx, budget) === held);
+}
+
+/** The payment as the caller may see it. Under an ID that binds every agent, its words stay with the one who wrote them. */
+export function asSeenBy(tx: Tx, payment: Payment): Payment {
+  const seen = { ...payment, requestId: shownId(tx, payment.requestId) };
+  if (isVisible(tx, payment)) return { ...seen, budget: payment.budget && shownId(tx, payment.budget) };
+  return { ...seen, agent: DEFAULT_AGENT, budget: undefined, label: undefined, reason: undefined, metadata: undefined };
 }

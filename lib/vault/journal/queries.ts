@@ -1,14 +1,16 @@
+import { AttoError } from "../../core/errors.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
-import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import { type Page, pageNewestFirst } from "../db/cursor.ts";
-import { budgetName } from "../grant/budgets.ts";
 import { resolveLabel } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
+import { type Page, pageNewestFirst } from "../db/cursor.ts";
+import { ALL_AGENTS, readerOf } from "../db/ownership.ts";
+import { budgetName, storedBudget } from "../grant/budgets.ts";
 import { blocksOfRequests, selectBlocks } from "./blocks.ts";
-import { findPayment, type Payment, type PaymentRow, type Status, toPayment } from "./payments.ts";
+import { asSeenBy, findPayment, type Payment, type PaymentRow, type Status, toPayment } from "./payments.ts";
 import { type BriefRecord, type JournalRecord, toBriefRecord, toRecord } from "./records.ts";
+import { storedRequestId } from "./requests.ts";
 
 export type JournalQuery = {
   limit: number;
@@ -24,21 +26,25 @@ export type JournalQuery = {
 };
 
 export async function requirePayment(tx: Tx, requestId: string): Promise<Payment> {
-  const payment = await findPayment(tx, requestId);
+  const payment = await findPayment(tx, await storedRequestId(tx, requestId));
   if (payment) return payment;
   const message = "No payment has that request ID. One that was refused, or waits for approval, has no record.";
   throw new AttoError("JOURNAL_NOT_FOUND", message);
 }
 
 export async function getRecord(tx: Tx, requestId: string): Promise<JournalRecord> {
-  return toRecord(await requirePayment(tx, requestId), await blocksOfRequests(tx, [requestId]));
+  const payment = await requirePayment(tx, requestId);
+  return toRecord(asSeenBy(tx, payment), await blocksOfRequests(tx, [payment.requestId]));
 }
 
 export async function listRecords(tx: Tx, query: JournalQuery): Promise<Page<BriefRecord> & { spent: Amount }> {
+  const budgetOf = async (name?: string) => name && await storedBudget(tx, budgetName(name));
   const filters = Object.entries({
+    [`agent IN (?, '${ALL_AGENTS}')`]: readerOf(tx) ?? undefined,
+    "ifnull(budget = ?, 1)": await budgetOf(tx.principal.budget),
     "status = ?": query.status,
     "destination = ?": query.recipient && await recipientAddress(tx, query.recipient),
-    "budget = ?": query.budget && budgetName(query.budget),
+    "budget = ?": await budgetOf(query.budget),
     "created_at >= ?": query.sinceMs,
     "created_at < ?": query.beforeMs,
   }).filter((filter): filter is [string, string | number] => filter[1] !== undefined);
@@ -54,12 +60,16 @@ export async function listRecords(tx: Tx, query: JournalQuery): Promise<Page<Bri
   const spent = toAmount(
     sum(payments.filter(({ status }) => status === "published").map(({ amountRaw }) => amountRaw)),
   );
-  if (query.brief) return { ...page, spent, items: payments.map(toBriefRecord) };
+  if (query.brief) return { ...page, spent, items: payments.map((payment) => toBriefRecord(asSeenBy(tx, payment))) };
   const blocks = Map.groupBy(
     await blocksOfRequests(tx, payments.map(({ requestId }) => requestId)),
     (own) => own.requestId,
   );
-  return { ...page, spent, items: payments.map((payment) => toRecord(payment, blocks.get(payment.requestId) ?? [])) };
+  return {
+    ...page,
+    spent,
+    items: payments.map((payment) => toRecord(asSeenBy(tx, payment), blocks.get(payment.requestId) ?? [])),
+  };
 }
 
 async function recipientAddress(tx: Tx, recipient: string): Promise<string> {

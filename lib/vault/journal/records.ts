@@ -1,3 +1,4 @@
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { type PlainTransaction, plainTransaction } from "../../protocol/transaction.ts";
@@ -77,6 +78,7 @@ export function toStepRecord(step: PlanStep, { status }: Payment, blocks: OwnBlo
 
 export function toBriefRecord(payment: Payment) {
   const { requestId: id, createdAt, status, network, hash, publishedAt, failure, cancelRequested, recovered } = payment;
+  const agent = recovered || payment.agent === DEFAULT_AGENT ? undefined : payment.agent;
   return {
     id,
     ...described(payment),
@@ -84,7 +86,15 @@ export function toBriefRecord(payment: Payment) {
     createdAt,
     status,
     network,
-    ...present({ hash, publishedAt, failure, cancelRequested, recovered }),
+    ...present({
+      hash,
+      publishedAt,
+      failure,
+      cancelRequested,
+      recovered,
+      agent,
+      withdrawal: payment.withdrawal || undefined,
+    }),
   };
 }
 

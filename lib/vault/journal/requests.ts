@@ -1,9 +1,11 @@
-import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { canonicalAddress } from "../../protocol/address.ts";
 import type { Network } from "../../protocol/network.ts";
 import { requireAddress } from "../accounts/addresses.ts";
 import { labelKey, resolveLabel } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
+import { agentOf, isOwnId, storedId } from "../db/ownership.ts";
 
 /** A pin that never became a payment or a question for the owner is dropped after this many newer ones. */
 export const UNUSED_PINS_KEPT = 100_000;
@@ -17,6 +19,18 @@ export type Binding = { network: Network; address: string; label?: string };
 export function conflict(difference: string): AttoError {
   const message = `This call differs from the first with this requestId: ${difference}.`;
   return new AttoError("REQUEST_CONFLICT", message);
+}
+
+/** A request that has no agent binds them all: it is older than agents, or was found on the chain. */
+export async function storedRequestId(tx: Tx, requestId: string): Promise<string> {
+  if (!tx.profile.flags.agents && agentOf(tx) === DEFAULT_AGENT) return requestId;
+  const own = storedId(tx, requestId);
+  const first = await tx.sql.get<{ request_id: string }>(
+    "SELECT request_id FROM requests WHERE request_id = ?1 OR (request_id = ?2 AND agent IS NULL) ORDER BY seq",
+    own,
+    requestId,
+  );
+  return first?.request_id ?? own;
 }
 
 export async function resolvePayee(tx: Tx, payee: Payee): Promise<Binding> {
@@ -56,8 +70,10 @@ export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promi
   }
   const pinned = await matchBinding(tx, requestId, payee);
   if (pinned) return pinned;
+  // The owner may repeat an agent's request, but begins none in its name.
+  if (!isOwnId(tx, requestId)) throw new AttoError("INVALID_INPUT", "That agent has made no request with that ID.");
   const binding = await resolvePayee(tx, payee);
-  await saveBinding(tx, requestId, binding);
+  await saveBinding(tx, requestId, binding, agentOf(tx));
   await tx.sql.run(
     `DELETE FROM requests WHERE seq = last_insert_rowid() - ?
      AND NOT EXISTS (SELECT 1 FROM payments WHERE request_id = requests.request_id)
@@ -71,6 +87,7 @@ export async function saveBinding(
   { sql }: Tx,
   requestId: string,
   { network, address, label }: Binding,
+  agent: string | null = null,
 ): Promise<void> {
-  await sql.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?)", requestId, network, address, label ?? null);
+  await sql.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?)", requestId, network, address, label ?? null, agent);
 }

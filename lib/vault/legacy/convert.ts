@@ -1,3 +1,4 @@
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { type Block, hashBlock, readBlock } from "../../protocol/block.ts";
 import { parseExactJson } from "../../protocol/exact_json.ts";
@@ -92,6 +93,7 @@ function convertRecord(record: OriginalRecord, state: OriginalState, keys: Keys)
     plan: { indexes: record.plan?.indexes ?? [index], steps: record.plan?.steps.map(toPlanStep) ?? [] },
     // The original does not say who asked, so finishing it takes no more rights than an agent has.
     actor: "agent",
+    agent: DEFAULT_AGENT,
     approved: false,
     imported: true,
     metadata: record.metadata,

@@ -136,8 +136,8 @@ async function savePayments(tx: Tx, { bindings }: OriginalState, payments: Payme
   for (const [requestId, binding] of unpaid) await saveBinding(tx, requestId, binding);
   // Oldest first, so that each running total is written once.
   const published = payments.filter(({ status }) => status === "published");
-  for (const { network, publishedAt, amountRaw } of published.sort((a, b) => a.publishedAt! - b.publishedAt!)) {
-    await addSpending(tx, network, publishedAt!, amountRaw);
+  for (const payment of published.sort((a, b) => a.publishedAt! - b.publishedAt!)) {
+    await addSpending(tx, payment, payment.publishedAt!);
   }
 }
 

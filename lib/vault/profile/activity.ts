@@ -1,10 +1,11 @@
 import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import { type PaymentRow, type Status, toPayment } from "../journal/payments.ts";
 import { labelsOf } from "../accounts/labels.ts";
 import { type OwnAddress, ownAddresses } from "../accounts/payees.ts";
 import type { Tx } from "../context.ts";
+import { type PaymentRow, type Status, toPayment } from "../journal/payments.ts";
+import { toBriefRecord } from "../journal/records.ts";
 
 export const SHOWN_MOVEMENTS = 10;
 /** Claims have no index by time, so only the newest blocks are searched for them. */
@@ -23,6 +24,8 @@ export type Movement = {
   own?: OwnAddress;
   reason?: string;
   budget?: string;
+  /** Present for a named agent's payment. */
+  agent?: string;
   /** It was found on the chain, and this profile did not sign it. */
   recovered?: true;
 };
@@ -61,6 +64,7 @@ async function payments({ sql, profile }: Tx): Promise<Movement[]> {
     status: payment.status,
     reason: payment.reason,
     budget: payment.budget,
+    agent: toBriefRecord(payment).agent,
     recovered: payment.recovered,
   }));
 }

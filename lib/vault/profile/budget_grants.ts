@@ -1,7 +1,9 @@
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { parseAmount } from "../../protocol/amount.ts";
-import type { GrantReview } from "../grant/review.ts";
-import { parseStored } from "../db/profile_row.ts";
+import type { EventData } from "../audit/events.ts";
 import type { Tx, Vault } from "../context.ts";
+import { qualifiedId } from "../db/ownership.ts";
+import { parseStored } from "../db/profile_row.ts";
 
 /** How far each open vault has read its receipts, so that it looks at each of them once. */
 const progress = new WeakMap<Vault, { readSeq: number; grantedRaw: Map<string, bigint> }>();
@@ -14,8 +16,10 @@ export async function readBudgetGrants({ sql, vault }: Tx): Promise<Map<string, 
     readSeq,
   );
   for (const { data } of rows) {
-    const { budgets = {} } = parseStored<Partial<Pick<GrantReview, "budgets">>>(data);
-    for (const [name, { to }] of Object.entries(budgets)) if (to) grantedRaw.set(name, parseAmount(to, "ATTO"));
+    const { agent = DEFAULT_AGENT, budgets = {} } = parseStored<Partial<EventData["grant.changed"]>>(data);
+    for (const [name, { to }] of Object.entries(budgets)) {
+      if (to) grantedRaw.set(qualifiedId(agent, name), parseAmount(to, "ATTO"));
+    }
   }
   const last = await sql.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM receipts");
   progress.set(vault, { readSeq: last?.seq ?? 0, grantedRaw });

@@ -1,17 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import { AttoError } from "../../core/errors.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { saveAddress, seedForNew } from "../accounts/addresses.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { currentProfile, type Owner, reading, type Tx, writing } from "../context.ts";
 import { GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
+import { onBehalfOf } from "../db/ownership.ts";
 import { requireNoReset } from "../db/profile_row.ts";
-import { type Proposal, readProposal, saveProposal } from "../grant/proposals.ts";
-import { applyGrant, budgetsLessSpent, type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
+import { requireAgent } from "../grant/agent_grants.ts";
+import { type Proposal, readProposals, saveProposal } from "../grant/proposals.ts";
+import { applyGrant, budgetsLessSpent, type GrantReview, indexesOf, reviewGrant, revisionOf } from "../grant/review.ts";
 
-export function reviewChange(owner: Owner, change: GrantChange): Promise<GrantReview> {
+/** Without `agent`, the change is to the wallet's grant. */
+export function reviewChange(owner: Owner, change: GrantChange, agent?: string): Promise<GrantReview> {
   return reading(owner, (tx) => {
     requireNoReset(tx.profile);
-    return reviewGrant(tx, change);
+    return reviewGrant(tx, change, agent && requireAgent(tx.profile, agent).name);
   });
 }
 
@@ -35,13 +39,13 @@ export async function applyChange(
 
 /** The change that the owner was shown, made to the grant and budgets as they are now. */
 async function reviewAgain(tx: Tx, shown: GrantReview): Promise<GrantReview> {
-  const { before, after } = shown;
+  const { agent, before, after } = shown;
   const changed = GRANT_PARTS.filter((part) => !isDeepStrictEqual(before[part], after[part]));
   const review = await reviewGrant(tx, {
     ...Object.fromEntries(changed.map((part) => [part, after[part]])),
     budgets: await budgetsLessSpent(tx, shown),
-  });
-  if (tx.profile.flags.revision === shown.revision) return { ...review, after };
+  }, agent?.name);
+  if (review.revision === shown.revision) return { ...review, agent, after };
   // A tightening still applies, or an agent that kept changing the grant could keep the owner from revoking it.
   if (shown.loosens.length === 0 && review.loosens.length === 0) return review;
   throw new AttoError("PROPOSAL_STALE", "The wallet changed while you were deciding. Look again; nothing was applied.");
@@ -49,8 +53,8 @@ async function reviewAgain(tx: Tx, shown: GrantReview): Promise<GrantReview> {
 
 /** Throws unless the proposal can still be decided. One that is already decided is returned as it is. */
 export async function requireProposal(tx: Tx, id: string): Promise<Proposal> {
-  const proposal = await readProposal(tx);
-  if (proposal?.id !== id) {
+  const proposal = (await readProposals(tx)).find((candidate) => candidate.id === id);
+  if (!proposal) {
     throw new AttoError("PROPOSAL_NOT_FOUND", "Nothing with that ID is waiting. `atto-mcp approve` lists what is.");
   }
   if (proposal.status === "expired") {
@@ -66,8 +70,9 @@ export async function requireProposal(tx: Tx, id: string): Promise<Proposal> {
 }
 
 /** The directory is not compared: the proposal is stored in it, so it moves with the profile. */
-export function isStale({ profile }: Tx, { baseRevision, walletFingerprint, network }: Proposal): boolean {
-  return baseRevision !== profile.flags.revision || network !== profile.settings.network ||
+export function isStale(tx: Tx, { agent, baseRevision, walletFingerprint, network }: Proposal): boolean {
+  const { profile } = tx;
+  return baseRevision !== revisionOf(tx, agent) || network !== profile.settings.network ||
     walletFingerprint !== (profile.wallet?.fingerprint ?? null);
 }
 
@@ -89,11 +94,11 @@ export async function decideProposal(
     const proposal = await requireProposal(tx, id);
     if (!isOpen(proposal)) return;
     await saveProposal(tx, { ...proposal, status, decidedAt: tx.now });
-    await appendReceipt(tx, `proposal.${status}`, { id });
+    await appendReceipt(onBehalfOf(tx, proposal.agent ?? DEFAULT_AGENT), `proposal.${status}`, { id });
   };
   if (status === "rejected") return await writing(owner, record);
   const proposal = await reading(owner, (tx) => requireProposal(tx, id));
   if (!isOpen(proposal)) return;
   await owner.prove();
-  await applyChange(owner, shown ?? await reviewChange(owner, proposal), record);
+  await applyChange(owner, shown ?? await reviewChange(owner, proposal, proposal.agent), record);
 }

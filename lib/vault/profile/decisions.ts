@@ -1,11 +1,13 @@
 import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { type Payee, readPayees } from "../accounts/payees.ts";
 import { type CallContext, type Owner, reading, type Tx, writing } from "../context.ts";
+import { onBehalfOf } from "../db/ownership.ts";
 import { answerApproval, findApproval, listWaiting, type Waiting } from "../grant/approvals.ts";
 import { decide } from "../grant/decide.ts";
-import { type Proposal, readProposal } from "../grant/proposals.ts";
+import { type Proposal, readProposals } from "../grant/proposals.ts";
 import { type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
 import { readLock } from "../grant/stops.ts";
 import { unfinishedPayments } from "../journal/payments.ts";
@@ -22,28 +24,38 @@ export type Decision = PaymentDecision | ProposalDecision;
 /** Everything that the owner could approve now. */
 export function listDecisions(ctx: CallContext) {
   return reading(ctx, async (tx) => {
-    const proposal = await readProposal(tx);
-    const isOpen = proposal?.status === "pending" && !isStale(tx, proposal);
+    const open = (await readProposals(tx)).filter((proposal) =>
+      proposal.status === "pending" && !isStale(tx, proposal)
+    );
+    const proposals = [];
+    for (const proposal of open) proposals.push(await reviewProposal(tx, proposal));
     const payments = await listWaiting(tx);
     return {
       payments,
       decisions: await reviewPayments(tx, payments),
-      proposal: isOpen ? await reviewProposal(tx, proposal) : null,
+      proposals,
+      proposal: proposals[0] ?? null,
     };
   });
 }
 
 async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecision[]> {
-  const payees = await readPayees(tx, payments.map(({ destination }) => destination));
   const decisions = [];
-  for (const payment of payments) {
-    decisions.push({ payment, payee: payees.get(payment.destination)!, obstacle: await obstacleTo(tx, payment) });
+  for (const [agent, own] of Map.groupBy(payments, ({ agent }) => agent ?? DEFAULT_AGENT)) {
+    // Each payee is shown under the name that the asking agent knows it by.
+    const payees = await readPayees(onBehalfOf(tx, agent), own.map(({ destination }) => destination));
+    for (const payment of own) {
+      decisions.push({ payment, payee: payees.get(payment.destination)!, obstacle: await obstacleTo(tx, payment) });
+    }
   }
-  return decisions;
+  return decisions.sort((a, b) => payments.indexOf(a.payment) - payments.indexOf(b.payment));
 }
 
 /** Asks the ruling that the agent's repeated call will meet. */
-async function obstacleTo(tx: Tx, { requestId, destination, amount, budget }: Waiting): Promise<Failure | undefined> {
+async function obstacleTo(
+  tx: Tx,
+  { requestId, agent, destination, amount, budget }: Waiting,
+): Promise<Failure | undefined> {
   const amountRaw = BigInt(amount.raw);
   const verdict = await decide(
     tx,
@@ -54,6 +66,7 @@ async function obstacleTo(tx: Tx, { requestId, destination, amount, budget }: Wa
       amountRaw,
       budget,
       actor: "agent",
+      agent: agent ?? DEFAULT_AGENT,
       approved: true,
       selection: "automatic",
     },
@@ -65,7 +78,7 @@ async function obstacleTo(tx: Tx, { requestId, destination, amount, budget }: Wa
 }
 
 async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecision> {
-  const review = await reviewGrant(tx, proposal);
+  const review = await reviewGrant(tx, proposal, proposal.agent);
   const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
   return { proposal, review, addsAddresses: indexesOf(review.after).some((index) => !saved.has(index)) };
 }
@@ -77,8 +90,8 @@ async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecis
 export function findDecision(ctx: CallContext, typed: string, kind?: "payment" | "proposal"): Promise<Decision> {
   return reading(ctx, async (tx) => {
     const waiting = kind === "proposal" ? [] : await listWaiting(tx);
-    const proposal = kind === "payment" ? null : await readProposal(tx);
-    const open = proposal && (proposal.status === "pending" || proposal.id === typed) ? [proposal] : [];
+    const proposals = kind === "payment" ? [] : await readProposals(tx);
+    const open = proposals.filter(({ id, status }) => status === "pending" || id === typed);
     const idOf = (item: Waiting | Proposal) => "requestId" in item ? item.requestId : item.id;
     const [match, other] = matchingIds(typed, [...waiting, ...open], idOf);
     // The whole ID of a request that is already decided must not be taken for the start of another's.

@@ -1,8 +1,8 @@
-import { AttoError, restartRequired } from "../../core/errors.ts";
+import { AttoError } from "../../core/errors.ts";
 import type { Tx } from "../context.ts";
 import { requireNoReset, requireWallet } from "../db/profile_row.ts";
 import { accessRefusal, frozenRefusal } from "../grant/access.ts";
-import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
+import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import { readSituation } from "./status.ts";
 
@@ -11,10 +11,10 @@ export async function obstacleToReceiving(tx: Tx, started: EndpointSettings): Pr
   const { profile, vault } = tx;
   requireWallet(profile);
   requireNoReset(profile);
-  if (changedEndpoints(started, profile.settings).length > 0) throw restartRequired();
+  requireSameEndpoints(tx, started);
   await requireCaughtUp(tx);
   const { autoReceive, active } = await readSituation(tx, started);
-  const refusal = frozenRefusal(tx) ?? accessRefusal(tx, "receive");
+  const refusal = frozenRefusal(tx) ?? accessRefusal(tx, "receive", boundAgent(tx));
   if (refusal) return refusal;
   if (vault.keys.isLocked(profile)) {
     return new AttoError("WALLET_LOCKED", "The key is locked. Run this in a terminal, or set ATTO_PASSPHRASE_FILE.");

@@ -9,7 +9,14 @@ import { type PaymentRow, toPayment } from "../journal/payments.ts";
 const PAYMENTS_AT_ONCE = 500;
 
 export type DerivedAccount = { address: string; index: number; invoiceId?: string; memo?: string };
-export type BlockNote = { hash: Hex; requestId: string; reason?: string; budget?: string; paidAs?: string };
+export type BlockNote = {
+  hash: Hex;
+  requestId: string;
+  agent?: string;
+  reason?: string;
+  budget?: string;
+  paidAs?: string;
+};
 
 /** Every account whose key has been derived, saved or not. */
 export async function ownAccounts(tx: Tx): Promise<DerivedAccount[]> {
@@ -32,12 +39,13 @@ export async function blockNotes({ sql, profile }: Tx, afterSeq: number) {
     profile.settings.network,
   );
   const notes = rows.flatMap((row): BlockNote[] => {
-    const { requestId, reason, budget, label, hash: paying } = toPayment(row);
+    const { requestId, actor, agent, recovered, reason, budget, label, hash: paying } = toPayment(row);
     // An imported payment may have a hash but no block.
     const hashes = new Set([paying ?? [], row.hashes?.split(",") ?? []].flat());
     return [...hashes].map((hash) => ({
       hash,
       requestId,
+      agent: actor === "agent" && !recovered ? agent : undefined,
       reason,
       budget,
       paidAs: hash === paying ? label : undefined,

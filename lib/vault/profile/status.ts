@@ -5,19 +5,22 @@ import { balanceOf, hasWork, loadAccounts, loadWatchedAccounts, nextWorkOrder } 
 import { listAddresses, type Saved } from "../accounts/addresses.ts";
 import type { Tx } from "../context.ts";
 import type { Access, Pool } from "../db/grant_terms.ts";
+import { shownId } from "../db/ownership.ts";
 import type { Settings } from "../db/profile_row.ts";
 import { accessNow } from "../grant/access.ts";
+import { callerGrant } from "../grant/agent_grants.ts";
 import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
+import { isVisible, unfinishedPayments } from "../journal/payments.ts";
 import { readRestore } from "../journal/restore_state.ts";
 import type { AccountQuery } from "../signing/effects.ts";
 import { isBusy, loadSigningState, queriesFor } from "../signing/state.ts";
 
 export async function readStatus(tx: Tx) {
   const { profile, vault, principal } = tx;
-  const { wallet, settings, grant, flags } = profile;
-  const pendingSends = (await unfinishedPayments(tx))
-    .map(({ requestId, hash, status }) => ({ requestId, ...(hash && { hash }), status }));
+  const { wallet, settings, flags } = profile;
+  const grant = callerGrant(tx);
+  const pendingSends = (await unfinishedPayments(tx)).filter((payment) => isVisible(tx, payment))
+    .map(({ requestId, hash, status }) => ({ requestId: shownId(tx, requestId), ...(hash && { hash }), status }));
   return {
     directory: vault.directory,
     initialized: wallet !== null,
@@ -33,6 +36,7 @@ export async function readStatus(tx: Tx) {
     paused: !!flags.pause,
     locked: vault.keys.isLocked(profile),
     playground: wallet?.store === "play",
+    ...(principal.agent !== undefined && { agent: principal.agent }),
     ...(principal.budget !== undefined && { budget: principal.budget }),
   };
 }
@@ -80,7 +84,7 @@ export type PoolMember = {
 
 /** The pool as the vault last saw it, and the questions that would bring that up to date. */
 export async function readPool(tx: Tx): Promise<{ pool: Pool; members: PoolMember[]; queries: AccountQuery[] }> {
-  const { pool } = tx.profile.grant;
+  const { pool } = callerGrant(tx);
   const state = await loadSigningState(tx);
   const accounts = await loadAccounts(tx, pool.indexes);
   const members = accounts.map((account) => ({

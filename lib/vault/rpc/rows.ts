@@ -73,9 +73,9 @@ export const steps = rowsOf<Call>(async (call, admit, body) => {
   return body(call);
 });
 /** For what decides nothing, and so need not survive a power cut. */
-export const notes = rowsOf<Sql>(async (call, admit, body) => {
+export const notes = rowsOf<{ sql: Sql; agent: string }>(async (call, admit, body) => {
   if (admit !== ADMIT_ANYONE) await reading(call, admit);
-  return await call.vault.database.write(async (sql) => await body(sql), { durable: false });
+  return await call.vault.database.write(async (sql) => await body({ sql, agent: agentOf(call) }), { durable: false });
 });
 /** The same for what a node has said, which only the sandbox of the current node may report. */
 export const hearsay = inTransaction((ctx, body) =>

@@ -153,3 +153,5 @@ export const paymentRequest = () =>
     reason: text(500).optional(),
     metadata: jsonObject(16_384).optional(),
   });
+
+export const digest = () => z.string().regex(/^\w{1,128}$/);

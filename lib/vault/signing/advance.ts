@@ -6,7 +6,7 @@ import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.t
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
 import type { JournalRecord } from "../journal/records.ts";
-import { pinRequest } from "../journal/requests.ts";
+import { pinRequest, storedRequestId } from "../journal/requests.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
@@ -20,7 +20,7 @@ import { sweep } from "./sweep.ts";
 
 /** Everything that the sandbox can ask to have signed. It never supplies a block. */
 const INTENTS = {
-  pay: async (state: SigningState, request: PaymentRequest) => await pay(state, request, await pin(state, request)),
+  pay: pinAndPay,
   preview,
   receive,
   sweep,
@@ -78,12 +78,13 @@ async function keepingWhatCameBefore<T>({ sql }: Tx, attempt: () => Promise<T>):
 }
 
 /** A request ID means its first payee for ever, even if that first call is refused. */
-async function pin(state: SigningState, request: PaymentRequest) {
+async function pinAndPay(state: SigningState, given: PaymentRequest) {
   // A payment that this call has already published is reported even if access has just been withdrawn.
   if (state.observations.offered.length === 0) requireAccess(state, "spend");
+  const request = { ...given, requestId: await storedRequestId(state, given.requestId) };
   const binding = await pinRequest(state, request.requestId, request);
   await state.sql.script("SAVEPOINT attempt");
-  return binding;
+  return await pay(state, request, binding);
 }
 
 /** Carries out a cancel that the owner has asked for. The record says which block won. */

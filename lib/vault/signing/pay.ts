@@ -8,13 +8,15 @@ import { parseScaled, type Quote, usdToRaw } from "../../protocol/quote.ts";
 import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { readPayee } from "../accounts/payees.ts";
 import type { Actor, Tx } from "../context.ts";
-import { askOwner, findApproval, type Question } from "../grant/approvals.ts";
-import { budgetName } from "../grant/budgets.ts";
+import { agentOfId, mayRead, shownId } from "../db/ownership.ts";
+import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
+import { askOwner, findApproval, type Question, waitingAsSeenBy } from "../grant/approvals.ts";
+import { budgetName, storedBudget } from "../grant/budgets.ts";
 import { decide, type Spend } from "../grant/decide.ts";
 import { requireUsdPayments } from "../grant/terms.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
 import { requestFailed } from "../journal/payment_states.ts";
-import { findPayment, type Payment } from "../journal/payments.ts";
+import { asSeenBy, findPayment, type Payment } from "../journal/payments.ts";
 import { type Published, toPublished } from "../journal/records.ts";
 import { type Binding, conflict, type Payee } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
@@ -116,7 +118,10 @@ async function freeOne(state: SigningState, accounts: OwnAccount[]): Promise<Inn
 }
 
 export function poolBusy(state: SigningState, accounts: OwnAccount[]): AttoError {
-  const heldBy = [...new Set(accounts.flatMap((account) => reservationOf(state, account)?.requestId ?? []))];
+  const holders = new Set(accounts.flatMap((account) => reservationOf(state, account) ?? []));
+  const heldBy = [...holders].filter(({ agent }) => mayRead(state, agent)).map(({ requestId }) =>
+    shownId(state, requestId)
+  );
   const message = "Unfinished payments hold the funds (details.heldBy). Retry those; the owner can also cancel them.";
   return new AttoError("POOL_BUSY", message, { details: { heldBy } });
 }
@@ -127,15 +132,15 @@ async function ask(state: SigningState, question: Question, rule: string): Promi
   return {
     next: "approval",
     rule,
-    waiting,
+    waiting: waitingAsSeenBy(state, waiting),
     payee: await readPayee(state, waiting.destination),
     command: ownerCommand(state.vault.directory, ["approve"], typedId(question.requestId)),
-    confirmInClient: state.profile.grant.confirmInClient,
+    confirmInClient: callerGrant(state).confirmInClient,
   };
 }
 
 async function resultOf(state: SigningState, payment: Payment): Promise<Published> {
-  const result = toPublished(payment, await blocksOfRequests(state, [payment.requestId]));
+  const result = toPublished(asSeenBy(state, payment), await blocksOfRequests(state, [payment.requestId]));
   if (result) return state.observations.offered.length > 0 ? result : { ...result, replayed: true };
   throw new AttoError(
     "ALREADY_PAID",
@@ -154,14 +159,17 @@ export async function fixOrder(state: SigningState, request: Enquiry, { address 
   await requireNoInvoice(state, address);
   // What the owner read is what is recorded, however a repeat words it.
   const { reason } = asked && asked.status !== "expired" ? asked : request;
+  const budget = budgetOf(state, request);
   const payment = { requestId, destination: address, amountRaw: priced.amountRaw };
   return {
     ...payment,
     quote: priced.quote,
     reason,
     metadata: (asked ?? request).metadata,
-    budget: asked ? asked.budget : budgetOf(state, request),
+    budget: asked ? asked.budget : budget && await storedBudget(state, budget),
     actor: actorFor(state, payment),
+    agent: boundAgent(state) ?? agentOfId(state.profile, requestId ?? ""),
+    ...(state.principal.permit?.withdrawal && { withdrawal: true }),
     approved: asked?.status === "approved",
     ...(index === undefined
       ? { selection: "automatic" }
@@ -217,7 +225,8 @@ function requireSameTerms(
     ? first.quote?.usd === amount
     : parsePositiveAmount(amount, unit) === first.amountRaw && !first.quote;
   if (!same) throw conflict("its amount differs");
-  if ((budgetOf(tx, request) ?? first.budget) !== first.budget) throw conflict("its budget differs");
+  const budget = first.budget && shownId(tx, first.budget);
+  if ((budgetOf(tx, request) ?? budget) !== budget) throw conflict("its budget differs");
   // The stored copy has been through JSON, which for one turns -0 into 0.
   if (request.metadata && !isDeepStrictEqual(JSON.parse(JSON.stringify(request.metadata)), first.metadata)) {
     throw conflict("its metadata differs");

@@ -6,7 +6,7 @@ import type { Quote } from "../../protocol/quote.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
-import { matchBinding, resolvePayee } from "../journal/requests.ts";
+import { matchBinding, resolvePayee, storedRequestId } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { Effect, SigningState, Step } from "./effects.ts";
 import { actorFor, type Enquiry, fixOrder, type Order, poolBusy, requireSameRequest } from "./pay.ts";
@@ -36,8 +36,9 @@ const FUNDS_RULES: Partial<Record<ErrorCode, string>> = {
 const denied = (rule: string, error: AttoError): Ruling => ({ decision: "deny", rule, reason: toFailure(error) });
 
 /** What `pay` would do with this request. It pins, reserves and asks nothing. */
-export async function preview(state: SigningState, request: Enquiry): Promise<Step<Preview>> {
-  const { requestId } = request;
+export async function preview(state: SigningState, given: Enquiry): Promise<Step<Preview>> {
+  const requestId = given.requestId && await storedRequestId(state, given.requestId);
+  const request = { ...given, requestId };
   const pinned = requestId === undefined ? undefined : await matchBinding(state, requestId, request);
   const binding = pinned ?? await resolvePayee(state, request);
   const payment = pinned && await findPayment(state, requestId!);

@@ -5,6 +5,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import { changeBlock } from "../../protocol/next_block.ts";
 import type { PlainTransaction } from "../../protocol/transaction.ts";
 import { balanceOf, follows, loadSavedAccount, type OwnAccount } from "../accounts/accounts.ts";
+import { agentOf } from "../db/ownership.ts";
 import { countForPace, decide } from "../grant/decide.ts";
 import { findBlock } from "../journal/blocks.ts";
 import { confirmedAs } from "../journal/records.ts";
@@ -44,7 +45,7 @@ export async function represent(
   if (tried) return await offerAgain(state, account, tried);
   const role = { purpose: "change", amountRaw: 0n } as const;
   const next = await signNew(state, account, role, (now) => changeBlock({ ...account, head }, wanted, now));
-  if (next.next === "publish") await countForPace(state);
+  if (next.next === "publish") await countForPace(state, { actor: state.principal.actor, agent: agentOf(state) });
   return next;
 }
 
@@ -54,6 +55,7 @@ async function requireMayChange(state: SigningState, account: OwnAccount, repres
   const action = {
     kind: "representative",
     actor: state.principal.actor,
+    agent: agentOf(state),
     index,
     amountRaw: balanceOf(account),
   } as const;

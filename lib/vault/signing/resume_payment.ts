@@ -7,12 +7,14 @@ import { REPRESENTATIVES } from "../../protocol/representatives.ts";
 import { follows, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
+import { mayRead, shownId } from "../db/ownership.ts";
 import { findApproval, useApproval } from "../grant/approvals.ts";
 import { countForPace, decide } from "../grant/decide.ts";
 import { blocksOfRequests, findBlock, type OwnBlock, updateBlock } from "../journal/blocks.ts";
 import { failPayment, markSigned, markUnknown } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
 import { blockOfStep, toStepRecord } from "../journal/records.ts";
+import { storedRequestId } from "../journal/requests.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
 import { offerAgain, prepareHead, republishConfirmed, signNew } from "./sign.ts";
 import { hasPublishLease, lookForUnknownSends, readEffect, reservationOf, wasRead } from "./state.ts";
@@ -87,7 +89,8 @@ export async function signForPayment(state: SigningState, payment: Payment, sour
   const step = await prepareHead(state, account) ?? await signLeg(state, account, payment, planStep, blocks);
   if (step.next !== "publish" || step.replay) return step;
 
-  if (!state.unfinished.some((entered) => entered.requestId === requestId)) await countForPace(state);
+  const isNew = !state.unfinished.some((entered) => entered.requestId === requestId);
+  if (isNew && !payment.withdrawal) await countForPace(state, payment);
   await (planStep ? savePayment(state, payment) : markSigned(state, payment, step.hash));
   await useApproval(state, requestId);
   const facts = { requestId, destination, amountRaw, budget, index, hash: step.hash, step: planStep?.id };
@@ -188,7 +191,8 @@ export async function unblockAccount(state: SigningState, account: OwnAccount): 
   const step = await resumeReservation(state, reserving);
   if (step) return step;
   const message = "An unfinished payment holds this account. Retry that payment; the owner can also cancel it.";
-  throw new AttoError("ACCOUNT_RESERVED", message, { details: { requestId: reserving.requestId } });
+  const details = mayRead(state, reserving.agent) ? { requestId: shownId(state, reserving.requestId) } : undefined;
+  throw new AttoError("ACCOUNT_RESERVED", message, { details });
 }
 
 /** What a caller needs to know about a payment that may yet confirm. */
@@ -213,14 +217,14 @@ export async function leavePayment(
   tx: Tx,
   requestId: string,
 ): Promise<Unsettled | "published" | "failed" | "unsigned"> {
-  const payment = await findPayment(tx, requestId);
+  const payment = await findPayment(tx, await storedRequestId(tx, requestId));
   if (!payment) return "unsigned";
   if (!isUnfinished(payment)) return payment.status === "published" ? "published" : "failed";
   if (payment.rebuild?.on) {
     await failPayment(tx, payment);
     return "failed";
   }
-  const blocks = await blocksOfRequests(tx, [requestId]);
+  const blocks = await blocksOfRequests(tx, [payment.requestId]);
   if (blocks.length === 0) return "unsigned";
   if (payment.status !== "unknown" || payment.rebuild) await markUnknown(tx, payment);
   const steps = payment.plan.steps.map((step) => toStepRecord(step, { ...payment, status: "unknown" }, blocks))

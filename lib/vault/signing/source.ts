@@ -3,6 +3,7 @@ import { toAddress } from "../../protocol/address.ts";
 import { formatAtto, sum } from "../../protocol/amount.ts";
 import { balanceOf, hasWork, loadAccounts, loadSavedAccount, type OwnAccount } from "../accounts/accounts.ts";
 import { requireWallet } from "../db/profile_row.ts";
+import { callerGrant } from "../grant/agent_grants.ts";
 import { consolidationRefusal } from "../grant/decide.ts";
 import type { Plan, PlanStep } from "../journal/payments.ts";
 import type { SigningState } from "./effects.ts";
@@ -36,7 +37,7 @@ export async function chooseSource(state: SigningState, wanted: Wanted): Promise
   const unread = candidates.filter((account) => !wasRead(state, account));
   if (unread.length > 0) return { read: unread };
 
-  const mayGather = wanted.index === undefined && state.profile.grant.pool.consolidate;
+  const mayGather = wanted.index === undefined && callerGrant(state).pool.consolidate;
   if (mayGather && total(free) >= amountRaw) return gather(richestFirst(free), amountRaw);
   const couldHelp = (account: OwnAccount) =>
     account.nodeIsBehind || (mayGather ? total(candidates) : balanceOf(account)) >= amountRaw;
@@ -47,7 +48,7 @@ export async function chooseSource(state: SigningState, wanted: Wanted): Promise
 async function candidatesFor(state: SigningState, { destination, index }: Wanted): Promise<OwnAccount[]> {
   requireWallet(state.profile);
   const accounts = index === undefined
-    ? await loadAccounts(state, state.profile.grant.pool.indexes)
+    ? await loadAccounts(state, callerGrant(state).pool.indexes)
     : [await loadSavedAccount(state, index)];
   const candidates = accounts.filter((account) => toAddress(account.publicKey) !== destination);
   if (candidates.length > 0 || accounts.length === 0) return candidates;

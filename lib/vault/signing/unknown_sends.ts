@@ -4,6 +4,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import { type OwnAccount, saveExaminedHeight } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
+import { ALL_AGENTS } from "../db/ownership.ts";
 import { debitBudget, readBudgets } from "../grant/budgets.ts";
 import { pauseAgents } from "../grant/pause.ts";
 import { findBlock, type OwnBlock, saveBlock } from "../journal/blocks.ts";
@@ -127,6 +128,7 @@ async function recoveredPayment(tx: Tx, { index }: OwnAccount, { block, hash }: 
     selection: "explicit",
     plan: { indexes: [index], steps: [] },
     actor: "agent",
+    agent: ALL_AGENTS,
     approved: false,
     recovered: true,
   };

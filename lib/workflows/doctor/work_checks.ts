@@ -2,7 +2,7 @@ import { requestWork } from "../../network/work_server.ts";
 import { deadline } from "../../core/clock.ts";
 import { toHex } from "../../protocol/hex.ts";
 import type { Settings } from "../../vault/db/profile_row.ts";
-import type { WorkflowOptions } from "../workflows.ts";
+import type { WorkflowOptions } from "../options.ts";
 import { byRunning, type Check, fail, type Finding, named, pass, probe, serverRemedy, skip, warn } from "./check.ts";
 
 const BENCHMARK_MS = 300;

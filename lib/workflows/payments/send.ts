@@ -1,11 +1,11 @@
 import { type Clock, pause } from "../../core/clock.ts";
 import { AttoError, toFailure, traitsOf } from "../../core/errors.ts";
 import { clientQuestion } from "../../presenters/payments.ts";
-import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Waiting } from "../../vault/grant/approvals.ts";
 import type { Published } from "../../vault/journal/records.ts";
 import type { PaymentRequest } from "../../vault/signing/pay.ts";
 import type { Signer, Task } from "./signer.ts";
+import type { SignerVault } from "../signer_vault.ts";
 
 const APPROVAL_POLL_MS = 150;
 
@@ -44,7 +44,7 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
   }
 }
 
-function approvalWaiter(vault: AgentApi, clock: Clock, task: SendTask): Task["onApproval"] {
+function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): Task["onApproval"] {
   const giveUpAt = clock.now() + task.waitMs;
   let asked = false;
   return async ({ rule, waiting, payee, command, confirmInClient }) => {

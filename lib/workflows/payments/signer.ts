@@ -5,7 +5,6 @@ import { Notifier } from "../../core/notifier.ts";
 import type { Node } from "../../network/node.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Quote } from "../../protocol/quote.ts";
-import type { AgentApi } from "../../vault/agent_api.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "../../vault/signing/advance.ts";
 import type { Effect, Observations, Publish } from "../../vault/signing/effects.ts";
 import type { Priority } from "../../work/server_queue.ts";
@@ -13,6 +12,7 @@ import type { WorkSource } from "../../work/work_source.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
 import { NodeTime } from "./node_time.ts";
 import { publish, type PublishResult } from "./publish.ts";
+import type { SignerVault } from "../signer_vault.ts";
 
 const LOOK_LIMIT_MS = 10_000;
 /** A read is answered by our own clock if the node takes longer than this to tell the time. */
@@ -40,7 +40,7 @@ export type Task = {
 };
 
 export type SignerParts = {
-  vault: AgentApi;
+  vault: SignerVault;
   node(): Node;
   work: WorkSource;
   quote(usd: string, signal: AbortSignal): Promise<Quote>;
@@ -83,7 +83,7 @@ export class Signer {
   }
 
   /** The pool as the node has it now. */
-  async readPool(signal: AbortSignal): ReturnType<AgentApi["pool"]> {
+  async readPool(signal: AbortSignal): ReturnType<SignerVault["pool"]> {
     await readAccounts(this.reader, (await this.parts.vault.pool()).queries, signal);
     return await this.parts.vault.pool();
   }

@@ -14,7 +14,11 @@ const ADVICE = {
  * Adds what has become of the request ID. Whatever stopped this call, the first attempt may have paid, and a caller
  * who takes the error for a refusal would pay again.
  */
-export async function withStanding(vault: AgentApi, requestId: string, failure: Failure): Promise<Failure> {
+export async function withStanding(
+  vault: Pick<AgentApi, "getRecord">,
+  requestId: string,
+  failure: Failure,
+): Promise<Failure> {
   const { code, message, details } = failure;
   if (traitsOf(failure).signed === "ended" || code === "CONFIRMATION_PENDING") return failure;
   const standing = await vault.getRecord(requestId).then(

@@ -17,8 +17,8 @@ const pay = (amount, more) => ({
 });
 const change = (index, balance) => ({ kind: "representative", index, amountRaw: atto(balance) });
 const from = (...indexes) => ({ plan: { indexes, steps: indexes.slice(1) }, selection: "explicit" });
-const spent = (amount, agoMs) => (tx) => addSpending(tx, "LOCAL", NOW - agoMs, atto(amount));
-const held = (amount, budget) => [{ requestId: "held", amountRaw: atto(amount), budget }];
+const spent = (amount, agoMs) => (tx) => addSpending(tx, { ...held(amount)[0], network: "LOCAL" }, NOW - agoMs);
+const held = (amount, budget) => [{ requestId: "held", actor: "agent", agent: "default", amountRaw: atto(amount), budget }];
 const daily = { policy: caps(10, 10) };
 
 /** The expected ruling, the action, and the profile that it meets. */
@@ -70,7 +70,7 @@ Deno.test("the ruling names the first rule that decides", async () => {
   for (const [row, [expected, action, { before, unfinished, ...profile }]] of CASES.entries()) {
     const { decision, rule } = await inProfile(profile, async (tx) => {
       await before?.(tx);
-      return await decide(tx, { actor: "agent", approved: false, ...action }, unfinished);
+      return await decide(tx, { actor: "agent", agent: "default", approved: false, ...action }, unfinished);
     });
     assert.equal(`${decision} ${rule}`, expected, `row ${row}`);
   }

@@ -78,6 +78,7 @@ export async function signedPayment(tx, requestId, index, amount, more = {}) {
     index,
     plan,
     actor: "agent",
+    agent: "default",
   };
   await savePayment(tx, { ...payment, status: "signed", hash: signed.hash, ...details });
   await saveBlock(tx, {
