@@ -33,7 +33,7 @@ export function trustSystemCertificates(urls: string[]): void {
 export function createFetch(): Fetch {
   let client: Deno.HttpClient | undefined;
   let last = { wall: 0, monotonic: 0 };
-  return (request) => {
+  const send: Fetch = (request) => {
     const now = { wall: Date.now(), monotonic: performance.now() };
     const idleMs = now.wall - last.wall;
     if (!client || idleMs > IDLE_MS || idleMs - (now.monotonic - last.monotonic) > SLEEP_MS) {
@@ -44,4 +44,5 @@ export function createFetch(): Fetch {
     last = now;
     return fetch(request, { client });
   };
+  return Object.assign(send, { forgetConnections: () => void (last.wall = 0) });
 }

@@ -4,7 +4,7 @@ import { parseExactJson } from "../protocol/exact_json.ts";
 import type { Faults } from "./http_faults.ts";
 
 /** The global `fetch`, or a stand-in. It must reject once the request's signal aborts. */
-export type Fetch = (request: Request) => Promise<Response>;
+export type Fetch = ((request: Request) => Promise<Response>) & { forgetConnections?(): void };
 /** A server. Its URL may have a base path or a trailing slash. */
 export type Endpoint = { url: string; clock: Clock; fetch: Fetch };
 

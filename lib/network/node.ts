@@ -28,6 +28,8 @@ export type VoterWeight = { address: string; weight: bigint; lastVotedAt: number
 export type Node = NodeStreams & {
   /** How many accounts go into one request or stream. */
   batchSize: number;
+  /** Later requests take new connections. */
+  forgetConnections(): void;
   /** Null while the account is unopened. */
   account(publicKey: Hex, signal?: AbortSignal): Promise<Account | null>;
   /** Unopened accounts are left out. */
@@ -50,6 +52,7 @@ export function createNode(node: NodeOptions): Node {
   return {
     ...nodeStreams(node),
     batchSize: node.batchSize,
+    forgetConnections: () => node.fetch.forgetConnections?.(),
     account: (publicKey, signal) => findAccount(node, publicKey, signal),
     accounts: (publicKeys, signal) => findAccounts(node, publicKeys, signal),
     transaction: (hash, signal) => findTransaction(node, hash.toUpperCase(), signal),

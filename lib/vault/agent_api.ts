@@ -2,6 +2,7 @@
 // secret, loosens the grant or signs bytes that it is given.
 
 import * as z from "zod/v4";
+import * as is from "./rpc/schemas.ts";
 import { AttoError } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
 import type { Hex } from "../protocol/hex.ts";
@@ -16,7 +17,8 @@ import { logCall } from "./audit/call_log.ts";
 import { listReceipts, verifyAudit } from "./audit/verify.ts";
 import type { CallContext, Tx } from "./context.ts";
 import { type Access, ACCESS_LEVELS } from "./db/grant_terms.ts";
-import { readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
+import { type Checkpoint, readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
+import { agentOf } from "./db/ownership.ts";
 import { requireAccess } from "./grant/access.ts";
 import { approveInClient } from "./grant/approvals.ts";
 import { propose, tighten } from "./grant/proposals.ts";
@@ -44,7 +46,6 @@ import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advanceIntent, describeIntent, INTENTS, noteOwnFailure, releaseOwnBlock } from "./rpc/intents.ts";
 import { type Call, hearsay, notes, reads, type Row, runRow, steps, writes } from "./rpc/rows.ts";
-import * as is from "./rpc/schemas.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "./signing/advance.ts";
 import type { Observations, Step } from "./signing/effects.ts";
 import { type AccountReport, observe, unsettledAccounts } from "./signing/observe.ts";
@@ -178,17 +179,22 @@ export const AGENT_FUNCTIONS = {
   finishStretch: writes("receive", () => [is.index()], finishStretch, invoicePermit),
 
   getRecord: reads("read-only", () => [is.text(128)], getRecord, anyPermit),
-  listRecords: reads("read-only", () => [
-    z.strictObject({
-      ...is.page(),
-      status: z.enum(["reserved", "signed", "published", "unknown", "failed"]).optional(),
-      recipient: is.text(1024).optional(),
-      budget: is.text(64).optional(),
-      sinceMs: z.int().optional(),
-      beforeMs: z.int().optional(),
-      brief: z.boolean().optional(),
-    }),
-  ], listRecords, anyPermit),
+  listRecords: reads(
+    "read-only",
+    () => [
+      z.strictObject({
+        ...is.page(),
+        status: z.enum(["reserved", "signed", "published", "unknown", "failed"]).optional(),
+        recipient: is.text(1024).optional(),
+        budget: is.text(64).optional(),
+        sinceMs: z.int().optional(),
+        beforeMs: z.int().optional(),
+        brief: z.boolean().optional(),
+      }),
+    ],
+    listRecords,
+    anyPermit,
+  ),
   listReceipts: reads(
     "read-only",
     () => [z.strictObject({ ...is.page(), kind: is.text(128).optional() })],
@@ -201,7 +207,11 @@ export const AGENT_FUNCTIONS = {
     ({ vault }, anchor?: string) => verifyAudit(vault, anchor),
   ),
 
-  readCheckpoint: reads("read-only", () => [is.digest()], (tx, digest: string) => readCheckpoint(tx.sql, digest, agentOf(tx))),
+  readCheckpoint: reads(
+    "read-only",
+    () => [is.digest()],
+    (tx, digest: string) => readCheckpoint(tx.sql, digest, agentOf(tx)),
+  ),
   saveCheckpoint: notes(
     "read-only",
     () => [is.digest(), z.record(is.text(128), z.string().regex(/^\d{1,20}$/))],
@@ -212,7 +222,11 @@ export const AGENT_FUNCTIONS = {
     () => [is.time().nullable()],
     ({ vault }, knownAt: number | null) => vault.database.read((sql) => readDirectoryCopy(sql, knownAt)),
   ),
-  saveDirectoryCopy: notes("read-only", () => [is.time(), z.string().nullable()], ({ sql }, at: number, snapshot: string | null) => saveDirectoryCopy(sql, at, snapshot)),
+  saveDirectoryCopy: notes(
+    "read-only",
+    () => [is.time(), z.string().nullable()],
+    ({ sql }, at: number, snapshot: string | null) => saveDirectoryCopy(sql, at, snapshot),
+  ),
 };
 
 type Functions = typeof AGENT_FUNCTIONS;

@@ -25,7 +25,8 @@ export type Workflows = Capabilities & {
 
 /** Everything that tools work with. Creating it contacts nobody. */
 export function createWorkflows(given: WorkflowOptions): Workflows {
-  const options = { ...given, fetch: heedRetryAfter(given.fetch, given.clock) };
+  const { forgetConnections } = given.fetch;
+  const options = { ...given, fetch: Object.assign(heedRetryAfter(given.fetch, given.clock), { forgetConnections }) };
   const { vault, host, endpoints, clock, fetch } = options;
   const { network } = options.settings;
   let { settings } = options;

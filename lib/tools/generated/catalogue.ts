@@ -229,7 +229,7 @@ export const TOOLS = {
   },
   send_preview: {
     access: "read-only",
-    capabilities: ["signer"],
+    capabilities: ["signer", "vault"],
     names: "cached",
     listsNames: false,
     duringReset: false,

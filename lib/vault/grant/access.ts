@@ -34,7 +34,10 @@ export function requireAccess(tx: Tx, needed: Access): void {
 export function requireSettingsAccess(tx: Tx, needed: Access): void {
   requireAccess(tx, needed);
   if ((boundAgent(tx) ?? DEFAULT_AGENT) === DEFAULT_AGENT) return;
-  throw new AttoError("LOCAL_APPROVAL_REQUIRED", "This affects every agent, so only the owner or the default agent can do it.");
+  throw new AttoError(
+    "LOCAL_APPROVAL_REQUIRED",
+    "This affects every agent, so only the owner or the default agent can do it.",
+  );
 }
 
 export function frozenRefusal({ profile }: Tx): AttoError | null {

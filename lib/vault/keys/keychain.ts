@@ -1,25 +1,11 @@
 import { deadline, systemClock } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
-import { keychainFailure } from "./keychain_failure.ts";
-
-export type KeychainEntry = { service: string; account: string };
-
-export type KeychainBackend = {
-  read(entry: KeychainEntry, signal: AbortSignal): Promise<string | null>;
-  write(entry: KeychainEntry, phrase: string, signal: AbortSignal): Promise<void>;
-  remove(entry: KeychainEntry, signal: AbortSignal): Promise<void>;
-};
-
-export type KeychainDescription =
-  | { backend: "macos-keychain" | "windows-credential-manager" }
-  | {
-    backend: "secret-service";
-    /** Where secret-tool is, or null if it is not installed. */
-    executable: string | null;
-    sessionBusAddressPresent: boolean;
-    runtimeDirectoryPresent: boolean;
-    configuredUserSocketFound: boolean;
-  };
+import {
+  type KeychainBackend,
+  type KeychainDescription,
+  type KeychainEntry,
+  keychainFailure,
+} from "./keychain_backend.ts";
 
 /** Long enough to answer the system's prompt, short enough for a tool call to answer too. */
 const TIMEOUT_MS = 30_000;

@@ -1,5 +1,5 @@
 import { AsyncEntry } from "@napi-rs/keyring";
-import type { KeychainBackend } from "./keychain.ts";
+import type { KeychainBackend } from "./keychain_backend.ts";
 import { stopRoaming } from "./windows_credential.ts";
 
 /** The macOS keychain and the Windows credential manager. With no target named, entries are where the original's are. */

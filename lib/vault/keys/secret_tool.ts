@@ -1,6 +1,10 @@
 import { delimiter, join } from "node:path";
-import type { KeychainBackend, KeychainDescription, KeychainEntry } from "./keychain.ts";
-import { keychainFailure } from "./keychain_failure.ts";
+import {
+  type KeychainBackend,
+  type KeychainDescription,
+  type KeychainEntry,
+  keychainFailure,
+} from "./keychain_backend.ts";
 import { findSessionBus, findUserSocket } from "./session_bus.ts";
 
 const TOOL = "secret-tool";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
 import { originalDirectories } from "../../storage/profile_paths.ts";
-import type { KeychainEntry } from "../keys/keychain.ts";
+import type { KeychainEntry } from "../keys/keychain_backend.ts";
 
 type CliMetadata = { credentialService: string; defaultCli?: boolean };
 

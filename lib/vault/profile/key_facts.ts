@@ -1,10 +1,10 @@
 import { type Failure, toFailure } from "../../core/errors.ts";
 import { parsePhrase } from "../../protocol/phrase.ts";
-import { seedOf } from "../keys/key_holder.ts";
-import { passphraseFromEnvironment, readKeyFile } from "../keys/key_file.ts";
-import { describeKeychain, type KeychainDescription, type KeychainEntry, readKeychain } from "../keys/keychain.ts";
-import { keychainEntry, keyPath } from "../keys/phrase_store.ts";
 import type { Wallet } from "../db/profile_row.ts";
+import { passphraseFromEnvironment, readKeyFile } from "../keys/key_file.ts";
+import { seedOf } from "../keys/key_holder.ts";
+import { describeKeychain, readKeychain } from "../keys/keychain.ts";
+import { keychainEntry, keyPath } from "../keys/phrase_store.ts";
 
 /** How a try at the key went. `found` is absent if the store could not be asked, and `failure` then says why. */
 export type KeyTrial = { found?: "matched" | "missing" | "invalid" | "mismatch" | "sealed"; failure?: Failure };

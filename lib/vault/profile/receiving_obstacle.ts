@@ -2,6 +2,7 @@ import { AttoError } from "../../core/errors.ts";
 import type { Tx } from "../context.ts";
 import { requireNoReset, requireWallet } from "../db/profile_row.ts";
 import { accessRefusal, frozenRefusal } from "../grant/access.ts";
+import { boundAgent } from "../grant/agent_grants.ts";
 import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import { readSituation } from "./status.ts";

@@ -10,6 +10,7 @@ import type { Sql } from "../../storage/database.ts";
 import { recordUnlessFlooded } from "../audit/receipts.ts";
 import { type CallContext, noting, reading, type Tx, writing } from "../context.ts";
 import type { Access } from "../db/grant_terms.ts";
+import { agentOf } from "../db/ownership.ts";
 import { requireAccess } from "../grant/access.ts";
 import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 

@@ -6,6 +6,7 @@ import { MAX_FUTURE_MS } from "../../protocol/network.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
 import { follows, type OwnAccount } from "../accounts/accounts.ts";
+import { callerGrant } from "../grant/agent_grants.ts";
 import {
   findBlock,
   type OwnBlock,

@@ -79,6 +79,7 @@ class Listener {
     await Promise.race([untilWake(clock, signal), this.#plan(signal), this.#renew(signal), this.#goRound(signal)])
       .finally(() => {
         ending.abort();
+        this.parts.reader.node.forgetConnections();
         for (const stream of this.#streams.values()) stream.abort();
       });
   }

@@ -18,7 +18,10 @@ const pay = (amount, more) => ({
 const change = (index, balance) => ({ kind: "representative", index, amountRaw: atto(balance) });
 const from = (...indexes) => ({ plan: { indexes, steps: indexes.slice(1) }, selection: "explicit" });
 const spent = (amount, agoMs) => (tx) => addSpending(tx, { ...held(amount)[0], network: "LOCAL" }, NOW - agoMs);
-const held = (amount, budget) => [{ requestId: "held", actor: "agent", agent: "default", amountRaw: atto(amount), budget }];
+const held = (
+  amount,
+  budget,
+) => [{ requestId: "held", actor: "agent", agent: "default", amountRaw: atto(amount), budget }];
 const daily = { policy: caps(10, 10) };
 
 /** The expected ruling, the action, and the profile that it meets. */

@@ -82,5 +82,8 @@ Deno.test("a payment made during a sleep is received on waking", { ignore: Deno.
   await sleep(4000);
   server.kill("SIGCONT");
   await reaches(wallet, 0, 1);
+  // Once the round has ended, the stream that stays open must be on a live connection.
+  await sleep(6000);
+  await eventually(() => gateway.streams.size === 1);
   await server.stdin.close();
 });

@@ -1,5 +1,26 @@
 import { AttoError } from "../../core/errors.ts";
 
+// What each system's keychain must do, and how it fails.
+
+export type KeychainEntry = { service: string; account: string };
+
+export type KeychainBackend = {
+  read(entry: KeychainEntry, signal: AbortSignal): Promise<string | null>;
+  write(entry: KeychainEntry, phrase: string, signal: AbortSignal): Promise<void>;
+  remove(entry: KeychainEntry, signal: AbortSignal): Promise<void>;
+};
+
+export type KeychainDescription =
+  | { backend: "macos-keychain" | "windows-credential-manager" }
+  | {
+    backend: "secret-service";
+    /** Where secret-tool is, or null if it is not installed. */
+    executable: string | null;
+    sessionBusAddressPresent: boolean;
+    runtimeDirectoryPresent: boolean;
+    configuredUserSocketFound: boolean;
+  };
+
 const ADVICE = {
   "tool-missing": "secret-tool is not installed. Install libsecret-tools (Debian, Ubuntu) or libsecret.",
   "no-session": "No desktop session was found. Log in to one, or pass on DBUS_SESSION_BUS_ADDRESS.",
