@@ -4,6 +4,7 @@ import type { Wallet } from "../db/profile_row.ts";
 import { passphraseFromEnvironment, readKeyFile } from "../keys/key_file.ts";
 import { seedOf } from "../keys/key_holder.ts";
 import { describeKeychain, readKeychain } from "../keys/keychain.ts";
+import type { KeychainDescription, KeychainEntry } from "../keys/keychain_backend.ts";
 import { keychainEntry, keyPath } from "../keys/phrase_store.ts";
 
 /** How a try at the key went. `found` is absent if the store could not be asked, and `failure` then says why. */
