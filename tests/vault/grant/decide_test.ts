@@ -22,6 +22,7 @@ const held = (
   amount,
   budget,
 ) => [{ requestId: "held", actor: "agent", agent: "default", amountRaw: atto(amount), budget }];
+const counted = (tx) => countForPace(tx, { actor: "agent", agent: "default" });
 const daily = { policy: caps(10, 10) };
 
 /** The expected ruling, the action, and the profile that it meets. */
@@ -56,11 +57,11 @@ const CASES = [
   ["allow within-limits", pay(1), { grant: { askAbove: inAtto(1) } }],
   ["allow approved", pay(2, { approved: true }), { grant: { askAbove: inAtto(1) } }],
   ["allow within-limits", pay(2, { hash: "AB" }), { grant: { askAbove: inAtto(1) } }],
-  ["deny pace", pay(1), { grant: { paymentsPerMinute: 1 }, before: countForPace }],
-  ["allow within-limits", pay(1), { grant: { paymentsPerMinute: 2 }, before: countForPace }],
+  ["deny pace", pay(1), { grant: { paymentsPerMinute: 1 }, before: counted }],
+  ["allow within-limits", pay(1), { grant: { paymentsPerMinute: 2 }, before: counted }],
   ["deny pool", change(1, 1), {}],
   ["ask ask-above", change(0, 2), { grant: { askAbove: inAtto(1) } }],
-  ["deny pace", change(0, 1), { grant: { paymentsPerMinute: 1 }, before: countForPace }],
+  ["deny pace", change(0, 1), { grant: { paymentsPerMinute: 1 }, before: counted }],
   ["deny paused", change(0, 1), { flags: PAUSE }],
   ["deny message", { kind: "message", index: 0 }, {}],
   ["allow within-limits", { kind: "message", index: 0 }, { grant: { messageSigningIndexes: [0] } }],
