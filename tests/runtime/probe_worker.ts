@@ -88,11 +88,12 @@ const probes = {
     await report(outcomes);
   },
 
-  // These readers compete for the supervisor's own pipe, so nothing here waits for a reply.
-  terminal() {
+  // The readers can break the supervisor's own pipes, so the report comes first. One that reached the owner's input
+  // would take it from the vault's process, which reads later.
+  async terminal() {
     const ways = readers((bytes) => report({ heard: new TextDecoder().decode(bytes).replaceAll("\0", "") }));
+    await report({ tried: Object.keys(ways).length, terminals: [0, 1, 2].filter((fd) => tty.isatty(fd)) });
     for (const action of Object.values(ways)) outcomeOf(action);
-    report({ tried: Object.keys(ways).length, terminals: [0, 1, 2].filter((fd) => tty.isatty(fd)) });
   },
 };
 
