@@ -122,7 +122,12 @@ export async function answerWaiting(world: World): Promise<void> {
   }
 }
 
-export function letTimePass(world: World, spanMs: number): void {
+/**
+ * Never exactly as long as a jump of our clock. The two would cancel out, as for a paused machine, and a pause between
+ * a reading of the node's clock and its use shows on no clock at all.
+ */
+export function letTimePass(world: World, roundMs: number): void {
+  const spanMs = roundMs + 10_000;
   world.note("hours pass", `${spanMs}`);
   world.time.originMs += spanMs;
 }
