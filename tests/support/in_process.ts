@@ -9,12 +9,15 @@ import { createWorkflows } from "../../lib/workflows/workflows.ts";
  * The tools of a wallet from `startWallet`, in this thread and on the given clock, for what depends on the date or
  * would take too long. Nothing runs in the background.
  */
-export async function agentOnClock({ vault, node, directory }, clock) {
+export async function agentOnClock({ vault, node, directory }, clock, identity = {}) {
   const { settings } = await currentProfile(vault);
-  const face = createAgentApi({ vault: { ...vault, clock }, principal: { actor: "agent", client: "" } }, settings);
+  const api = createAgentApi(
+    { vault: { ...vault, clock }, principal: { actor: "agent", client: "", ...identity } },
+    settings,
+  );
   const { host, close } = createHost(directory);
   const endpoints = { nodeUrl: node.url, workerUrl: node.url, projectionsUrl: node.url };
-  const wallet = createWorkflows({ vault: face, host, settings, endpoints, front: "cli", clock, fetch });
+  const wallet = createWorkflows({ vault: api, host, settings, endpoints, front: "cli", clock, fetch });
   const runtime = createRuntime(wallet);
   const call = { client: "test", signal: wallet.closed, progress() {}, attachImage() {} };
   const outcome = (tool, input = {}) => runtime.call(tool, input, call);
@@ -24,6 +27,11 @@ export async function agentOnClock({ vault, node, directory }, clock) {
       const { result, error } = await outcome(tool, input);
       assert.equal(error, undefined);
       return result;
+    },
+    async fails(code, tool, input = {}) {
+      const { error } = await outcome(tool, input);
+      assert.equal(error?.code, code, error?.message);
+      return error;
     },
     [Symbol.asyncDispose]: () => (wallet.close(), close()),
   };

@@ -52,7 +52,7 @@ async function displace(tx: Tx, own: OwnBlock, evidence: Evidence): Promise<void
   if (own.state === "displaced") return;
   // The node now contradicts itself. A payment that was reported as paid stays counted, and is never made again.
   if (own.state === "confirmed" && own.purpose === "payment") return await updateBlock(tx, { ...own, refused: true });
-  await updateBlock(tx, { ...own, state: "displaced", decidedAt: tx.now });
+  await updateBlock(tx, { ...own, state: "displaced", decidedAt: tx.latest });
   if (own.purpose !== "payment" && own.purpose !== "gather") return;
   const payment = (await findPayment(tx, own.requestId!))!;
   // Once the block that pays is out, only its own fate decides the payment.

@@ -206,6 +206,10 @@ class SigningRun<Kind extends IntentKind> {
     const publishing = publish(signer.reader, step, task.deadline);
     if (signer.worksAhead && step.purpose !== "sweep" && !step.replay) this.#workAhead(step);
     const outcome = await publishing;
+    // The vault dates a payment when it hears of the confirmation, and must not go by our clock alone.
+    if (outcome === "confirmed" && step.purpose === "payment" && !signer.time.isKnown) {
+      await signer.time.measure().catch(() => {});
+    }
     if (step.replay) await this.#noteReminder(step, outcome);
     else if (outcome !== "confirmed") observations.read.push(account.index);
     if (outcome === "confirmed") observations.confirmed = hash;
