@@ -10,8 +10,13 @@ import { FIRST_PREVIOUS, hashReceipt, type ReceiptRow } from "./receipts.ts";
 
 const BATCH = 1000;
 /** The receipts that every agent may read: they are about the whole wallet, or about what the chain shows anyway. */
-export const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*'
-  OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change'))`;
+const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLOB 'node.*'
+  OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change', 'funds.received'))`;
+
+/** SQL for the receipts that an agent may read. `reader` is the parameter that holds its name, or null for the owner. */
+export function isReadableBy(reader: string): string {
+  return `(ifnull(ifnull(agent, '${DEFAULT_AGENT}') = ${reader}, 1) OR ${CONCERNS_ALL})`;
+}
 
 export type Receipt = Omit<ReceiptRow, "data"> & { data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };
@@ -24,7 +29,7 @@ export async function listReceipts(
   const page = await pageNewestFirst(query, query.kind, (belowSeq, count) =>
     tx.sql.all<ReceiptRow>(
       `SELECT * FROM receipts WHERE seq < ?1 AND (?2 IS NULL OR instr(kind || '.', ?2 || '.') = 1)
-       AND (ifnull(ifnull(agent, '${DEFAULT_AGENT}') = ?4, 1) OR ${CONCERNS_ALL})
+       AND ${isReadableBy("?4")}
        ORDER BY seq DESC LIMIT ?3`,
       belowSeq,
       query.kind?.trim().toLowerCase() ?? null,
