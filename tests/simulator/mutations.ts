@@ -117,7 +117,7 @@ export const MUTATIONS: Mutation[] = [{
   rule: "grant",
   name: "the pace is not kept",
   file: "vault/grant/decide.ts",
-  guard: "await paceRefusal(tx)",
+  guard: "await paceRefusal(tx, action)",
   broken: "null",
   needs: ["walk=pace"],
 }, {
@@ -361,15 +361,15 @@ export const MUTATIONS: Mutation[] = [{
   rule: "grant",
   name: "a representative changes outside the pool",
   file: "vault/grant/decide.ts",
-  guard: "poolRefusal(tx, { indexes: [action.index], steps: [] })",
+  guard: "poolRefusal(grant, { indexes: [action.index], steps: [] })",
   broken: "null",
   needs: ["walk=pool"],
 }, {
   rule: "grant",
   name: "a representative change does not count towards the pace",
   file: "vault/signing/represent.ts",
-  guard: `if (next.next === "publish") await countForPace(state);`,
-  broken: "",
+  guard: `if (next.next === "publish") await countForPace(`,
+  broken: "if (false) await countForPace(",
   needs: ["walk=pace"],
 }, {
   rule: "grant",

@@ -144,3 +144,26 @@ story("a move inside the pool that loses to its twin is not built again", async 
   const { error } = await pay(order({ index: 0, destination: toAddress(KEYS[1]) }));
   assert.deepEqual(error?.details, { failure: "paid-elsewhere" });
 });
+
+story("a stuck payment that goes through under a slow clock counts from then", async ({ world, node, order, pay }) => {
+  await changeGrant(world, { policy: { perRequest: null, rolling: [{ days: 1, amount: "1", unit: "RAW" }] } });
+  const stuck = order();
+  node.intercept = (request) => isPublish(request) ? new Response(null, { status: 400 }) : undefined;
+  await pay(stuck);
+  node.intercept = undefined;
+  await world.rest();
+  world.time.originMs += 26 * HOUR_MS;
+  world.clocks.errorMs.ours = -25 * HOUR_MS;
+  world.chain.behaviour.confirmationMs = 3000;
+  assert.equal((await pay(stuck)).result?.status, "published");
+  world.clocks.putRight();
+  assert.equal((await pay(order())).error?.code, "SPENDING_LIMIT");
+});
+
+story("a grant expires while the machine and its clock stand still", async ({ world, order, pay }) => {
+  await changeGrant(world, { access: "spend", accessExpiresAt: world.time.now() + 20 * MINUTE_MS });
+  await pay(order());
+  world.clocks.errorMs.ours = -HOUR_MS;
+  world.time.originMs += HOUR_MS;
+  assert.equal((await pay(order())).error?.code, "MCP_READ_ONLY");
+});
