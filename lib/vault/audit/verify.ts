@@ -56,7 +56,11 @@ export async function verifyAudit(vault: Vault, anchorText?: string): Promise<Ve
 }
 
 /** Also gives the Merkle root of the first `rootCount` receipts. Reads in batches, so payments go on meanwhile. */
-export async function walkReceipts({ database }: Vault, rootCount: number): Promise<Verification & { root: string }> {
+export async function walkReceipts(
+  { database }: Pick<Vault, "database">,
+  rootCount: number,
+  { batch = BATCH, rest = (): Promise<unknown> => new Promise((resolve) => setTimeout(resolve)) } = {},
+): Promise<Verification & { root: string }> {
   const peaks: Uint8Array[] = [];
   let [count, head] = [0, FIRST_PREVIOUS];
   const end = (message?: string) => {
@@ -68,7 +72,7 @@ export async function walkReceipts({ database }: Vault, rootCount: number): Prom
       rows: await sql.all<ReceiptRow>(
         "SELECT * FROM receipts WHERE seq > ? ORDER BY seq LIMIT ?",
         count || -Number.MAX_SAFE_INTEGER,
-        BATCH,
+        batch,
       ),
       issued: await sql.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'receipts'"),
     }));
@@ -79,7 +83,7 @@ export async function walkReceipts({ database }: Vault, rootCount: number): Prom
       [count, head] = [row.seq, row.hash];
       if (count <= rootCount) addLeaf(peaks, count, row.hash);
     }
-    await new Promise((resolve) => setTimeout(resolve));
+    await rest();
   }
 }
 
