@@ -9,6 +9,7 @@ const SERVER_FLAGS = {
   profile: { type: "string" },
   playground: { type: "boolean" },
   json: { type: "boolean" },
+  agent: { type: "string" },
   budget: { type: "string" },
   tools: { type: "string" },
   "no-background": { type: "boolean" },
@@ -33,11 +34,12 @@ async function main(args: string[]): Promise<number> {
   if (Deno.stdin.isTerminal()) {
     console.error("atto-mcp is waiting for an MCP client. For commands, press Ctrl+C and run it again with --help.");
   }
-  const { "data-dir": dataDir, profile, playground, budget, tools } = flags;
+  const { "data-dir": dataDir, profile, playground, agent, budget, tools } = flags;
   try {
     // First, so that it starts while the profile is being opened.
     using supervisor = (await import("./lib/runtime/supervisor.ts")).startSupervisor();
     await (await import("./lib/runtime/serve.ts")).serve(supervisor, { dataDir, profile, playground }, {
+      agent,
       budget,
       tools,
       background: !flags["no-background"],

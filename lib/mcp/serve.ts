@@ -1,7 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
-import { createServer } from "./server.ts";
+import { serverFactory } from "./server.ts";
 import { type ClientLink, LineTransport, type Resumed } from "./transport.ts";
 
 export type McpService = {
@@ -18,7 +18,7 @@ export type McpOptions = { version: string; toolSet?: ToolSet; resumed?: Resumed
  */
 export function serveMcp(runtime: Runtime, link: ClientLink, { version, toolSet, resumed }: McpOptions): McpService {
   const transport = new LineTransport(link, resumed);
-  const connection = serveStdio(({ era }) => createServer(runtime, version, era, toolSet), { transport });
+  const connection = serveStdio(serverFactory(runtime, version, toolSet), { transport });
   return {
     closed: transport.closed,
     async close() {

@@ -28,13 +28,21 @@ const mimeType = "application/json";
 type Peer = { client: string; showsForms: boolean };
 type Envelope = { [CLIENT_INFO_META_KEY]?: Implementation; [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities };
 
-/** The SDK's low-level server, because the high-level one builds every tool's schema at start-up. */
-export function createServer(unpaged: Runtime, version: string, era: ProtocolEra, toolSet: ToolSet = "all"): Server {
-  const runtime = withPaging(unpaged);
+type Shared = { runtime: Runtime; version: string; toolSet: ToolSet; tools: Tool[]; roundTrips: RoundTrips };
+
+export type ServerFactory = (context: { era: ProtocolEra }) => Server;
+
+/** Over HTTP each request or session gets a server of its own, so cursors and open questions are kept out here. */
+export function serverFactory(unpaged: Runtime, version: string, toolSet: ToolSet = "all"): ServerFactory {
   const tools = listing.tools.filter(({ name }) => isInToolSet(name, toolSet)) as unknown as Tool[];
+  const shared = { runtime: withPaging(unpaged), version, toolSet, tools, roundTrips: new RoundTrips() };
+  return ({ era }) => createServer(shared, era);
+}
+
+/** The SDK's low-level server, because the high-level one builds every tool's schema at start-up. */
+function createServer({ runtime, version, toolSet, tools, roundTrips }: Shared, era: ProtocolEra): Server {
   const capabilities = { tools: {}, resources: {}, prompts: {} };
   const server = new Server({ name: "atto", version }, { capabilities, instructions: listing.instructions });
-  const roundTrips = new RoundTrips();
 
   const peerOf = ({ mcpReq }: ServerContext): Peer => {
     if (era === "legacy") return toPeer(server.getClientVersion(), server.getClientCapabilities());
@@ -81,7 +89,7 @@ export function createServer(unpaged: Runtime, version: string, era: ProtocolEra
   return server;
 }
 
-function toPeer(info?: Implementation, capabilities?: ClientCapabilities): Peer {
+export function toPeer(info?: Implementation, capabilities?: ClientCapabilities): Peer {
   // The name goes into the audit, and from there onto the owner's screen.
   const name = info?.name.slice(0, MAX_CLIENT_NAME_LENGTH).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "").trim();
   const modes = capabilities?.elicitation;

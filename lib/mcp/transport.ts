@@ -1,8 +1,6 @@
 import {
-  INTERNAL_ERROR,
   INVALID_REQUEST,
   type JSONRPCMessage,
-  type JSONRPCRequest,
   PARSE_ERROR,
   parseJSONRPCMessage,
   type RequestId,
@@ -10,11 +8,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { pause, systemClock } from "../core/clock.ts";
-import type { Failure } from "../core/errors.ts";
 import { EDGE_BYTES, type Line } from "../core/lines.ts";
-import { isToolName, TOOLS } from "../tools/generated/catalogue.ts";
-import { toToolResult } from "./call.ts";
 import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "./limits.ts";
+import { interrupted, renumbered } from "./restart.ts";
 
 /** What a line turned out to be. Requests are named by their ID in JSON. */
 export type LineNote = {
@@ -175,31 +171,6 @@ function noteOf(message: JSONRPCMessage): LineNote {
   if (message.method === "notifications/cancelled") return { cancels: JSON.stringify(message.params?.requestId) };
   if (!("id" in message)) return { isHandshake };
   return { isHandshake, request: JSON.stringify(message.id), fallback: serializeMessage(interrupted(message)) };
-}
-
-function interrupted({ id, method, params }: JSONRPCRequest): JSONRPCMessage {
-  const cause = "The server restarted during this call, after a fault or a change of network or node.";
-  const { name } = params ?? {};
-  if (method !== "tools/call" || typeof name !== "string" || !isToolName(name)) {
-    return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message: `${cause} Repeat the request.` } };
-  }
-  const advice = TOOLS[name].payment
-    ? "The payment may have gone through: retry with the same requestId, never a new one."
-    : "What it asked for may or may not have been done. Check, or repeat it.";
-  const error: Failure = { code: "CALL_INTERRUPTED", message: `${cause} ${advice}` };
-  // The 2026 revision requires resultType, and earlier ones ignore it.
-  return {
-    jsonrpc: "2.0",
-    id,
-    result: { ...toToolResult({ outcome: { error }, images: [] }), resultType: "complete" },
-  };
-}
-
-/** Shifts the ID of one of the server's own requests, wherever the message has one. */
-function renumbered(message: JSONRPCMessage, by: number): JSONRPCMessage {
-  if ("id" in message) return typeof message.id === "number" ? { ...message, id: message.id + by } : message;
-  if (!("method" in message) || typeof message.params?.requestId !== "number") return message;
-  return { ...message, params: { ...message.params, requestId: message.params.requestId + by } };
 }
 
 /** The ID of a request that could not be read whole, so that its sender need not wait for a timeout. */

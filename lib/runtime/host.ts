@@ -39,14 +39,32 @@ export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi
   ])],
 };
 
-/** `host` validates its arguments, since they may come from a sandbox that has been taken over. */
-export function createHost(directory: string, notices?: Notices): { host: HostApi; close(): Promise<void> } {
+/** This machine's proof of work, which is loaded at its first use. */
+export type LazyWork = { get(): Promise<LocalWork>; close(): Promise<void> };
+
+export function lazyWork(): LazyWork {
   let loading: Promise<LocalWork> | undefined;
-  const work = () => loading ??= import("../work/local_work.ts").then(({ createLocalWork }) => createLocalWork());
+  return {
+    get: () => loading ??= import("../work/local_work.ts").then(({ createLocalWork }) => createLocalWork()),
+    close: async () => (await loading)?.close(),
+  };
+}
+
+/**
+ * `host` validates its arguments, since they may come from a sandbox that has been taken over. Sandboxes that are given
+ * the same `sharedWork` use one set of threads, and none can name another's search.
+ */
+export function createHost(
+  directory: string,
+  notices?: Notices,
+  sharedWork?: LazyWork,
+): { host: HostApi; close(): Promise<void> } {
+  const { get: work, close } = sharedWork ? { ...sharedWork, close: () => Promise.resolve() } : lazyWork();
+  const prefix = crypto.randomUUID();
   const functions: HostApi = {
-    find: async (id, order, options) => await (await work()).find(id, order, options),
-    setBackground: async (id, background) => (await work()).setBackground(id, background),
-    cancel: async (id) => (await work()).cancel(id),
+    find: async (id, order, options) => await (await work()).find(prefix + id, order, options),
+    setBackground: async (id, background) => (await work()).setBackground(prefix + id, background),
+    cancel: async (id) => (await work()).cancel(prefix + id),
     expectedMs: async (order) => await (await work()).expectedMs(order),
     benchmark: async (options) => await (await work()).benchmark(options),
     inspect: async () => await (await import("../vault/profile/inspect.ts")).inspectProfile(directory),
@@ -57,5 +75,5 @@ export function createHost(directory: string, notices?: Notices): { host: HostAp
     const args = parseArguments(name, memberOf<() => z.ZodType[]>(HOST_SCHEMAS, name), given);
     return await memberOf<(...args: never[]) => unknown>(functions, name)(...args as never[]);
   });
-  return { host, close: async () => (await loading)?.close() };
+  return { host, close };
 }

@@ -27,6 +27,8 @@ export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "fr
   toolSet?: ToolSet;
   /** False for a server that does nothing unasked. */
   background?: boolean;
+  /** The part that it plays in the HTTP service. */
+  service?: "agent" | "background";
   resumed?: Resumed;
 };
 
@@ -88,7 +90,11 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
       isReceiving = true;
       workflows.receiver.start((event) => void host.receiving(event).catch(() => {}));
     },
-    startBackground: () => client.run("background", () => workflows.receiver.start()),
+    startBackground(): void {
+      const { receiver } = workflows;
+      if (config.service === "agent") return receiver.relyOnAnother();
+      client.run("background", () => config.service ? receiver.startForAll() : receiver.start());
+    },
     async close(): Promise<void> {
       workflows.close();
       if (config.front === "mcp" || isReceiving) await pause(systemClock, WIND_DOWN_MS, new AbortController().signal);

@@ -1,15 +1,17 @@
 // The sandbox's entry. It has network permission for the profile's hosts, and no other permission.
 
 import { VERSION } from "../core/version.ts";
+import type { HttpLink } from "../mcp/http.ts";
 import type { ClientLink } from "../mcp/transport.ts";
-import { memberOf, remote, Rpc } from "./rpc.ts";
+import { type Caller, memberOf, remote, Rpc } from "./rpc.ts";
 import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
+import type { ChannelMessage } from "./sandbox_pool.ts";
 
 /** A client's opening exchange is over by then, and has not had to share the thread with loading the tools. */
 const TOOLS_DELAY_MS = 60;
 
-/** All that a server's sandbox offers the vault's process. Any other offers `SandboxApi`. */
-export type ServerApi = Awaited<ReturnType<typeof startServer>>;
+/** All that the sandboxes of MCP servers offer the vault's process. Any other offers `SandboxApi`. */
+export type ServerApi = Awaited<ReturnType<typeof startStdio>> & Awaited<ReturnType<typeof startHttp>>;
 
 type Functions = Record<string, (...args: never[]) => unknown>;
 
@@ -20,35 +22,57 @@ for (const name of ["caches", "CacheStorage", "Cache", "localStorage"]) {
 // The supervisor's stdout carries its messages.
 console.log = console.info = console.debug = console.error;
 
-let api: Promise<Functions> | undefined;
-const rpc = new Rpc(
-  (message) => (self as unknown as Worker).postMessage(message),
-  async (name, args) => memberOf(await api!, name)(...args as never[]),
-);
+/** A Worker of the service's pool has a channel for each sandbox in it. Any other has one, with no number. */
+const channels = new Map<number | undefined, { rpc: Rpc; api: Promise<Functions> }>();
 
-// The first message is the configuration.
 addEventListener("message", (event) => {
   const { data } = event as MessageEvent;
-  if (api) return rpc.receive(data);
-  const config: SandboxConfig = data;
-  api = config.front === "mcp" ? startServer(config) : loadTools(config);
+  const { channel, message }: Partial<ChannelMessage> = "channel" in data ? data : { message: data };
+  const known = channels.get(channel);
+  if (message === undefined) {
+    if (!known) return post(data);
+    channels.delete(channel);
+    void known.api.then((api) => api.close!());
+  } else if (known) known.rpc.receive(message);
+  // A channel's first message is its configuration.
+  else channels.set(channel, open(channel, message as SandboxConfig));
 });
 
-async function loadTools(config: SandboxConfig): Promise<SandboxApi> {
-  return (await import("./sandbox_api.ts")).createSandboxApi(config, rpc.call);
+function post(message: unknown): void {
+  (self as unknown as Worker).postMessage(message);
 }
 
-async function startServer(config: SandboxConfig) {
+function open(channel: number | undefined, config: SandboxConfig) {
+  const rpc: Rpc = new Rpc(
+    (message) => post(channel === undefined ? message : { channel, message }),
+    async (name, args) => memberOf(await api, name)(...args as never[]),
+  );
+  const starts = { agent: startHttp, background: loadTools, mcp: startStdio, cli: loadTools };
+  const start = starts[config.service ?? config.front];
+  const api: Promise<Functions> = start(config, rpc.call);
+  return { rpc, api };
+}
+
+async function loadTools(config: SandboxConfig, call: Caller): Promise<SandboxApi> {
+  const tools = (await import("./sandbox_api.ts")).createSandboxApi(config, call);
+  if (config.front === "mcp" && config.background !== false) tools.startBackground();
+  return tools;
+}
+
+function linkOver<Link>(call: Caller): Link {
+  return remote<Link>((name, args) => call(`client.${name}`, args));
+}
+
+async function startStdio(config: SandboxConfig, call: Caller) {
   const { serveMcp } = await import("../mcp/serve.ts");
-  const { toolSet, background = true, resumed } = config;
+  const { toolSet, resumed } = config;
   let loading: Promise<SandboxApi> | undefined;
-  const tools = () => loading ??= loadTools(config).then((loaded) => (background && loaded.startBackground(), loaded));
-  const link = remote<ClientLink>((name, args) => rpc.call(`client.${name}`, args));
-  const service = serveMcp({ call: async (...call) => await (await tools()).answer(...call) }, link, {
-    version: VERSION,
-    toolSet,
-    resumed,
-  });
+  const tools = () => loading ??= loadTools(config, call);
+  const service = serveMcp(
+    { call: async (...details) => await (await tools()).answer(...details) },
+    linkOver<ClientLink>(call),
+    { version: VERSION, toolSet, resumed },
+  );
   const delay = setTimeout(tools, TOOLS_DELAY_MS);
   return {
     /** Resolves when the client has gone. */
@@ -59,4 +83,10 @@ async function startServer(config: SandboxConfig) {
       await (await loading)?.close();
     },
   };
+}
+
+async function startHttp(config: SandboxConfig, call: Caller) {
+  const [{ serveHttp }, tools] = await Promise.all([import("../mcp/http.ts"), loadTools(config, call)]);
+  const service = serveHttp({ call: tools.answer }, linkOver<HttpLink>(call), VERSION, config.toolSet);
+  return { ...service, close: async () => void await Promise.all([service.close(), tools.close()]) };
 }

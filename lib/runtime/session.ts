@@ -1,14 +1,17 @@
 import { AttoError, hasCode, toFailure } from "../core/errors.ts";
 import { ownCommandLine, programCommand } from "../core/owner_command.ts";
 import type { Permit } from "../core/principal.ts";
+import type { HttpLink } from "../mcp/http.ts";
 import type { ClientLink } from "../mcp/transport.ts";
 import type { Outcome } from "../tools/types.ts";
+import type { CallNote } from "../vault/audit/call_log.ts";
 import { type CallContext, reading } from "../vault/context.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
 import type { SandboxState } from "../vault/rpc/rows.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
 import type { Endpoints } from "../workflows/options.ts";
+import type { LazyWork } from "./host.ts";
 import { type Caller, memberOf, type Remote, remote, Rpc } from "./rpc.ts";
 import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
 import type { ServerApi } from "./sandbox_worker.ts";
@@ -44,7 +47,11 @@ export type SessionDeps = {
 export type SessionOptions = Omit<SandboxConfig, "settings" | "endpoints" | "program" | "awaitsFunds"> & {
   onReceiveEvent?(event: ReceiveEvent): void;
   /** A server's connection to its MCP client. */
-  link?: ClientLink;
+  link?: ClientLink | HttpLink;
+  /** The threads for proof of work, if several sessions share them. */
+  work?: LazyWork;
+  /** Told of each tool call that the sandbox has logged. */
+  onToolCall?(note: CallNote): void;
   /** Is to end the session. The vault call that found the endpoints changed is then never answered. */
   onEndpointsChanged?(): void;
 };
@@ -52,7 +59,7 @@ export type SessionOptions = Omit<SandboxConfig, "settings" | "endpoints" | "pro
 /** Starts a sandbox. From here on this thread, which holds the keys, has no network. */
 export async function startSession(deps: SessionDeps, options: SessionOptions): Promise<Session> {
   const { supervisor, directory, agent, settings, endpoints } = deps;
-  const { onReceiveEvent, link, onEndpointsChanged, ...config } = options;
+  const { onReceiveEvent, link, work, onToolCall, onEndpointsChanged, ...config } = options;
   Deno.permissions.revokeSync({ name: "net" });
   const awaitsFunds = !(agent instanceof AttoError) && await isNewPlayground(agent);
   const state: SandboxState = { started: settings, blocks: new Set(), payments: new Set() };
@@ -73,7 +80,9 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
       const running = callVault(name, args, client);
       vaultCalls.add(running);
       try {
-        return await running;
+        const result = await running;
+        if (name === "logCall") onToolCall?.(args[0] as CallNote);
+        return result;
       } catch (error) {
         if (hasCode(error, "RESTART_REQUIRED")) onEndpointsChanged?.();
         throw error;
@@ -86,7 +95,7 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
         createHost(directory, {
           progress: (call, message) => progressListeners.get(call)?.(message),
           receiving: (event) => onReceiveEvent?.(event),
-        })
+        }, work)
       );
       return await Reflect.get((await hosting).host, name)(...args);
     },

@@ -33,6 +33,7 @@ export class Background {
   readonly #nudges: Notifier;
   readonly #addressChanges: Notifier;
   #started = false;
+  #servesOthers = false;
   /** A wallet that receives nothing by itself listens only once somebody has shown an interest. */
   #isPendingWanted = false;
   #vaultFailure?: Failure;
@@ -70,6 +71,17 @@ export class Background {
     this.#nudges.notify();
   }
 
+  /** For an agent's sandbox in the service. It stays, but the duties are done by the one that called `startForAll`. */
+  relyOnAnother(): void {
+    this.#started = this.signer.worksAhead = true;
+  }
+
+  /** Also does what only the other sandboxes would know to ask for: listening for funds, and warming up to pay. */
+  startForAll(): void {
+    this.#servesOthers = this.#isPendingWanted = true;
+    this.start();
+  }
+
   start(onEvent?: (event: ReceiveEvent) => void): void {
     if (this.#started) return;
     this.#started = this.signer.worksAhead = true;
@@ -91,7 +103,7 @@ export class Background {
       key: (now) => wantsAutoReceive(now) || maySign(now) && now.newestInvoice > 0 || null,
       run: (_now, signal) => this.#every(RESTART_MS, signal, () => receiver.run(signal)),
     }, {
-      key: ({ access, halted, pool }) => access === "spend" && !halted ? pool : null,
+      key: (now) => maySign(now) && (now.access === "spend" || this.#servesOthers) ? now.pool : null,
       run: (_now, signal) => this.#every(WARM_EVERY_MS, signal, () => signer.warmUp(signal)),
     }, {
       key: () => "always",

@@ -1,8 +1,9 @@
 // @ts-nocheck: tests carry no annotations, and typed scripts import this.
-import { Client as ModernClient } from "@modelcontextprotocol/client";
+import { Client as ModernClient, StreamableHTTPClientTransport as ModernHttp } from "@modelcontextprotocol/client";
 import { StdioClientTransport as ModernTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as LegacyClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as LegacyTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as LegacyHttp } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { fileURLToPath } from "node:url";
 
@@ -15,8 +16,9 @@ export const FAKE_SERVER = {
 };
 
 /**
- * Starts `server` ({command, args, env}) and connects the official client of that era. With `onForm` the client
- * declares elicitation. The tools are listed first, so that the client checks each result against its output schema.
+ * Starts `server` ({command, args, env}), or reaches it ({url, token}), and connects the official client of that era.
+ * With `onForm` the client declares elicitation. The tools are listed first, so that the client checks each result
+ * against its output schema.
  */
 export async function connect(era, server, { name = "test-client", onForm } = {}) {
   const info = { name, version: "1.0.0" };
@@ -28,7 +30,12 @@ export async function connect(era, server, { name = "test-client", onForm } = {}
   if (onForm) {
     client.setRequestHandler(legacy ? ElicitRequestSchema : "elicitation/create", (ask) => onForm(ask.params));
   }
-  await client.connect(legacy ? new LegacyTransport(server) : new ModernTransport(server));
+  const requestInit = { headers: { authorization: `Bearer ${server.token}` } };
+  await client.connect(
+    server.url
+      ? new (legacy ? LegacyHttp : ModernHttp)(new URL(server.url), { requestInit })
+      : new (legacy ? LegacyTransport : ModernTransport)(server),
+  );
   const { tools } = await client.listTools();
   return {
     client,

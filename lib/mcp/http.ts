@@ -1,0 +1,92 @@
+// MCP's Streamable HTTP for one agent. The socket and the token stay with the vault's process, which passes on each
+// request that it has admitted, unread.
+
+import { createMcpHandler, isJSONRPCRequest, isLegacyRequest } from "@modelcontextprotocol/server";
+import { pause, systemClock } from "../core/clock.ts";
+import type { ToolSet } from "../tools/tool_sets.ts";
+import type { Runtime } from "../tools/types.ts";
+import { HttpSessions } from "./http_sessions.ts";
+import { interrupted } from "./restart.ts";
+import { serverFactory } from "./server.ts";
+
+export type HttpRequest = { method: string; headers: Record<string, string>; body: Uint8Array<ArrayBuffer> };
+
+export type ResponsePart = {
+  /** The replies to give, as JSON, if this sandbox ends first. Until they are known, nothing has been done. */
+  fallbacks?: string[];
+  head?: { status: number; headers: Record<string, string> };
+  text?: string;
+};
+
+export type HttpLink = { respond(exchange: number, part: ResponsePart): Promise<void> | void };
+
+const DRAIN_POLL_MS = 10;
+
+export function serveHttp(runtime: Runtime, link: HttpLink, version: string, toolSet?: ToolSet) {
+  let runningCalls = 0;
+  const counted: Runtime = {
+    call(...details) {
+      runningCalls++;
+      return runtime.call(...details).finally(() => runningCalls--);
+    },
+  };
+  const factory = serverFactory(counted, version, toolSet);
+  const modern = createMcpHandler(factory, { legacy: "reject" });
+  const sessions = new HttpSessions(factory);
+  const exchanges = new Map<number, AbortController>();
+
+  async function answer(id: number, { method, headers, body }: HttpRequest, signal: AbortSignal) {
+    const respond = (part: ResponsePart) => void Promise.resolve(link.respond(id, part)).catch(() => {});
+    const parsedBody = parseJson(body);
+    const requests = [parsedBody].flat().filter(isJSONRPCRequest);
+    respond({ fallbacks: requests.map((request) => JSON.stringify(interrupted(request))) });
+
+    // The SDK is given a body only when it has to explain what is wrong with it.
+    const unparsed = method === "POST" && parsedBody === undefined ? body : null;
+    const request = new Request("http://localhost/mcp", { method, headers, body: unparsed, signal });
+    const response = await isLegacyRequest(request, parsedBody)
+      ? await sessions.handle(request, parsedBody)
+      : await modern.fetch(request, { parsedBody });
+    const head = { status: response.status, headers: Object.fromEntries(response.headers) };
+    if (!head.headers["content-type"]?.startsWith("text/event-stream")) return { head, text: await response.text() };
+
+    respond({ head });
+    const [reader, decoder] = [response.body!.getReader(), new TextDecoder()];
+    const cancel = () => void reader.cancel().catch(() => {});
+    if (signal.aborted) cancel();
+    signal.addEventListener("abort", cancel);
+    for (let chunk; !(chunk = await reader.read()).done;) {
+      respond({ text: decoder.decode(chunk.value, { stream: true }) });
+    }
+    return {};
+  }
+
+  return {
+    /** Resolves with the response's last part. */
+    exchange(id: number, request: HttpRequest): Promise<ResponsePart> {
+      const abort = new AbortController();
+      exchanges.set(id, abort);
+      return answer(id, request, abort.signal).finally(() => exchanges.delete(id));
+    },
+    /** The client has closed this exchange's connection. */
+    hangUp: (id: number) => exchanges.get(id)?.abort(),
+    /** Resolves when no tool is running any more, or when the time is up. */
+    async drain(limitMs: number): Promise<void> {
+      const endsAt = performance.now() + limitMs;
+      // The last pause lets a reply follow the call that has just ended.
+      for (let wasBusy = true; wasBusy && performance.now() < endsAt;) {
+        wasBusy = runningCalls > 0;
+        await pause(systemClock, DRAIN_POLL_MS);
+      }
+    },
+    close: async () => void await Promise.all([modern.close(), sessions.close()]),
+  };
+}
+
+function parseJson(body: Uint8Array): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(body));
+  } catch {
+    return undefined;
+  }
+}

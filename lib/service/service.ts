@@ -1,0 +1,129 @@
+// The HTTP service: one vault, a sandbox for each agent, and one more for the background work.
+
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { deadline, pause, systemClock, untilAborted } from "../core/clock.ts";
+import { traceUnforeseen } from "../core/errors.ts";
+import { BACKGROUND } from "../core/principal.ts";
+import { lazyWork } from "../runtime/host.ts";
+import { KeptSandbox, type SandboxPlan } from "../runtime/kept_sandbox.ts";
+import { SandboxPool } from "../runtime/sandbox_pool.ts";
+import { log, ServedProfile } from "../runtime/served_profile.ts";
+import type { ProfileChoice } from "../storage/profile_paths.ts";
+import type { ToolSet } from "../tools/tool_sets.ts";
+import { currentProfile, type Vault } from "../vault/owner_api.ts";
+import type { Address } from "./address.ts";
+import { Agents } from "./agents.ts";
+import { listen } from "./listener.ts";
+import { Metrics, METRICS_TYPE } from "./metrics.ts";
+import { refuse, reply } from "./refusals.ts";
+
+/** How long running calls get to finish at a stop. What is unfinished then is on disk, for the next start. */
+const DRAIN_MS = 3000;
+/** A stop never takes longer. */
+export const STOP_LIMIT_MS = DRAIN_MS + 1500;
+/** Lets the last replies leave before their connections are closed. */
+const FLUSH_MS = 50;
+
+export type ServiceOptions = { address: Address; toolSet?: ToolSet; maxProcesses: number };
+export type Service = AsyncDisposable & { url: string };
+
+type Parts = {
+  vault: Vault;
+  address: Address;
+  agents: Agents;
+  pool: SandboxPool;
+  metrics: Metrics;
+  stopping: AbortSignal;
+};
+
+/** From here on this thread can answer on its socket, and has no other network. */
+export async function startService(choice: ProfileChoice, options: ServiceOptions): Promise<Service> {
+  const { address, toolSet, maxProcesses } = options;
+  await using opened = new AsyncDisposableStack();
+  const profile = opened.adopt(new ServedProfile(choice), (open) => open.close());
+  const vault = await profile.open();
+  const work = opened.adopt(lazyWork(), ({ close }) => close());
+  const [pool, metrics, stopping] = [new SandboxPool(maxProcesses), new Metrics(), new AbortController()];
+
+  const planFor = (agent: string): SandboxPlan => {
+    const service = agent === BACKGROUND ? "background" : "agent";
+    return {
+      identity: { agent },
+      supervisor: () => pool.place(service),
+      options: () => ({ service, toolSet, work, onToolCall: (note) => metrics.countCall(agent, note) }),
+      onEnd: (hasCrashed) => void (hasCrashed && metrics.sandboxCrashes++),
+    };
+  };
+  const agents = new Agents(vault, profile, planFor);
+  const parts = { vault, address, agents, pool, metrics, stopping: stopping.signal };
+  const listener = await listen(address, (request, response, admit) => {
+    route(parts, request, response, admit).catch((error) => {
+      traceUnforeseen(error);
+      return refuse(response, "unavailable");
+    });
+  }).catch(async (error) => {
+    await agents.close(0);
+    throw error;
+  });
+  opened.defer(() => pause(systemClock, FLUSH_MS).then(listener.close));
+  await startBackgroundJobs(opened, vault, profile, planFor(BACKGROUND));
+  opened.defer(() => {
+    stopping.abort();
+    listener.stopAccepting();
+    return agents.close(DRAIN_MS);
+  });
+
+  const running = opened.move();
+  return {
+    url: listener.url,
+    async [Symbol.asyncDispose]() {
+      using patience = deadline(systemClock, STOP_LIMIT_MS);
+      await Promise.race([running.disposeAsync(), untilAborted(patience.signal)]);
+    },
+  };
+}
+
+/** Starts all that the service does unasked, once for every agent. `jobs` ends them before the vault is closed. */
+async function startBackgroundJobs(
+  jobs: AsyncDisposableStack,
+  vault: Vault,
+  profile: ServedProfile,
+  plan: SandboxPlan,
+) {
+  await jobs.adopt(new KeptSandbox(profile, plan), (sandbox) => sandbox.close()).started;
+  const now = await currentProfile(vault);
+  if (!now.wallet) log("This profile has no wallet yet. Run `atto-mcp setup`.", profile.flags);
+  if (vault.keys.isLocked(now)) log("The wallet is locked. Run `atto-mcp unlock`.", profile.flags);
+}
+
+async function route(parts: Parts, request: IncomingMessage, response: ServerResponse, admit: () => void) {
+  const { vault, address, agents, pool, metrics, stopping } = parts;
+  const { url = "", method = "", headers: { host, origin, authorization } } = request;
+  const path = url.replace(/\/?(\?.*)?$/, "");
+  if (path === "/mcp") response.once("close", () => response.headersSent && metrics.countResponse(response.statusCode));
+  if (!address.admits(host, origin)) return await refuse(response, "foreignHost");
+  if (!["/mcp", "/healthz", "/metrics"].includes(path)) return await refuse(response, "notFound");
+  if (path !== "/mcp" && !["GET", "HEAD"].includes(method)) return await refuse(response, "notGet");
+
+  const needsLogin = path === "/mcp" || path === "/metrics" && authorization !== undefined;
+  const login = needsLogin ? await agents.logIn(authorization) : undefined;
+  if (typeof login === "string") {
+    metrics.failedLogins++;
+    return await refuse(response, login);
+  }
+  if (stopping.aborted) return await refuse(response, "unavailable");
+
+  if (path === "/healthz") {
+    // Restarting the service would not mend a dead node or a locked key, so neither makes it unhealthy.
+    await currentProfile(vault);
+    return reply(response, 200, { status: "ok" });
+  }
+  if (path === "/metrics") {
+    const shared = await metrics.publicMetrics(vault, { ...agents.load, processes: pool.processCount });
+    const own = login ? await metrics.agentMetrics(vault, login.agent) : "";
+    response.writeHead(200, { "content-type": METRICS_TYPE, "cache-control": "no-store" });
+    return void response.end(shared + own);
+  }
+  if (!["POST", "GET", "DELETE"].includes(method)) return await refuse(response, "notMcpMethod");
+  await agents.relayFor(login!).handle(request, response, admit);
+}
