@@ -21,6 +21,8 @@ export const GLOBAL_OPTIONS: Record<string, Option> = {
   version: { help: "Show the version" },
 };
 
+export const AGENT_OPTION: Option = { value: "NAME", help: "Only this agent's, and by its own IDs" };
+
 export const SERVER_OPTIONS: Record<string, Option> = {
   budget: { value: "NAME", help: "With no command: hold this server to one budget" },
   tools: { value: "core|all", help: "With no command: offer the core tools only, or all of them (default)" },

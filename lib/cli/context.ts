@@ -3,7 +3,8 @@ import type { Permit } from "../core/principal.ts";
 import { openProfile } from "../runtime/open_profile.ts";
 import type { CallOptions, Session, SessionOptions } from "../runtime/session.ts";
 import type { Outcome, Result, ToolName } from "../tools/types.ts";
-import { createOwner, currentProfile, type OpenVault, type Owner, type Principal } from "../vault/owner_api.ts";
+import { agentName, createOwner, currentProfile } from "../vault/owner_api.ts";
+import type { CallContext, OpenVault, Owner, Principal } from "../vault/owner_api.ts";
 import { type ProfileChoice, profileFlags } from "../storage/profile_paths.ts";
 import { showProgress } from "./progress.ts";
 import { aimAt, remark } from "./print.ts";
@@ -26,7 +27,9 @@ export class Context implements AsyncDisposable {
   /** Someone can be asked. Off a terminal a command has an agent's rights. */
   readonly isTerminal = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
   /** Who the command is, unless it asks for `owner()`. Its sandbox is never anyone else. */
-  readonly principal: Principal = Object.freeze({ actor: "agent", client: CLIENT });
+  readonly principal: Principal;
+  /** The name given with `--agent`. */
+  readonly agent?: string;
   readonly #interruption = new AbortController();
   /** Aborts at Ctrl+C. A command that has not ended a second later is ended for it, as CANCELLED. */
   readonly signal = this.#interruption.signal;
@@ -36,11 +39,14 @@ export class Context implements AsyncDisposable {
   #vault?: Promise<OpenVault>;
   #owner?: Owner;
   #session?: Promise<Session>;
+  #readPermit?: Disposable;
   #isAsking = false;
 
   constructor({ choice, json, operands, options }: Arguments, private readonly createsProfile = false) {
     [this.choice, this.json, this.operands, this.options] = [choice, json, operands, options];
     aimAt(profileFlags(choice));
+    this.agent = options.agent === undefined ? undefined : agentName(`${options.agent}`);
+    this.principal = Object.freeze({ actor: "agent", client: CLIENT, ...(this.agent && { agent: this.agent }) });
   }
 
   /** The value of an option that takes one. */
@@ -60,6 +66,15 @@ export class Context implements AsyncDisposable {
       this.#open.use(vault)
     );
     return await this.#vault;
+  }
+
+  /** Who reads the records: on a terminal the owner, who sees every agent's, unless `--agent` names one. */
+  async reader(): Promise<CallContext> {
+    return this.#readsAll ? await this.owner() : { vault: await this.vault(), principal: this.principal };
+  }
+
+  get #readsAll(): boolean {
+    return this.isTerminal && this.agent === undefined;
   }
 
   /** What the owner's functions take. It needs a terminal. */
@@ -83,7 +98,16 @@ export class Context implements AsyncDisposable {
   /** Lets the sandbox do one thing for the owner, until the result is disposed. */
   async permit(permit: Permit): Promise<Disposable> {
     await this.provenOwner();
-    return (await this.session()).permit(permit);
+    const session = await this.session();
+    this.#readPermit?.[Symbol.dispose]();
+    const out = new DisposableStack();
+    out.defer(() => this.#permitReading(session));
+    out.use(session.permit(permit));
+    return out;
+  }
+
+  #permitReading(session: Session): void {
+    if (this.#readsAll) this.#readPermit = session.permit({ intent: "read" });
   }
 
   /** A tool's result, with an agent's rights and any permit that is out. Its failure is thrown. */
@@ -100,7 +124,9 @@ export class Context implements AsyncDisposable {
   /** Like `call` but with the owner's rights, for a tool that needs no node. It starts no sandbox. */
   async callAsOwner<Name extends ToolName>(name: Name, input: unknown = {}): Promise<Result<Name>> {
     const { callInVault } = await import("../runtime/owner_tools.ts");
-    return resultOf(await callInVault(await this.provenOwner(), name, input, this.signal));
+    const owner = await this.provenOwner();
+    const principal = { ...this.principal, actor: "owner" as const };
+    return resultOf(await callInVault({ ...owner, principal }, name, input, this.signal));
   }
 
   async #startSession(options: SessionOptions): Promise<Session> {
@@ -114,7 +140,9 @@ export class Context implements AsyncDisposable {
     const { endpoints } = this.#open.adopt(await openEndpoints(directory, profile), ({ close }) => close());
     const agent = { vault, principal: this.principal };
     const deps = { supervisor, directory, agent, settings: profile.settings, endpoints };
-    return this.#open.use(await startSession(deps, options));
+    const session = this.#open.use(await startSession(deps, options));
+    this.#permitReading(session);
+    return session;
   }
 
   interrupt(): void {

@@ -20,6 +20,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["wallet status", "pool status", "account"], () => import("./commands/status.ts")],
   [["wallet recover", "wallet restore"], () => import("./commands/recovery.ts")],
   [["limits set", "limits clear", "pool configure"], () => import("./commands/limits.ts")],
+  [["agents add", "agents list", "agents remove", "agents token"], () => import("./commands/agents.ts")],
   [["approve", "reject", "limits approve", "limits reject", "journal cancel"], () => import("./commands/decisions.ts")],
   [["freeze", "unfreeze", "lock", "unlock", "audit anchor"], () => import("./commands/controls.ts")],
   [["resume", "wallet shared"], () => import("./commands/pause.ts")],

@@ -5,6 +5,7 @@ import { parsePositiveAmount } from "../protocol/amount.ts";
 import { TOOLS } from "../tools/generated/catalogue.ts";
 import type { Input, Result, ToolName } from "../tools/types.ts";
 import { loadKey } from "../vault/owner_api.ts";
+import { AGENT_OPTION } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import type { Context } from "./context.ts";
 import { facts } from "./layout.ts";
@@ -40,10 +41,15 @@ const PERMITS = {
   ),
 } satisfies Record<string, (input: never) => Permit>;
 
+/** The first words of the commands whose results differ from agent to agent. */
+const PER_AGENT = ["limits", "journal", "preview", "pool", "invoice", "labels", "audit", "events", "spending"];
+
 export function toolCommand(words: string): Command {
   const spec = specOf(words);
+  const grammar = grammarOf(spec);
   return {
-    ...grammarOf(spec),
+    ...grammar,
+    options: { ...grammar.options, ...(PER_AGENT.includes(spec.words[0]!) && { agent: AGENT_OPTION }) },
     run: async (context) => outputOf(spec.tool, await callWithRights(context, spec.tool, inputOf(spec, context))),
   };
 }

@@ -20,7 +20,7 @@ export async function completeIds(context: Context, words: string): Promise<void
   // A script that asks about order-1 must not be told about order-12, so it may shorten only a random ID.
   const isRandomPrefix = typed.length >= MIN_RANDOM_PREFIX && /^[\da-f][\da-f-]*$/.test(typed);
   if (!context.isTerminal && !isRandomPrefix) return;
-  const id = await completeId({ vault: await context.vault(), principal: context.principal }, lookup.kind, typed);
+  const id = await completeId(await context.reader(), lookup.kind, typed);
   if (!context.isTerminal && !UUID.test(id)) return;
   if (context.operands.length > 0) context.operands[0] = id;
   else context.options[lookup.flag] = id;

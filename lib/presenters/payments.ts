@@ -40,8 +40,10 @@ function warnOfRepeat(amount: Amount, { recoveredRaw }: Payee): Fact[] {
 }
 
 /** A payment that waits for the owner. */
-export function describeWaiting({ requestId, amount, reason, budget, expiresAt }: Waiting, payee: Payee): Fact[] {
+export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
+  const { requestId, agent, amount, reason, budget, expiresAt } = waiting;
   return [
+    ...agent === undefined ? [] : [{ name: "Agent", value: agent }],
     { name: "Amount", value: `${amount.atto} ATTO` },
     ...describePayee(payee),
     ...warnOfRepeat(amount, payee),

@@ -10,7 +10,7 @@ import {
   loosenedParts,
   type OwnAddress,
   ownAddresses,
-  type Settings,
+  type Profile,
 } from "../vault/owner_api.ts";
 import { quotedId } from "./quoting.ts";
 import { describeTime } from "./time.ts";
@@ -18,7 +18,13 @@ import { describeTime } from "./time.ts";
 // What the owner reads before agreeing, in the same words at the terminal and on the dashboard. Each value is one line.
 
 export type ReviewRow = { name: string; before: string; after: string; changed: boolean; loosens: boolean };
-export type ReviewDescription = { rows: ReviewRow[]; warnings: string[]; confirmWord: "yes" | "unlimited" };
+export type ReviewDescription = {
+  /** Whose grant it is. Absent while the wallet has no agent but the default one. */
+  whose?: string;
+  rows: ReviewRow[];
+  warnings: string[];
+  confirmWord: "yes" | "unlimited";
+};
 
 const ACCESS_WORDS = { "read-only": "read-only", receive: "receive only", spend: "spend" };
 
@@ -41,7 +47,7 @@ const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAdd
 
 /** Every part of the grant, changed or not, then each budget that the change names. */
 export async function describeGrantReview(ctx: CallContext, review: GrantReview): Promise<ReviewDescription> {
-  const { settings } = await currentProfile(ctx.vault);
+  const profile = await currentProfile(ctx.vault);
   const own = await ownAddresses(ctx, [review.before, review.after].flatMap((grant) => grant.recipientAllowlist ?? []));
   const row = (name: string, before: string, after: string, loosens: boolean) => {
     const changed = before !== after;
@@ -61,22 +67,41 @@ export async function describeGrantReview(ctx: CallContext, review: GrantReview)
     row(`Budget ${quotedId(name)}`, balance(from), balance(to), raw(to) > raw(from))
   );
   return {
+    whose: review.agent ? `the agent ${review.agent.name}` : profile.flags.agents && "all agents together",
     rows: [...parts, ...budgets],
-    warnings: warningsOf(review, settings),
+    warnings: [...warningsOf(review, profile), ...ceilingOf(review, profile.grant, own)],
     confirmWord: review.unlimited ? "unlimited" : "yes",
   };
 }
 
-function loosensField({ before, after }: GrantReview, part: keyof Grant, field: string): boolean {
+function loosensField(
+  { before, after }: Pick<GrantReview, "before" | "after">,
+  part: keyof Grant,
+  field: string,
+): boolean {
   const fieldsOf = (grant: Grant) => grant[part] as Record<string, unknown>;
   const alone = { ...before, [part]: { ...fieldsOf(before), [field]: fieldsOf(after)[field] } };
   return loosenedParts(before, alone).length > 0;
 }
 
-function warningsOf({ before, after, budgets, unlimited }: GrantReview, { network, nodeUrl }: Settings): string[] {
-  const spends = after.access === "spend";
-  const asksAlways = after.askAbove !== null && capRaw(after.askAbove) === 0n;
-  const hasNoTotal = spends && !asksAlways && after.policy.rolling.length === 0;
+/** Where an agent is given more than the wallet's grant allows, and so will get less than the review shows. */
+function ceilingOf({ agent, after }: GrantReview, wallet: Grant, own: OwnAddress[]): string[] {
+  const lower = PARTS.filter(([, part, words, field]) =>
+    agent?.exceeds.includes(part) && words(after, own) !== "no limit" &&
+    (!field || loosensField({ before: wallet, after }, part, field))
+  ).map(([name, , words]) => `${name}: ${words(wallet, own)}`);
+  if (lower.length === 0) return [];
+  return [
+    `The wallet's limits, over all agents together, are lower and still hold. ${lower.join(". ")}. ` +
+    "`atto-mcp limits set` changes those.",
+  ];
+}
+
+function warningsOf({ agent, before, after, budgets, unlimited }: GrantReview, profile: Profile): string[] {
+  const { network, nodeUrl } = profile.settings;
+  const hasNoTotal = [after, ...agent ? [profile.grant] : []].every(({ access, askAbove, policy }) =>
+    access === "spend" && (askAbove === null || capRaw(askAbove) > 0n) && policy.rolling.length === 0
+  );
   return [
     unlimited &&
     `Spending is UNLIMITED: an agent can send everything in this wallet, on ${network} through the node at ` +

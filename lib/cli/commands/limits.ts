@@ -1,20 +1,26 @@
-import { currentProfile, type Grant, type GrantChange, hasExpired, STARTING_GRANT } from "../../vault/owner_api.ts";
+import { currentProfile, type Grant, type GrantChange, ownGrant, STARTING_GRANT } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
-import type { Command, Output } from "../command.ts";
+import type { Command, Option, Output } from "../command.ts";
 import type { Context } from "../context.ts";
-import { changeGrant } from "../review/grant.ts";
+import { changeGrant, whyIdle } from "../review/grant.ts";
 import { LIMIT_OPTIONS, limitsFromFlags } from "../review/limit_flags.ts";
 import { parseIndexes } from "../review/limit_words.ts";
 import { usageOutput } from "../review/usage.ts";
 
+const agent: Option = { value: "NAME", help: "Change this agent's own limits. The wallet's still bind it" };
+
 async function change(context: Context, wanted: (grant: Grant, now: number) => GrantChange): Promise<Output> {
-  const owner = await context.owner();
-  const { clock } = owner.vault;
-  const asked = wanted((await currentProfile(owner.vault)).grant, clock.now());
-  const { after } = await changeGrant(owner, asked);
-  const staysIdle = asked.access === undefined && (after.access !== "spend" || hasExpired(after, clock.now()));
-  const hint = staysIdle ? " Agents still cannot spend: `atto-mcp limits set --access spend` lets them." : "";
-  return await usageOutput(context, `Applied.${hint}`);
+  const [owner, { agent }] = [await context.owner(), context];
+  const profile = await currentProfile(owner.vault);
+  const asked = wanted(agent === undefined ? profile.grant : ownGrant(profile, agent), owner.vault.clock.now());
+  if (Object.keys(asked).length === 0) {
+    throw usageError(
+      "Say what to change, such as --per-payment 1 --daily 5. `atto-mcp limits set --help` lists it all.",
+    );
+  }
+  await changeGrant(owner, asked, agent);
+  const hint = asked.access === undefined ? await whyIdle(owner, agent) : "";
+  return await usageOutput(context, `Applied. ${hint}`.trimEnd());
 }
 
 function poolFromFlags(context: Context, { pool }: Grant): GrantChange {
@@ -33,16 +39,18 @@ function poolFromFlags(context: Context, { pool }: Grant): GrantChange {
 export const commands: Command[] = [{
   words: "limits set",
   summary: "Change what agents may do. Parts that you leave out are kept",
-  options: LIMIT_OPTIONS,
+  options: { ...LIMIT_OPTIONS, agent },
   examples: [
     "limits set --access spend --per-payment 1 --daily 5",
     "limits set --ask-above 0.5 --expires 7d",
     "limits set --budget research=25 --budget old=none",
+    "limits set --agent research --daily 2",
   ],
   run: (context) => change(context, (grant, now) => limitsFromFlags(context, grant, now)),
 }, {
   words: "limits clear",
   summary: "Remove the limit per payment and every rolling limit. Other rules are kept",
+  options: { agent },
   examples: ["limits clear"],
   run: (context) => change(context, () => ({ policy: STARTING_GRANT.policy })),
 }, {
@@ -51,6 +59,7 @@ export const commands: Command[] = [{
   options: {
     indexes: { value: "INDEX,…", help: "The accounts, such as 0,1,2 or 0-4" },
     consolidate: { negatable: true, help: "Merge their funds when no one account holds enough" },
+    agent,
   },
   examples: ["pool configure --indexes 0-3 --consolidate"],
   run: (context) => change(context, (grant) => poolFromFlags(context, grant)),

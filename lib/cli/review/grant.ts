@@ -5,7 +5,9 @@ import {
   currentProfile,
   type GrantChange,
   type GrantReview,
+  hasExpired,
   type Owner,
+  ownGrant,
   type Profile,
   reviewChange,
 } from "../../vault/owner_api.ts";
@@ -50,15 +52,32 @@ export function showReview(about: Record<string, string>, rows: ReviewRow[], war
 export async function showGrantReview(owner: Owner, review: GrantReview, about = {}): Promise<string> {
   const { vault } = owner;
   const profile = await currentProfile(vault);
-  const { rows, warnings, confirmWord } = await describeGrantReview(owner, review);
-  showReview({ ...walletFacts(vault.directory, profile), ...about }, rows, warnings);
+  const { whose, rows, warnings, confirmWord } = await describeGrantReview(owner, review);
+  showReview(
+    { ...walletFacts(vault.directory, profile), ...(whose && { "Limits of": whose }), ...about },
+    rows,
+    warnings,
+  );
   return confirmWord;
 }
 
-/** Shows, asks, and applies exactly what was shown. */
-export async function changeGrant(owner: Owner, change: GrantChange): Promise<GrantReview> {
-  const review = await reviewChange(owner, change);
+/** Shows, asks, and applies exactly what was shown. Without `agent`, the change is to the wallet's grant. */
+export async function changeGrant(owner: Owner, change: GrantChange, agent?: string): Promise<GrantReview> {
+  const review = await reviewChange(owner, change, agent);
   await confirmTyped("Apply this?", await showGrantReview(owner, review));
   await applyChange(owner, review);
   return review;
+}
+
+/** Says what would let the agent spend, or any agent if none is named. It is empty if they can. */
+export async function whyIdle({ vault }: Owner, agent?: string): Promise<string> {
+  const profile = await currentProfile(vault);
+  const grants = [
+    [profile.grant, ""] as const,
+    ...agent ? [[ownGrant(profile, agent), ` --agent ${agent}`] as const] : [],
+  ];
+  const commands = grants.filter(([grant]) => grant.access !== "spend" || hasExpired(grant, vault.clock.now()))
+    .map(([, flag]) => `\`atto-mcp limits set${flag} --access spend\``).join(" and then ");
+  return commands &&
+    (agent ? `It cannot spend yet: ${commands} lets it.` : `Agents still cannot spend: ${commands} lets them.`);
 }

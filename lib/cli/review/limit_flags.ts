@@ -23,7 +23,7 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
   input: { value: "JSON", help: "A whole policy, {perRequest, rolling}, or the input of limits_propose" },
 };
 
-/** The change that the flags of `limits set` ask for. */
+/** The change that the flags of `limits set` ask for. It is empty if none is given. */
 export function limitsFromFlags(context: Context, grant: Grant, now: number): GrantChange {
   const flag = <T>(name: string, parse: (text: string) => T): T | undefined => {
     const given = context.options[name] as string | string[] | undefined;
@@ -54,12 +54,12 @@ export function limitsFromFlags(context: Context, grant: Grant, now: number): Gr
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
   const twice = given.find(([part]) => part in fromJson);
   if (twice) throw usageError(`Both --input and a flag give ${twice[0]}. Use one of them.`);
+  if (given.length + Object.keys(fromJson).length === 0) return {};
   const { tighten: _onlyForAgents, ...change } = validateInput("limits_propose", {
     ...fromJson,
     ...Object.fromEntries(given),
   });
-  if (Object.keys(change).length > 0) return change;
-  throw usageError("Say what to change, such as --per-payment 1 --daily 5. `atto-mcp limits set --help` lists it all.");
+  return change;
 }
 
 /** Says which flag a failure is about. */

@@ -1,6 +1,7 @@
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Tx } from "../context.ts";
+import { agentOfId, mayRead, shownId, storedId } from "../db/ownership.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
@@ -11,12 +12,14 @@ const ID_QUERIES = {
 };
 
 /** The ID that the owner typed all or the start of. If there is none, what was typed is returned, to be not found. */
-export async function completeId({ sql, profile }: Tx, kind: keyof typeof ID_QUERIES, typed: string): Promise<string> {
-  const network = kind === "invoice" ? [profile.settings.network] : [];
-  const following = await sql.all<{ id: string }>(ID_QUERIES[kind], typed, ...network);
-  const [match, other] = matchingIds(typed, following, ({ id }) => id);
+export async function completeId(tx: Tx, kind: keyof typeof ID_QUERIES, typed: string): Promise<string> {
+  const network = kind === "invoice" ? [tx.profile.settings.network] : [];
+  const start = storedId(tx, typed);
+  const following = await tx.sql.all<{ id: string }>(ID_QUERIES[kind], start, ...network);
+  const readable = following.filter(({ id }) => mayRead(tx, agentOfId(tx.profile, id)));
+  const [match, other] = matchingIds(start, readable, ({ id }) => id);
   if (other) throw ambiguousId();
-  return match?.id ?? typed;
+  return match ? shownId(tx, match.id) : typed;
 }
 
 /** A payment as `journal cancel` shows it. `rival` is the block that cancelled it, if one did. */
