@@ -123,6 +123,7 @@ export const AGENT_FUNCTIONS = {
   pool: reads("read-only", is.none, readPool),
   findReceived: reads("read-only", () => [is.index(), is.hash()], findReceived),
   saveWork: notes("receive", () => [is.hash(), is.workOrder(), is.hex(8)], saveFoundWork, actingPermit),
+  openKey: steps("read-only", is.none, openKeyAhead),
   signMessage: steps("spend", () => [is.index(), z.instanceof(Uint8Array)], signMessage),
 
   createInvoice: steps(
@@ -283,4 +284,13 @@ async function accountQuery(tx: Tx, index: number) {
 
 function saveFoundWork({ sql }: { sql: Sql }, publicKey: Hex, order: WorkOrder, work: Hex): Promise<void> {
   return saveWork({ sql }, publicKey, order, work);
+}
+
+/** A key file takes a second to open, which the first payment need not wait for. A keychain might prompt, and is left. */
+async function openKeyAhead(call: Call): Promise<void> {
+  const { keys } = call.vault;
+  const { profile, access } = await reading(call, (tx) => ({ profile: tx.profile, access: accessNow(tx) }));
+  if (access === "read-only" || profile.wallet?.store !== "file" || !keys.source.hasPassphraseFile) return;
+  // A failure is reported to the call that needs the key.
+  keys.load(profile).catch(() => {});
 }

@@ -18,6 +18,11 @@ export type WorkSource = {
   obtain(publicKey: Hex, order: WorkOrder, signal: AbortSignal, priority?: Priority): Promise<Hex>;
   /** Looks for work in the background and saves it. It never fails. */
   prepare(publicKey: Hex, order: WorkOrder): void;
+  /**
+   * Looks for the work of a block that follows unsigned ones, until the signal aborts. It is saved only once `obtain` or
+   * `prepare` asks for it, because an account has room for one.
+   */
+  draft(publicKey: Hex, order: WorkOrder, priority: Priority, signal: AbortSignal): void;
   close(): void;
 };
 
@@ -29,6 +34,8 @@ type Search = {
   /** The priority of each caller that is waiting. */
   waiters: Priority[];
   outdated: boolean;
+  /** Present until the account has reached this search's target. */
+  draft?: { priority: Priority; reached(): void };
 };
 
 /**
@@ -42,6 +49,7 @@ export function createWorkSource(options: WorkSourceOptions): WorkSource {
   return {
     obtain: (publicKey, order, signal, priority = "payment") => searches.obtain(publicKey, order, signal, priority),
     prepare: (publicKey, order) => searches.prepare(publicKey, order),
+    draft: (publicKey, order, priority, signal) => searches.draft(publicKey, order, priority, signal),
     close: () => searches.close(),
   };
 }
@@ -95,6 +103,25 @@ class Searches {
     }
   }
 
+  draft(publicKey: Hex, order: WorkOrder, priority: Priority, signal: AbortSignal): void {
+    // This machine gains nothing by searching for several at once.
+    if (this.#closed || this.#options.mode() === "local") return;
+    try {
+      const key = keyOf(publicKey, order);
+      if (this.#byKey.has(key) || this.#found.get(publicKey)?.key === key) return;
+      const { promise, resolve: reached } = Promise.withResolvers<void>();
+      const search = this.#create(publicKey, order, key, promise);
+      search.draft = { priority, reached };
+      signal.addEventListener("abort", () => {
+        search.outdated ||= !!search.draft;
+        this.#dropIfUnwanted(search);
+      });
+      search.race.run({ background: true });
+    } catch {
+      // Whoever needs this work will meet the same error in obtain.
+    }
+  }
+
   close(): void {
     this.#closed = true;
     this.#queued.clear();
@@ -103,9 +130,11 @@ class Searches {
 
   /** Refuses a hopeless order, and outdates the account's other searches. */
   #makeCurrent(publicKey: Hex, order: WorkOrder): string {
-    const key = `${publicKey}:${order.target}:${toPuzzle(order).threshold}`;
+    const key = keyOf(publicKey, order);
     for (const search of this.#byKey.values()) {
-      if (search.publicKey !== publicKey) continue;
+      if (search.publicKey !== publicKey || (search.draft && search.key !== key)) continue;
+      search.draft?.reached();
+      search.draft = undefined;
       search.outdated = search.key !== key;
       this.#dropIfUnwanted(search);
     }
@@ -119,11 +148,13 @@ class Searches {
     this.#forget(search);
   }
 
-  #create(publicKey: Hex, order: WorkOrder, key: string): Search {
+  #create(publicKey: Hex, order: WorkOrder, key: string, reached?: Promise<void>): Search {
     const remote: WorkSuppliers["remote"] = (order, signal) =>
-      this.#serverQueue.run(() => this.#options.remote(order, signal), () => priorityOf(search), signal);
+      this.#serverQueue.run(() => this.#options.remote(order, signal), () => priorityOf(search), signal, () => !!search.draft);
     const race = new WorkRace({ ...this.#options, remote }, `${key}:${++this.#searchCount}`, order);
-    const saved = race.work.then((work) => this.#save(publicKey, order, key, work)).finally(() => this.#forget(search));
+    const saved = Promise.all([race.work, reached])
+      .then(([work]) => this.#save(publicKey, order, key, work))
+      .finally(() => this.#forget(search));
     saved.catch(() => {});
     const search: Search = { key, publicKey, race, saved, waiters: [], outdated: false };
     this.#byKey.set(key, search);
@@ -156,8 +187,12 @@ class Searches {
   }
 }
 
-function priorityOf({ waiters }: Search): Priority {
-  return PRIORITIES.find((priority) => waiters.includes(priority)) ?? "background";
+function keyOf(publicKey: Hex, order: WorkOrder): string {
+  return `${publicKey}:${order.target}:${toPuzzle(order).threshold}`;
+}
+
+function priorityOf({ waiters, draft }: Search): Priority {
+  return PRIORITIES.find((priority) => waiters.includes(priority)) ?? draft?.priority ?? "background";
 }
 
 function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T | undefined> {

@@ -14,6 +14,7 @@ const SIGNER_FUNCTIONS = [
   "unsettledAccounts",
   "accountQuery",
   "pool",
+  "openKey",
   "situation",
   "requireAddress",
   "findReceived",

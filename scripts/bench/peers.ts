@@ -72,24 +72,31 @@ async function primitives(rig: Rig): Promise<string[][]> {
   ];
 }
 
-async function payments(latencyMs: number): Promise<string[][]> {
-  await using rig = await startRig({ latencyMs });
-  const { node } = rig;
-  const agent = await rig.agent();
-  for (const index of [OFFICIAL, BARE]) await receiveElsewhere(node.ledger, index, atto(100));
+/** The official wallet, with a funded account of its own. */
+export async function openOfficial({ node }: Rig) {
+  await receiveElsewhere(node.ledger, OFFICIAL, atto(100));
   const worker = new AttoWorkerAsyncBuilder(node.url).cached(true).build();
   const official = new AttoWalletAsyncBuilder(new AttoNodeClientAsyncBuilder(node.url).build(), worker)
     .signerProviderSeed(seed).build();
   await official.openAccount(core.toAttoIndex(OFFICIAL));
-  const runs = latencyMs > 0 ? 11 : RUNS;
-  // Both sides find the next block's work between payments.
-  const rest = () => sleep(latencyMs + 30);
   const theirSend = () =>
     official.sendByIndex(
       core.toAttoIndex(OFFICIAL),
       core.AttoAddress.parse(stranger()),
       core.AttoAmount.from(core.AttoUnit.ATTO, "0.01"),
     );
+  return { official, theirSend };
+}
+
+async function payments(latencyMs: number): Promise<string[][]> {
+  await using rig = await startRig({ latencyMs });
+  const { node } = rig;
+  const agent = await rig.agent();
+  await receiveElsewhere(node.ledger, BARE, atto(100));
+  const { official, theirSend } = await openOfficial(rig);
+  const runs = latencyMs > 0 ? 11 : RUNS;
+  // Both sides find the next block's work between payments.
+  const rest = () => sleep(latencyMs + 30);
   const ourSend = () => agent.ok("send", newPayment());
   const send = await time(node, runs, ourSend, () => untilWorkReady(agent));
   const twenty = (pay: () => Promise<unknown>) =>

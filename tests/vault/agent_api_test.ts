@@ -69,6 +69,7 @@ const CALLS = [
   ["read-only", "noteNodeClock", Date.now()],
   ["read-only", "accountQuery", 0],
   ["read-only", "findReceived", 0, HASH],
+  ["read-only", "openKey"],
   [`receive ${ANY}`, "saveWork", keyAt(0), ORDER, "00".repeat(8)],
   ["spend", "signMessage", 0, new Uint8Array(1)],
   ["receive invoice", "createInvoice", { id: "i" }],

@@ -39,7 +39,7 @@ export type TargetQuery = {
 };
 
 /** An account with a payment to receive, or an invoice's account whose funds are still to be forwarded. */
-export type Job = { index: number; kind: "address" | "invoice" | "marker"; receivable?: Receivable };
+export type Job = { index: number; kind: "address" | "invoice" | "marker"; receivable?: Receivable; later?: Claim[] };
 export type JobQuery = { index?: number; skipIndexes: number[]; skipHashes: Hex[] };
 
 export type ListenerReport = {
@@ -151,7 +151,8 @@ export async function receivingJobs(tx: Tx, query: JobQuery): Promise<Job[]> {
     if (!isWanted) continue;
     const formats = { network, version: 0, algorithm: "V1", receiverAlgorithm: "V1" } as const;
     const receivable = { ...formats, hash, publicKey: payer, timestamp: sent_at, receiverPublicKey: key, amount };
-    if (jobs.push({ index, kind: invoice ? "invoice" : "address", receivable }) === JOBS_OF_A_KIND) break;
+    const later = invoice ? [] : await laterClaims(tx, index, [hash, ...query.skipHashes]);
+    if (jobs.push({ index, kind: invoice ? "invoice" : "address", receivable, later }) === JOBS_OF_A_KIND) break;
   }
   // Markers are opened in order, because a scan reaches each only through the one before.
   const busy = await sql.all<{ idx: number; marker: number }>(
@@ -163,4 +164,17 @@ export async function receivingJobs(tx: Tx, query: JobQuery): Promise<Job[]> {
   );
   const unpaid = busy.filter(({ idx }) => !jobs.some(({ index }) => index === idx));
   return [...jobs, ...unpaid.map(({ idx, marker }): Job => ({ index: idx, kind: marker ? "marker" : "invoice" }))];
+}
+
+/** The payments that an address is likely to receive next, in order. */
+async function laterClaims(tx: Tx, index: number, skipHashes: Hex[]): Promise<Claim[]> {
+  const rows = await tx.sql.all<{ hash: Hex; amount: string; sent_at: number }>(
+    `SELECT hash, amount, sent_at FROM pending_payments INDEXED BY pending_payments_amount WHERE source = ? AND idx = ?
+     AND hash NOT IN (SELECT value FROM json_each(?)) AND ${IS_UNCLAIMED} ORDER BY amount DESC LIMIT 8`,
+    sourceOf(tx),
+    index,
+    JSON.stringify(skipHashes),
+  );
+  return rows.map(({ hash, amount, sent_at }) => ({ hash, amount: BigInt(amount), timestamp: sent_at }))
+    .filter(({ amount }) => amount >= BigInt(tx.profile.settings.minReceiveRaw));
 }

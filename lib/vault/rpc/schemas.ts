@@ -107,6 +107,7 @@ export const observations = () =>
     clockTried: z.boolean().optional(),
     quote: quote().optional(),
     confirmed: hash().optional(),
+    dates: z.record(hash(), time()).refine((dates) => Object.keys(dates).length <= 100).optional(),
   });
 
 export const indexes = () => list(index(), 3000);

@@ -45,10 +45,15 @@ export type Observations = {
   quote?: Quote;
   /** A block that the node has just confirmed. */
   confirmed?: Hex;
+  /** The dates of drafted blocks, by the work target that each follows. */
+  dates?: Record<Hex, number>;
 };
 
+/** `outlines` are the blocks that this call is likely to need next, so that their work can be found together. */
+export type Effect = { outlines?: Outline[] } & Request;
+
 /** `queueOn` is the account for which calls queue, so that only the first of them keeps asking the vault. */
-export type Effect =
+type Request =
   | { next: "read"; queueOn?: number; accounts: AccountQuery[]; optional?: true }
   | { next: "work"; queueOn: number; publicKey: Hex; order: WorkOrder }
   | { next: "wait"; queueOn: number }

@@ -76,10 +76,10 @@ async function begin(state: SigningState, request: PaymentRequest, binding: Bind
   // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.
   if (state.vault.keys.isLocked(state.profile)) throw walletLocked();
   const look = await lookForUnknownSends(state);
-  if (look) return look;
+  if (look) return queued(look, order);
   const choice = await chooseSource(state, { ...order, index: request.index });
-  if ("read" in choice) return await readEffect(state, choice.read);
-  if ("busy" in choice) return await freeOne(state, choice.busy);
+  if ("read" in choice) return queued(await readEffect(state, choice.read), order);
+  if ("busy" in choice) return queued(await freeOne(state, choice.busy), order);
   const { source, plan } = choice;
   const payment: Payment = {
     ...order,
@@ -94,6 +94,12 @@ async function begin(state: SigningState, request: PaymentRequest, binding: Bind
     rebuild: { until: state.now + FIRST_CALL_MS },
   };
   return await signForPayment(state, payment, source);
+}
+
+/** A payment that queues for an account is likely to be paid from it. */
+function queued(step: InnerEffect, { destination, amountRaw }: Order): InnerEffect {
+  if (!("queueOn" in step) || step.queueOn === undefined) return step;
+  return { ...step, outlines: [{ index: step.queueOn, receiver: parseAddress(destination), amount: amountRaw }] };
 }
 
 /** A wrong clock may have filled a limit, or an abandoned payment that has been displaced since. */

@@ -63,7 +63,11 @@ export async function receive(state: SigningState, request: ReceiveRequest): Pro
   const role = { purpose: "receive", amountRaw: amount, payer } as const;
   const next = await signNew(state, account, role, (now) => claimBlock(account, receivable, representative, now));
   if (invoice && next.next === "publish") await noteClaim(state, invoice, receivable);
-  return next;
+  if (next.next !== "work") return next;
+  const { index } = account;
+  const outlines: Outline[] = [{ index, at: positionOf(account), claim: receivable, representative }];
+  // An invoice's funds are sent on next. Only the last block's place matters to its work, so any send stands for that.
+  return { ...next, outlines: invoice ? [...outlines, { index, receiver: payer, amount }] : outlines };
 }
 
 /** Making an invoice is asking to be paid, so its account needs neither the setting nor to be active. */

@@ -87,6 +87,8 @@ export async function signForPayment(state: SigningState, payment: Payment, sour
   const index = planStep?.index ?? payment.index;
   const account = source?.index === index ? source : await loadAccount(state, index);
   const step = await prepareHead(state, account) ?? await signLeg(state, account, payment, planStep, blocks);
+  const remaining = planStep ? plan.steps.slice(plan.steps.indexOf(planStep)) : [];
+  if (step.next === "work") return { ...step, outlines: await outlinesOf(state, payment, remaining, account) };
   if (step.next !== "publish" || step.replay) return step;
 
   const isNew = !state.unfinished.some((entered) => entered.requestId === requestId);
@@ -95,7 +97,26 @@ export async function signForPayment(state: SigningState, payment: Payment, sour
   await useApproval(state, requestId);
   const facts = { requestId, destination, amountRaw, budget, index, hash: step.hash, step: planStep?.id };
   await appendReceipt(state, planStep ? "payment.gathering" : "payment.signed", facts);
-  return step;
+  return planStep ? { ...step, outlines: await outlinesOf(state, payment, remaining.slice(1), account) } : step;
+}
+
+/** The transfers of the plan that are still to be signed, and then the block that pays. */
+async function outlinesOf(tx: Tx, payment: Payment, steps: PlanStep[], current: OwnAccount): Promise<Outline[]> {
+  const { requestId, plan, index, destination, amountRaw } = payment;
+  const isGathering = plan.steps.length > 0;
+  const accounts = isGathering ? await loadAccounts(tx, plan.indexes) : [current];
+  const blocks = isGathering ? await blocksOfRequests(tx, [requestId]) : [];
+  const on = (index: number) => {
+    const account = accounts.find((candidate) => candidate.index === index)!;
+    return { index, at: positionOf(account), hasWork: hasWork(account, tx.now) };
+  };
+  const transfers = steps.map((step): Outline => {
+    const amount = BigInt(step.raw);
+    if (step.kind === "send") return { ...on(step.index), receiver: parseAddress(step.destination), amount };
+    const sent = blockOfStep(blocks, step.sourceStepId!);
+    return { ...on(step.index), claim: sent ? { hash: sent.hash, amount, timestamp: sent.block.timestamp } : "previous" };
+  });
+  return [...transfers, { ...on(index), receiver: parseAddress(destination), amount: amountRaw }];
 }
 
 async function signLeg(

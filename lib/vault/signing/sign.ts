@@ -22,6 +22,8 @@ import { hasPublishLease, isPublishing, needsRead, PUBLISH_LEASE_MS, readEffect,
 
 /** A node that is further out than this is not believed about the time. */
 export const MAX_CLOCK_OFFSET_MS = 7 * DAY_MS;
+/** The sandbox and the vault keep the node's time separately, and round it differently. */
+const DRAFT_SKEW_MS = 50;
 
 /**
  * Builds a block for the node's time, and signs and stores it if key and work are at hand. Otherwise it asks for
@@ -44,7 +46,10 @@ export async function signNew(
   }
   // A block that is dated too early does no harm. One too late holds its account until then, so a node's word, or a
   // reading that was taken across a sleep, moves the date only so far forward.
-  const block = await unprecedented(state, build, Math.min(nodeNow, state.now + MAX_FUTURE_MS));
+  const now = Math.min(nodeNow, state.now + MAX_FUTURE_MS);
+  const drafted = state.observations.dates?.[workTarget(account)] ?? now;
+  const isRecent = now - DRAFT_LIFE_MS <= drafted && drafted <= now + DRAFT_SKEW_MS;
+  const block = await unprecedented(state, build, isRecent ? drafted : now);
   const rule = brokenBlockRule(block, state.latest);
   if (rule === "future") {
     throw new AttoError("CLOCK_SKEW", "This block must follow one that is dated in the future. Try again later.");
@@ -117,4 +122,8 @@ export async function republishConfirmed(state: SigningState, account: OwnAccoun
   }
   const step = await offerAgain(state, account, own);
   return step.next === "publish" ? { ...step, helping: true, replay: true } : step;
+}
+
+export function positionOf({ network, publicKey, head }: OwnAccount): Position {
+  return { network, publicKey, head };
 }

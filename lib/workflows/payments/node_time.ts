@@ -11,7 +11,11 @@ export class NodeTime {
 
   /** Whether the vault still has a reading that it will use. */
   get isKnown(): boolean {
-    return timesOf(this.clock, this.#reading).nodeNow !== undefined;
+    return this.now !== undefined;
+  }
+
+  get now(): number | undefined {
+    return timesOf(this.clock, this.#reading).nodeNow;
   }
 
   /** Callers share one request, so none of them can cancel it. */

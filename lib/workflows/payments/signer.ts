@@ -34,9 +34,11 @@ export type Task = {
   deadline: AbortSignal;
   /** No caller is waiting, so its proof of work must not take every core. */
   background?: true;
+  /** The blocks that the caller will ask for after this one. */
+  later?: Outline[];
   progress?(message: string): void;
   /** Resolves when it is worth asking the vault again. */
-  onApproval?(errand: Effect & { next: "approval" }): Promise<void>;
+  onApproval?(question: Effect & { next: "approval" }): Promise<void>;
 };
 
 export type SignerParts = {
@@ -54,6 +56,7 @@ export class Signer {
   /** Notified when a block of this process has been decided or given up. */
   readonly notifier: Notifier;
   readonly time: NodeTime;
+  readonly drafts: Drafts;
   /** Whether to find work for the block after each one. Only a process that stays can use it. */
   worksAhead = false;
 
@@ -61,6 +64,7 @@ export class Signer {
     this.parts = parts;
     this.notifier = new Notifier(parts.clock);
     this.time = new NodeTime(() => this.reader, parts.clock);
+    this.drafts = new Drafts(parts.work, parts.clock, () => this.time.now);
   }
 
   get reader(): Reader {
@@ -88,9 +92,9 @@ export class Signer {
     return await this.parts.vault.pool();
   }
 
-  /** Gets head, clock and work ready, so that the next payment needs only its publish. */
+  /** Gets head, clock, key and work ready, so that the next payment needs only its publish. */
   async warmUp(signal: AbortSignal): Promise<void> {
-    const [{ members }] = await Promise.all([this.readPool(signal), this.time.measure()]);
+    const [{ members }] = await Promise.all([this.readPool(signal), this.time.measure(), this.parts.vault.openKey()]);
     for (const { publicKey, workWanted, opened } of members) {
       if (opened && workWanted) this.parts.work.prepare(publicKey, workWanted);
     }
@@ -126,15 +130,31 @@ class SigningRun<Kind extends IntentKind> {
         const version = signer.notifier.version;
         observations.doubtsClock = !signer.time.isKnown && !observations.clockTried;
         observations.isOver = this.#signal.aborted;
+        observations.dates = signer.drafts.dates;
         const step = await this.#advance();
         if (step.next === "done") return step.result;
         if (step.next !== "publish" && this.#signal.aborted) throw this.#outOfTime();
+        this.#forecast(step);
         if ("queueOn" in step && step.queueOn !== undefined && await this.#lockAccount(step.queueOn)) continue;
         await this.#perform(step, version);
       }
     } finally {
       this.#unlockAccount();
+      signer.drafts.leave(this);
     }
+  }
+
+  /** Tells the drafts which blocks this call is about to need. */
+  #forecast(step: Effect): void {
+    const { drafts } = this.signer;
+    if (step.next === "approval") return drafts.leave(this);
+    if (step.next !== "publish" && !step.outlines) return;
+    const forecast = { own: step.outlines ?? [], later: this.task.later ?? [], priority: this.#workPriority() };
+    if (step.next !== "publish") return drafts.update(this, forecast);
+    if (step.helping) return;
+    const { account: { index, publicKey }, hash, transaction: { block } } = step;
+    const at = { network: block.network, publicKey, head: headOf(block, hash) };
+    drafts.update(this, forecast, { index, at, target: workOrderOf(block).target });
   }
 
   async #advance() {
@@ -204,7 +224,9 @@ class SigningRun<Kind extends IntentKind> {
     }
     task.progress?.(step.helping ? "Finishing an earlier block of this account" : "Waiting for the node to confirm");
     const publishing = publish(signer.reader, step, task.deadline);
-    if (signer.worksAhead && step.purpose !== "sweep" && !step.replay) this.#workAhead(step);
+    // An account that has passed on all of its funds is unlikely to sign again soon.
+    const isEmptied = step.purpose !== "payment" && step.transaction.block.balance === 0n;
+    if (signer.worksAhead && !isEmptied && !step.replay) this.#workAhead(step);
     const outcome = await publishing;
     // The vault dates a payment when it hears of the confirmation, and must not go by our clock alone.
     if (outcome === "confirmed" && step.purpose === "payment" && !signer.time.isKnown) {

@@ -69,8 +69,10 @@ export async function receiveAll(
   for (const receivable of items) {
     if (task.signal.aborted) return { results, timedOut: true };
     task.progress?.(`Receiving ${results.length + 1} of ${items.length}`);
+    const later = items.slice(results.length + 1, results.length + 1 + MAX_DRAFTED)
+      .map((claim) => ({ index: target.index, claim }));
     try {
-      results.push(await signer.run("receive", { ...target, receivable }, { ...task, progress: undefined }));
+      results.push(await signer.run("receive", { ...target, receivable }, { ...task, later, progress: undefined }));
     } catch (error) {
       if (results.length === 0) throw error;
       return { results, ...ending, error: toFailure(error) };

@@ -112,14 +112,16 @@ export class Receiver {
     });
   }
 
-  async #work({ index, kind, receivable }: Job): Promise<void> {
+  async #work(job: Job): Promise<void> {
+    const { index, kind } = job;
+    let { receivable, later } = job;
     const { clock } = this.signer.parts;
     using limit = deadline(clock, JOB_LIMIT_MS, this.closed);
     const task = { signal: limit.signal, deadline: limit.signal, background: true } as const;
     let claims = 0;
     for (; receivable && claims < CLAIMS_IN_A_ROW; claims++) {
-      await this.#claim(index, receivable, task);
-      receivable = (await this.#findJobs(index, []))[0]?.receivable;
+      await this.#claim(index, receivable, { ...task, later: later?.map((claim) => ({ index, claim })) });
+      ({ receivable, later } = (await this.#findJobs(index, []))[0] ?? {});
     }
     this.#jobs.set(index, "forwarding");
     if (kind === "address") await pause(clock, receivable ? YIELD_MS : 0, task.signal);
