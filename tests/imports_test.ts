@@ -10,6 +10,7 @@ const LAYERS = [
   ["core"],
   ["protocol"],
   ["storage", "qr", "work", "network"],
+  ["x402"],
   ["vault", "playground"],
   ["presenters"],
   ["workflows", "notify"],
