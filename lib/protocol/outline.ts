@@ -24,7 +24,9 @@ export const DRAFT_LIFE_MS = 30_000;
 export function draftBlock(outline: Outline, at: Position, previous: Claim | null, now: number): Block | null {
   const { head } = at;
   if ("receiver" in outline) {
-    return head && head.balance >= outline.amount ? sendBlock({ ...at, head }, outline.receiver, outline.amount, now) : null;
+    return head && head.balance >= outline.amount
+      ? sendBlock({ ...at, head }, outline.receiver, outline.amount, now)
+      : null;
   }
   const claim = outline.claim === "previous" ? previous : outline.claim;
   const representative = outline.representative ?? (head && at.publicKey);

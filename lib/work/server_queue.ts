@@ -39,7 +39,12 @@ export class ServerQueue {
     this.#changes.notify();
   }
 
-  async run<T>(ask: () => Promise<T>, priority: () => Priority, signal: AbortSignal, isDraft = () => false): Promise<T> {
+  async run<T>(
+    ask: () => Promise<T>,
+    priority: () => Priority,
+    signal: AbortSignal,
+    isDraft = () => false,
+  ): Promise<T> {
     const entry = { priority, isDraft, isOpen: false };
     const giveUpAt = this.#clock.now() + PATIENCE_MS;
     this.#entries.add(entry);
@@ -69,8 +74,9 @@ export class ServerQueue {
       const answer = await ask();
       const tookMs = this.#clock.elapsed() - askedAt;
       this.#usualMs ??= tookMs;
-      if (wasFull && tookMs <= QUEUED_FACTOR * this.#usualMs) this.#width = Math.min(MAX_WIDTH, this.#width + 0.5 / this.#width);
-      else if (wasFull && this.#width > FIRST_WIDTH) this.#width = Math.max(FIRST_WIDTH, this.#width - 1);
+      if (wasFull && tookMs <= QUEUED_FACTOR * this.#usualMs) {
+        this.#width = Math.min(MAX_WIDTH, this.#width + 0.5 / this.#width);
+      } else if (wasFull && this.#width > FIRST_WIDTH) this.#width = Math.max(FIRST_WIDTH, this.#width - 1);
       this.#usualMs += (tookMs - this.#usualMs) / 16;
       return answer;
     } catch (error) {

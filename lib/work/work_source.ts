@@ -150,7 +150,12 @@ class Searches {
 
   #create(publicKey: Hex, order: WorkOrder, key: string, reached?: Promise<void>): Search {
     const remote: WorkSuppliers["remote"] = (order, signal) =>
-      this.#serverQueue.run(() => this.#options.remote(order, signal), () => priorityOf(search), signal, () => !!search.draft);
+      this.#serverQueue.run(
+        () => this.#options.remote(order, signal),
+        () => priorityOf(search),
+        signal,
+        () => !!search.draft,
+      );
     const race = new WorkRace({ ...this.#options, remote }, `${key}:${++this.#searchCount}`, order);
     const saved = Promise.all([race.work, reached])
       .then(([work]) => this.#save(publicKey, order, key, work))

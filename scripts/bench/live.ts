@@ -11,7 +11,11 @@ import { type Agent, figure, newPayment, type Rig, sleep, startRig } from "./rig
 
 const [LATENCY_MS, VOTE_MS, WORK_MS, SLOTS] = [50, 200, 1000, 4];
 
-type WorkServer = { name: string; workMs(): number; /** More open requests than this are answered 429. */ limit?: number };
+type WorkServer = {
+  name: string;
+  workMs(): number; /** More open requests than this are answered 429. */
+  limit?: number;
+};
 
 const STEADY: WorkServer = { name: "steady", workMs: () => WORK_MS };
 /** A real search has no memory, so its times are exponential. */
@@ -27,7 +31,9 @@ async function startLive(server: WorkServer) {
     if (isPublish(request) || new URL(request.url).pathname === "/transactions/stream") {
       if (request.method === "POST") await sleep(VOTE_MS).then(() => counts.blocks++);
     } else if (new URL(request.url).pathname === "/works") {
-      if (counts.open >= (server.limit ?? Infinity)) return new Response(null, { status: 429, headers: { "retry-after": "1" } });
+      if (counts.open >= (server.limit ?? Infinity)) {
+        return new Response(null, { status: 429, headers: { "retry-after": "1" } });
+      }
       const slot = slots.indexOf(Math.min(...slots));
       const doneAt = slots[slot] = Math.max(slots[slot]!, performance.now()) + server.workMs();
       counts.works++;
@@ -88,7 +94,10 @@ async function incoming(): Promise<string[][]> {
   await agent.ok("wallet_configure", { autoReceive: true });
   const automatic = await measure(20, () => untilGrown(rig, 20, () => pend(rig, 20)));
   const { invoice } = await agent.ok("invoice_create", { id: "bench", amount: "1" });
-  const paid = await measure(1, () => untilGrown(rig, 1, () => rig.node.ledger.faucet(parseAddress(invoice.address), atto(1))));
+  const paid = await measure(
+    1,
+    () => untilGrown(rig, 1, () => rig.node.ledger.faucet(parseAddress(invoice.address), atto(1))),
+  );
   return [
     row("receive_all, 20 pending", all),
     row("20 payments, received automatically", automatic),
@@ -114,5 +123,10 @@ export async function benchLive(): Promise<void> {
     rows.push(await sends(server, count));
   }
   rows.push(...await incoming(), await consolidation());
-  console.log(table(rows, { header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"], right: [1, 2, 3, 4] }));
+  console.log(
+    table(rows, {
+      header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"],
+      right: [1, 2, 3, 4],
+    }),
+  );
 }

@@ -3,6 +3,7 @@
 import { MINUTE_MS } from "../../core/clock.ts";
 import type { Failure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import type { Claim } from "../../protocol/next_block.ts";
 import type { Receivable } from "../../protocol/records.ts";
 import type { Tx } from "../context.ts";
 import { IS_UNCLAIMED, readListener, sourceOf } from "./pending.ts";

@@ -1,13 +1,14 @@
 import type { Hex } from "../../protocol/hex.ts";
 import type { Head } from "../../protocol/next_block.ts";
+import type { Outline } from "../../protocol/outline.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import type { WorkOrder } from "../../protocol/work.ts";
 import type { Payee } from "../accounts/payees.ts";
+import type { Tx } from "../context.ts";
 import type { Waiting } from "../grant/approvals.ts";
 import type { OwnBlock } from "../journal/blocks.ts";
 import type { Payment } from "../journal/payments.ts";
-import type { Tx } from "../context.ts";
 
 // The sandbox says what it wants, and the vault answers with the next thing to fetch or publish. Each answer is one
 // transaction and nothing is held between two, so any process can carry on from where another died.

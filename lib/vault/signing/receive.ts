@@ -4,6 +4,7 @@ import { MAX_RAW } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { claimBlock } from "../../protocol/next_block.ts";
+import type { Outline } from "../../protocol/outline.ts";
 import { readReceivable, type Receivable } from "../../protocol/records.ts";
 import { balanceOf, follows, loadAccount, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
@@ -16,7 +17,7 @@ import { claimsOf } from "../journal/queries.ts";
 import { type Received, toReceived } from "../journal/records.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
 import { unblockAccount } from "./resume_payment.ts";
-import { offerAgain, signNew } from "./sign.ts";
+import { offerAgain, positionOf, signNew } from "./sign.ts";
 
 /** `automatic` receiving is held to the settings as they are when it signs. */
 export type ReceiveRequest = { index: number; receivable: Receivable; representative?: string; automatic?: boolean };

@@ -3,8 +3,9 @@ import { parseAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { MAX_FUTURE_MS } from "../../protocol/network.ts";
 import { changeBlock, claimBlock, sendBlock } from "../../protocol/next_block.ts";
+import type { Outline } from "../../protocol/outline.ts";
 import { REPRESENTATIVES } from "../../protocol/representatives.ts";
-import { follows, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
+import { follows, hasWork, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
 import { mayRead, shownId } from "../db/ownership.ts";
@@ -16,7 +17,7 @@ import { findPayment, isUnfinished, type Payment, type PlanStep, savePayment } f
 import { blockOfStep, toStepRecord } from "../journal/records.ts";
 import { storedRequestId } from "../journal/requests.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
-import { offerAgain, prepareHead, republishConfirmed, signNew } from "./sign.ts";
+import { offerAgain, positionOf, prepareHead, republishConfirmed, signNew } from "./sign.ts";
 import { hasPublishLease, lookForUnknownSends, readEffect, reservationOf, wasRead } from "./state.ts";
 
 // What a payment needs once it is in the journal: its next block, a cancel, help from a call that it holds up, and
@@ -114,7 +115,10 @@ async function outlinesOf(tx: Tx, payment: Payment, steps: PlanStep[], current: 
     const amount = BigInt(step.raw);
     if (step.kind === "send") return { ...on(step.index), receiver: parseAddress(step.destination), amount };
     const sent = blockOfStep(blocks, step.sourceStepId!);
-    return { ...on(step.index), claim: sent ? { hash: sent.hash, amount, timestamp: sent.block.timestamp } : "previous" };
+    return {
+      ...on(step.index),
+      claim: sent ? { hash: sent.hash, amount, timestamp: sent.block.timestamp } : "previous",
+    };
   });
   return [...transfers, { ...on(index), receiver: parseAddress(destination), amount: amountRaw }];
 }

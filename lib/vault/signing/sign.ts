@@ -3,6 +3,8 @@ import { AttoError } from "../../core/errors.ts";
 import { type Block, hashBlock, workOrderOf } from "../../protocol/block.ts";
 import { derivePrivateKey } from "../../protocol/keys.ts";
 import { MAX_FUTURE_MS } from "../../protocol/network.ts";
+import { type Position, workTarget } from "../../protocol/next_block.ts";
+import { DRAFT_LIFE_MS } from "../../protocol/outline.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
 import { follows, type OwnAccount } from "../accounts/accounts.ts";

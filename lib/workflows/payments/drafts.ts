@@ -86,7 +86,9 @@ export class Drafts {
       }
       const search = known?.search ?? new AbortController();
       const isReady = outline.hasWork && outline.at?.head?.hash === target;
-      if (!known && !isReady) this.work.draft(at.publicKey, { network: at.network, timestamp, target }, priority, search.signal);
+      if (!known && !isReady) {
+        this.work.draft(at.publicKey, { network: at.network, timestamp, target }, priority, search.signal);
+      }
       this.#drafted.set(target, { timestamp, search });
       wanted.add(target);
       const head = headOf(block);

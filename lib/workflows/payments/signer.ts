@@ -3,16 +3,20 @@ import { AttoError, hasCode } from "../../core/errors.ts";
 import { KeyedMutex, type MutexGuard } from "../../core/keyed_mutex.ts";
 import { Notifier } from "../../core/notifier.ts";
 import type { Node } from "../../network/node.ts";
+import { workOrderOf } from "../../protocol/block.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { headOf } from "../../protocol/next_block.ts";
+import type { Outline } from "../../protocol/outline.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "../../vault/signing/advance.ts";
 import type { Effect, Observations, Publish } from "../../vault/signing/effects.ts";
 import type { Priority } from "../../work/server_queue.ts";
 import type { WorkSource } from "../../work/work_source.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
+import type { SignerVault } from "../signer_vault.ts";
+import { Drafts } from "./drafts.ts";
 import { NodeTime } from "./node_time.ts";
 import { publish, type PublishResult } from "./publish.ts";
-import type { SignerVault } from "../signer_vault.ts";
 
 const LOOK_LIMIT_MS = 10_000;
 /** A read is answered by our own clock if the node takes longer than this to tell the time. */
