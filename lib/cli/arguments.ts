@@ -24,6 +24,7 @@ export const GLOBAL_OPTIONS: Record<string, Option> = {
 export const AGENT_OPTION: Option = { value: "NAME", help: "Only this agent's, and by its own IDs" };
 
 export const SERVER_OPTIONS: Record<string, Option> = {
+  agent: { value: "NAME", help: "With no command: serve as this agent, with its rights" },
   budget: { value: "NAME", help: "With no command: hold this server to one budget" },
   tools: { value: "core|all", help: "With no command: offer the core tools only, or all of them (default)" },
 };

@@ -18,6 +18,8 @@ export type Command = {
   options?: Record<string, Option>;
   /** On a terminal it may be given a `--profile` that does not exist yet. Otherwise that is a slip of the fingers. */
   createsProfile?: true;
+  /** How long it may take to end by itself after Ctrl+C or SIGTERM, if a second is too short. */
+  stopMs?: number;
   /** What follows `atto-mcp`. */
   examples: string[];
   /** Null when it has written its own output. */

@@ -29,6 +29,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["doctor"], () => import("./commands/doctor.ts")],
   [["dashboard"], () => import("./commands/dashboard.ts")],
   [["connect", "disconnect"], () => import("./commands/connect.ts")],
+  [["serve"], () => import("./commands/serve.ts")],
   [["demo"], () => import("./commands/demo.ts")],
   [["send"], () => import("./commands/send.ts")],
   [["call", "operations"], () => import("./commands/call.ts")],
