@@ -27,7 +27,10 @@ function serverFlags(args: string[]) {
 }
 
 async function main(args: string[]): Promise<number> {
-  if (args[0] === "--supervisor") return await (await import("./lib/runtime/supervisor_process.ts")).supervise();
+  if (args[0] === "--supervisor") {
+    const { supervise, OUTBOUND } = await import("./lib/runtime/supervisor_process.ts");
+    return await supervise(args[1] === "outbound" ? OUTBOUND : undefined);
+  }
   bypassProxyForLoopback();
   const flags = serverFlags(args);
   if (!flags) return await (await import("./lib/cli/run.ts")).run(args);

@@ -1,5 +1,6 @@
 import { AttoError, fromFailure } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
+import { notifyAfterCommand, startNotifications } from "../runtime/notifications.ts";
 import { openProfile } from "../runtime/open_profile.ts";
 import type { CallOptions, Session, SessionOptions } from "../runtime/session.ts";
 import type { Outcome, Result, ToolName } from "../tools/types.ts";
@@ -41,6 +42,8 @@ export class Context implements AsyncDisposable {
   #session?: Promise<Session>;
   #readPermit?: Disposable;
   #isAsking = false;
+  #notifications?: AsyncDisposable;
+  #flushNotifications?: () => Promise<void>;
 
   constructor({ choice, json, operands, options }: Arguments, private readonly createsProfile = false) {
     [this.choice, this.json, this.operands, this.options] = [choice, json, operands, options];
@@ -62,9 +65,11 @@ export class Context implements AsyncDisposable {
   async vault(): Promise<OpenVault> {
     const create = this.createsProfile && this.isTerminal;
     const askKeyPassphrase = this.isTerminal ? () => this.#askSecret("Passphrase of the key file") : undefined;
-    this.#vault ??= openProfile(this.choice, { create, askKeyPassphrase, notify: remark }).then((vault) =>
-      this.#open.use(vault)
-    );
+    this.#vault ??= openProfile(this.choice, { create, askKeyPassphrase, notify: remark }).then(async (vault) => {
+      this.#open.use(vault);
+      if (!this.isTerminal) this.#flushNotifications = await notifyAfterCommand({ vault, principal: this.principal });
+      return vault;
+    });
     return await this.#vault;
   }
 
@@ -138,11 +143,18 @@ export class Context implements AsyncDisposable {
     const vault = await this.vault();
     const [{ directory }, profile] = [vault, await currentProfile(vault)];
     const { endpoints } = this.#open.adopt(await openEndpoints(directory, profile), ({ close }) => close());
+    this.#notifications = this.#open.use(startNotifications(vault));
     const agent = { vault, principal: this.principal };
     const deps = { supervisor, directory, agent, settings: profile.settings, endpoints };
     const session = this.#open.use(await startSession(deps, options));
     this.#permitReading(session);
     return session;
+  }
+
+  /** Tells the owner of what an agent's command has left for them, since no server may be running to do that. */
+  async notifyOwner(): Promise<void> {
+    await this.#notifications?.[Symbol.asyncDispose]();
+    if (!this.signal.aborted) await this.#flushNotifications?.();
   }
 
   interrupt(): void {

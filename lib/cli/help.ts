@@ -22,6 +22,7 @@ const SECTIONS: Record<string, string[]> = {
     "resume",
     "lock",
     "unlock",
+    "notify",
     "audit",
   ],
   "The chain": [

@@ -24,6 +24,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["approve", "reject", "limits approve", "limits reject", "journal cancel"], () => import("./commands/decisions.ts")],
   [["freeze", "unfreeze", "lock", "unlock", "audit anchor"], () => import("./commands/controls.ts")],
   [["resume", "wallet shared"], () => import("./commands/pause.ts")],
+  [["notify add", "notify list", "notify remove", "notify test"], () => import("./commands/notify.ts")],
   [["invoice create", "address show"], () => import("./commands/invoices.ts")],
   [["export", "labels import", "labels export"], () => import("./commands/spreadsheets.ts")],
   [["doctor"], () => import("./commands/doctor.ts")],

@@ -104,6 +104,7 @@ async function perform(command: Command, given: Arguments): Promise<Output | nul
   } catch (error) {
     throw context.signal.aborted ? asCancelled(error) : error;
   } finally {
+    await context.notifyOwner();
     using limit = deadline(systemClock, GRACE_MS);
     // What was done is on disk, and a failure to close must not deny it.
     await Promise.race([context[Symbol.asyncDispose]().catch(traceUnforeseen), untilAborted(limit.signal)]);

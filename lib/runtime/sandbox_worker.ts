@@ -6,6 +6,7 @@ import type { ClientLink } from "../mcp/transport.ts";
 import { type Caller, memberOf, remote, Rpc } from "./rpc.ts";
 import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
 import type { ChannelMessage } from "./sandbox_pool.ts";
+import "./worker_scope.ts";
 
 /** A client's opening exchange is over by then, and has not had to share the thread with loading the tools. */
 const TOOLS_DELAY_MS = 60;
@@ -14,13 +15,6 @@ const TOOLS_DELAY_MS = 60;
 export type ServerApi = Awaited<ReturnType<typeof startStdio>> & Awaited<ReturnType<typeof startHttp>>;
 
 type Functions = Record<string, (...args: never[]) => unknown>;
-
-// These reach the disk without asking for permission.
-for (const name of ["caches", "CacheStorage", "Cache", "localStorage"]) {
-  for (let scope = globalThis; scope; scope = Object.getPrototypeOf(scope)) Reflect.deleteProperty(scope, name);
-}
-// The supervisor's stdout carries its messages.
-console.log = console.info = console.debug = console.error;
 
 /** A Worker of the service's pool has a channel for each sandbox in it. Any other has one, with no number. */
 const channels = new Map<number | undefined, { rpc: Rpc; api: Promise<Functions> }>();

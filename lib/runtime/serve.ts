@@ -23,7 +23,7 @@ export async function serve(first: Supervisor, choice: ProfileChoice, options: S
     agent: options.agent === undefined ? undefined : agentName(options.agent),
     budget: options.budget === undefined ? undefined : budgetName(options.budget),
   };
-  const profile = new ServedProfile(choice);
+  const profile = new ServedProfile(choice, options.background);
   const relay = new StdioRelay();
   await profile.openOrKeepFailure();
 

@@ -7,6 +7,7 @@ import { currentProfile, type Vault } from "../vault/context.ts";
 import { newProfile, type Settings } from "../vault/db/profile_row.ts";
 import { changedEndpoints } from "../vault/grant/settings.ts";
 import { openEndpoints } from "./endpoints.ts";
+import { startNotifications } from "./notifications.ts";
 import { openProfile } from "./open_profile.ts";
 import type { SessionDeps } from "./session.ts";
 
@@ -17,7 +18,7 @@ export function log(message: string, flags = ""): void {
   console.error("%s", `atto-mcp: ${aimHints(message, flags, programCommand())}`);
 }
 
-/** The profile of a server, with its playground and its channel for `unlock`. */
+/** The profile of a server, with its playground, its notifications and its channel for `unlock`. */
 export class ServedProfile {
   /** For the commands that errors suggest. */
   flags = "";
@@ -28,14 +29,18 @@ export class ServedProfile {
   #playground?: SessionDeps["endpoints"];
   readonly #cleanUps: (() => unknown)[] = [];
 
-  constructor(private readonly choice: ProfileChoice) {}
+  constructor(private readonly choice: ProfileChoice, private readonly notifies = true) {}
 
   /** Throws if the profile cannot be opened. */
   async open(): Promise<Vault> {
     try {
       [this.#directory, this.flags] = [resolveProfile(this.choice), profileFlags(this.choice)];
       const vault = await openProfile(this.choice, { notify: (message) => log(message, this.flags) });
-      this.#cleanUps.push(acceptUnlock(vault), vault.close);
+      const notifications = this.notifies ? startNotifications(vault) : undefined;
+      this.#cleanUps.push(acceptUnlock(vault), async () => {
+        await notifications?.[Symbol.asyncDispose]();
+        await vault.close();
+      });
       const profile = await currentProfile(vault);
       if (profile.wallet?.store === "play") {
         const { endpoints, close } = await openEndpoints(vault.directory, profile);

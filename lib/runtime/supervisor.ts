@@ -76,7 +76,7 @@ async function copyLog(stream: ReadableStream<Uint8Array>): Promise<void> {
   }
 }
 
-function supervisorCommand(): string[] {
+export function supervisorCommand(): string[] {
   if (Deno.build.standalone) return [Deno.execPath(), "--supervisor"];
   const inRoot = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
   // This process has already installed and checked the packages.

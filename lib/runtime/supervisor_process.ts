@@ -5,6 +5,7 @@ import { readFrames, toFrame } from "./frames.ts";
 import type { Order, Report } from "./supervisor.ts";
 
 const SANDBOX = new URL("./sandbox_worker.ts", import.meta.url);
+export const OUTBOUND = new URL("./outbound_worker.ts", import.meta.url);
 
 /** Runs until the vault's process closes the pipe or dies. */
 export async function supervise(entry = SANDBOX): Promise<never> {

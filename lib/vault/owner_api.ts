@@ -39,6 +39,9 @@ export type { Movement } from "./profile/activity.ts";
 export type { StoreChoice } from "./profile/change_store.ts";
 export type { PaymentDecision, ProposalDecision } from "./profile/decisions.ts";
 export type { LabelLine, LabelPlan } from "./profile/label_import.ts";
+export type { DestinationFacts, Ntfy, Target } from "./db/destination_rows.ts";
+export type { Press } from "./notify/buttons.ts";
+export type { Concern } from "./notify/concerns.ts";
 export type { OpenVault } from "./profile/open_vault.ts";
 export type { BlockNote, DerivedAccount } from "./profile/statement.ts";
 
@@ -149,6 +152,17 @@ export async function loadKey({ vault }: Pick<CallContext, "vault">): Promise<vo
 export function hasPassphraseFile({ vault }: Pick<CallContext, "vault">): boolean {
   return vault.keys.source.hasPassphraseFile;
 }
+
+// Notifications.
+
+const destinations = () => import("./notify/destinations.ts");
+export const listDestinations = read(destinations, (of) => of.listDestinations);
+export const findDestination = read(destinations, (of) => of.findDestination);
+export const requireRoomForDestination = read(destinations, (of) => of.requireRoomForDestination);
+export const addDestination = lazy(destinations, (of) => of.addDestination);
+export const removeDestination = lazy(destinations, (of) => of.removeDestination);
+export const noteTest = lazy(destinations, (of) => of.noteTest);
+export const webhookTypes = lazy(() => import("./notify/outbox.ts"), (of) => of.webhookTypes);
 
 // Addresses, labels, statements and the dashboard's figures.
 

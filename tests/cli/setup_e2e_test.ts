@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { toAddress } from "../../lib/protocol/address.ts";
 import { currentProfile } from "../../lib/vault/context.ts";
 import { converse, emptyHome, inAtto, inShell, payment, phraseOn, profileIn, YES } from "../support/owner.ts";
 import { receiveElsewhere } from "../support/other_wallet.ts";
+import { scanScreen } from "../support/qr.ts";
 import { skipTerminal } from "../support/terminal.ts";
 import { startTestNode } from "../support/test_node.ts";
 import { atto, caps, PASSPHRASE, PHRASE, program, startAgent, startWallet, stranger } from "../support/wallet.ts";
@@ -11,6 +13,7 @@ const test = (name, fn) => Deno.test({ name, ignore: skipTerminal, fn });
 const DEDICATED = [/Which wallet should/];
 const KEEP_POOL = [/Which accounts pay/];
 const NO_PASSPHRASE = [/Set an owner's passphrase/, ["Down"]];
+const NO_PHONE = [/Be told on your phone/];
 const NO_CLIENT = [/Add this wallet to an MCP client/];
 const onNode = ({ url }) => ["--network", "local", "--node-url", url, "--worker-url", url];
 
@@ -35,10 +38,12 @@ test("setup imports, recovers and limits a wallet, and its entry starts a server
     [/Ask me before paying more/, "2"],
     [/Addresses that may be paid/, friend.toUpperCase()],
     [/End access after/],
+    [/Where can you approve/, ["Down"]],
     YES,
     [/Set an owner's passphrase/],
     [/New owner's passphrase/, PASSPHRASE],
     [/Type it again/, PASSPHRASE],
+    NO_PHONE,
     NO_CLIENT,
   ]);
   const { command, args, env } = JSON.parse(Deno.readTextFileSync(join(home.home, "entry.json"))).mcpServers.atto;
@@ -46,6 +51,7 @@ test("setup imports, recovers and limits a wallet, and its entry starts a server
   await using agent = await startAgent({ command, args, env: { ...home.env, ATTO_PASSPHRASE_FILE: "", ...env } });
   const limits = await agent.ok("limits_get");
   assert.deepEqual([limits.policy, limits.askAbove, limits.recipientAllowlist], [caps(5, 8), inAtto(2), [friend]]);
+  assert.equal(limits.confirmInClient, true);
   assert.equal(Math.round((limits.accessExpiresAt - Date.now()) / 86_400_000), 30);
   assert.equal((await agent.ok("send", payment("a", 2, { destination: friend }))).index, 3);
   assert.ok((await agent.ok("address_list")).addresses.find(({ index }) => index === 3).active);
@@ -63,10 +69,12 @@ test("setup's defaults make a read-only wallet, with no request and no silent ch
     KEEP_POOL,
     [/What may an agent do/],
     NO_PASSPHRASE,
+    NO_PHONE,
     NO_CLIENT,
   ]);
   assert.equal(phraseOn(screen).split(" ").length, 24);
   const { wallet, grant } = await profileIn(home.directory);
+  assert.equal(scanScreen(screen.slice(screen.indexOf("To fund the wallet"))), toAddress(wallet.publicKey));
   assert.deepEqual([wallet.store, grant.access, node.requests], ["file", "read-only", []]);
 });
 
@@ -76,7 +84,14 @@ test("setup keeps a wallet and its limits, and backing out changes nothing", asy
   const lower = [DEDICATED, KEEP_POOL, [/What may an agent do/, ["Down"]], [YES[0], "y"]];
   await converse(wallet.server("setup"), lower, { fails: "CANCELLED" });
   assert.deepEqual(await currentProfile(wallet.vault), before);
-  await converse(wallet.server("setup"), [DEDICATED, KEEP_POOL, [/Keep its spend/], NO_PASSPHRASE, NO_CLIENT]);
+  await converse(wallet.server("setup"), [
+    DEDICATED,
+    KEEP_POOL,
+    [/Keep its spend/],
+    NO_PASSPHRASE,
+    NO_PHONE,
+    NO_CLIENT,
+  ]);
   const after = await currentProfile(wallet.vault);
   assert.deepEqual([after.wallet, after.grant], [before.wallet, before.grant]);
 });
@@ -94,6 +109,7 @@ test("the CLI's directory is never taken for a dedicated wallet", async () => {
     KEEP_POOL,
     [/What may an/],
     NO_PASSPHRASE,
+    NO_PHONE,
     NO_CLIENT,
   ];
   assert.ok((await converse(home.server("setup", "--store", "file"), steps)).includes(`"${cli}"`));

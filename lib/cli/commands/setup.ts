@@ -5,6 +5,8 @@ import { passphraseEnvironment, serverLaunch } from "../../connect/launch.ts";
 import { findOriginalEntries, isSameDirectory } from "../../connect/original.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
+import { toAddress } from "../../protocol/address.ts";
+import { qrForTerminal } from "../../qr/terminal.ts";
 import {
   applySettings,
   currentProfile,
@@ -29,6 +31,7 @@ import { storeFromFlag } from "../review/new_wallet.ts";
 import { changeSettings, ENDPOINT_OPTIONS, settingsFromFlags } from "../review/settings.ts";
 import { askGrant } from "../review/setup_grant.ts";
 import { offerConnect, serverName } from "./connect.ts";
+import { offerNotifications } from "./notify.ts";
 import { prose } from "../review/prose.ts";
 
 type Flags = { settings: Partial<Settings>; store?: Store };
@@ -76,6 +79,7 @@ async function setUpProfile(context: Context, flags: Flags): Promise<null> {
   const profile = await currentProfile(vault);
   try {
     const change = await askGrant(profile.grant, vault.clock.now());
+    if (change.access === "spend") change.confirmInClient = await askConfirmInClient();
     const { before, after } = await reviewChange(owner, change);
     if (!isDeepStrictEqual(before, after)) await changeGrant(owner, change);
   } catch (error) {
@@ -84,6 +88,7 @@ async function setUpProfile(context: Context, flags: Flags): Promise<null> {
   }
   const wallet = requireWallet(profile);
   if (profile.flags.ownerPassphraseHash === undefined && wallet.store !== "play") await offerProtection(owner);
+  await offerNotifications(context);
 
   say(`\n${storeAdvice(wallet, hasPassphraseFile(owner))}\nThis is the entry for your MCP client:\n`);
   console.log(
@@ -91,7 +96,29 @@ async function setUpProfile(context: Context, flags: Flags): Promise<null> {
     JSON.stringify({ mcpServers: { [serverName(context)]: clientEntry(vault.directory, wallet) } }, null, 2),
   );
   await offerConnect(context);
+  say(`\n${howToFund(wallet, profile.settings)}`);
   return null;
+}
+
+async function askConfirmInClient(): Promise<boolean> {
+  const answer = await askChoice("Where can you approve a payment that waits for you?", [
+    { value: "no", label: "In the terminal or the dashboard" },
+    { value: "yes", label: "Also in the MCP client", hint: "quicker, but whoever controls the client can approve" },
+  ]);
+  return answer === "yes";
+}
+
+function howToFund({ publicKey, store }: Wallet, { network, autoReceive }: Settings): string {
+  if (store === "play") return "The playground starts with play money, and `atto-mcp faucet` gives more.";
+  const address = toAddress(publicKey);
+  const receiving = autoReceive
+    ? "A running server receives it by itself if agents may receive. Otherwise run `atto-mcp receive-all`."
+    : "Then run `atto-mcp receive-all`.";
+  return [
+    `To fund the wallet, send ATTO on the ${network} network to this address:`,
+    `${qrForTerminal(address)}\n${address}`,
+    prose(`${receiving} \`atto-mcp balances\` shows what has arrived.`),
+  ].join("\n\n");
 }
 
 async function keepWallet(owner: Owner, { settings, store }: Flags): Promise<void> {

@@ -15,6 +15,7 @@ import { UNFINISHED } from "../journal/payments.ts";
 import { type PublishFailure, standingPublishFailure } from "../journal/publish_failures.ts";
 import { lostMark } from "./high_water.ts";
 import { inspectKey, type KeyFacts } from "./key_facts.ts";
+import { type NotifyFacts, readNotifyFacts } from "./notify_facts.ts";
 import type { OriginalFacts } from "./original_facts.ts";
 import { explainProfile, readStoredProfile, writeProblem } from "./stored_profile.ts";
 
@@ -36,6 +37,8 @@ export type ProfileFacts = {
   resetPending: boolean;
   termsAccepted: boolean;
   publishFailure?: PublishFailure;
+  /** Absent in a format that has no notifications. */
+  notify?: NotifyFacts;
   /** Every page and index passes SQLite's own check. */
   intact: boolean;
 };
@@ -72,7 +75,7 @@ async function inspect(directory: string): Promise<Inspection> {
   try {
     stored = await readStoredProfile(
       directory,
-      async (profile, sql) => ({ ...profile, facts: await factsOf(profile, sql) }),
+      async (profile, sql) => ({ ...profile, facts: await factsOf(profile, sql, directory) }),
     );
   } catch (error) {
     return { ...basics, failure: explainProfile(error) };
@@ -95,7 +98,7 @@ function placeOf(directory: string): Pick<Findings, "place" | "writeFailure"> {
   };
 }
 
-async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
+async function factsOf(profile: Profile, sql: Sql, directory: string): Promise<ProfileFacts> {
   const { wallet, settings, grant, flags } = profile;
   const counts = await sql.get<{ active: number; unfinished: number; restored: number }>(
     `SELECT (SELECT count(*) FROM addresses WHERE active) AS active,
@@ -122,6 +125,9 @@ async function factsOf(profile: Profile, sql: Sql): Promise<ProfileFacts> {
     termsAccepted: termsAccepted(profile),
     publishFailure: await hasTable("publish_failures")
       ? await standingPublishFailure(sql, settings.nodeUrl)
+      : undefined,
+    notify: wallet && await hasTable("notify_destinations")
+      ? await readNotifyFacts(sql, profile, directory)
       : undefined,
     intact: verdict?.integrity_check === "ok",
   };

@@ -6,6 +6,7 @@ import type { WorkflowOptions } from "../options.ts";
 import { causeOf, type Check, fail, type Finding, named, skip, TIMED_OUT, until } from "./check.ts";
 import { keyChecks } from "./key_checks.ts";
 import { nodeChecks } from "./node_checks.ts";
+import { notifyChecks } from "./notify_checks.ts";
 import { profileChecks, unreadableProfile, walletChecks } from "./profile_checks.ts";
 import { type Report, toReport } from "./report.ts";
 import { checkRuntime, checkSandbox } from "./runtime_checks.ts";
@@ -89,6 +90,7 @@ async function examineProfile(
     ...ofNode,
     ...ofWork,
     ...named({ "usd.price": price, "labels.directory": directory }),
+    ...profile?.notify ? notifyChecks(profile.notify) : [],
   ];
 }
 

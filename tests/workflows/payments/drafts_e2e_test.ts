@@ -61,7 +61,10 @@ Deno.test("the vault takes a drafted date only if it is recent", async () => {
   await agent.client.close();
   const now = Date.now() + 10 * DRAFT_LIFE_MS;
   const vault = { ...wallet.vault, clock: { ...wallet.vault.clock, now: () => now, elapsed: () => 0 } };
-  const api = createAgentApi({ vault, principal: { actor: "agent", client: "" } }, (await currentProfile(vault)).settings);
+  const api = createAgentApi(
+    { vault, principal: { actor: "agent", client: "" } },
+    (await currentProfile(vault)).settings,
+  );
   await api.noteNodeClock(now);
   // With its work gone, each try stops short of signing, and the order for new work shows the block's date.
   await vault.database.write((sql) => sql.run("UPDATE accounts SET work = NULL"));
