@@ -32,7 +32,7 @@ export const REASONS = {
   insufficient_funds: "The buyer's account holds less than the price.",
   invalid_exact_atto_timestamp: "The block is dated too early or too far ahead, or its deadline has passed.",
   unexpected_verify_error: "The node could not be read, or an earlier settlement of this payment is undecided.",
-  unexpected_settle_error: "The node or the record of claims could not be used. The block was not published.",
+  unexpected_settle_error: "The node or the record of claims could not be used, so this request published nothing.",
   duplicate_settlement: "This payment has already been used.",
   settlement_pending: "The block was sent to the node and is not confirmed yet. Settle the same payment again.",
 } as const;
@@ -179,3 +179,9 @@ export function chainProblem({ offer, transaction }: Payment, account: Account |
     now <= broadcastDeadline(block, offer);
   return isTimely ? null : "invalid_exact_atto_timestamp";
 }
+
+/** Where a facilitator publishes. The reply is one line, which holds the transaction once it is confirmed. */
+export const PUBLISH_PATH = "/transactions/stream?deduplicate=true";
+
+/** Not in the draft: the key under which our sellers add the URL that they served to the `payload` that they settle. */
+export const SERVED_RESOURCE = "servedResource";
