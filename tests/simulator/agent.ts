@@ -1,6 +1,7 @@
 import { toAddress } from "../../lib/protocol/address.ts";
-import type { Actor } from "../../lib/vault/context.ts";
-import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
+import type { Actor, Principal } from "../../lib/vault/context.ts";
+import { BUDGETS, INDEXES, inFull, KEYS, ownId, STRANGERS } from "./cast.ts";
+import { lookAround } from "./identities.ts";
 import { bill } from "./invoices.ts";
 import type { Order, Terms } from "./model.ts";
 import { type Machine, Process } from "./process.ts";
@@ -15,7 +16,9 @@ export function newOrder(world: World, actor: Actor, terms: Partial<Terms> = {})
     destination: random.chance(0.1) ? toAddress(random.pick(KEYS)) : random.pick(STRANGERS),
     amountRaw: STEP_RAW * BigInt(random.pick(world.setting.gathers ? [1, 13, 19, 21, 32] : [1, 1, 2, 2, 3, 5, 8, 20])),
   });
-  asked.push({ requestId: `r${asked.length}`, actor, ...(model.upcoming ?? invent()), ...terms });
+  const { agent = "default" } = terms;
+  const requestId = inFull(agent, `r${asked.filter((earlier) => earlier.agent === agent).length}`);
+  asked.push({ requestId, actor, agent, ...(model.upcoming ?? invent()), ...terms });
   model.upcoming = invent();
   return model.orderFor(asked.at(-1)!);
 }
@@ -25,11 +28,24 @@ export async function send(world: World, process: Process, order: Order, more: o
   const { model } = world;
   const { requestId, destination, amountRaw, index, budget } = order;
   // Each call words its reason differently.
-  const reason = `at ${world.time.elapsedMs}`;
-  const input = { requestId, destination, amount: `${amountRaw}`, unit: "RAW", index, budget, reason, ...more };
+  const reason = `by ${order.agent} at ${world.time.elapsedMs}`;
+  const input = {
+    requestId: ownId(order),
+    destination,
+    amount: `${amountRaw}`,
+    unit: "RAW",
+    index,
+    budget,
+    reason,
+    ...more,
+  };
   const hadBlock = order.blocks.length > 0;
   const { result, error } = await process.call<{ hash: string }>("send", JSON.parse(JSON.stringify(input)), signal);
   const paid = model.paymentsOf(order);
+  const isAnothers = result
+    ? ![undefined, requestId].includes(world.everSigned.get(result.hash)?.requestId)
+    : error?.code === "REQUEST_CONFLICT";
+  world.demand(!isAnothers, "apart", `${requestId} was taken for another's payment`);
   if (result) {
     const isTrue = paid.some(({ hash }) => hash === result.hash);
     model.demandUnlessDeceived(isTrue, order, "calls", `${requestId} was reported paid by a block not on the ledger`);
@@ -42,6 +58,10 @@ export async function send(world: World, process: Process, order: Order, more: o
   return { result, error };
 }
 
+export function principalOf(agent: string, client: string): Principal {
+  return { actor: "agent", client, ...(agent !== "default" && { agent }) };
+}
+
 /** An MCP client with a server of its own, which it starts again whenever it dies. */
 export class Agent {
   #process?: Process;
@@ -51,7 +71,12 @@ export class Agent {
   readonly #staysOn: boolean;
 
   /** An `unpinned` one is never held to a budget, so it can retry any payment. */
-  constructor(private readonly machine: Machine, private readonly name: string, unpinned: boolean) {
+  constructor(
+    private readonly machine: Machine,
+    private readonly name: string,
+    unpinned: boolean,
+    readonly identity = "default",
+  ) {
     const { random } = this.#world = machine.world;
     this.#budget = !unpinned && random.chance(0.25) ? random.pick(BUDGETS) : undefined;
     this.#staysOn = random.chance(0.25);
@@ -59,7 +84,7 @@ export class Agent {
 
   get process(): Process {
     if (this.#process?.alive) return this.#process;
-    const principal = { actor: "agent", client: this.name, budget: this.#budget } as const;
+    const principal = { ...principalOf(this.identity, this.name), budget: this.#budget };
     this.#process = new Process(this.machine, `${this.name}${++this.#starts}`, principal);
     if (this.#staysOn) this.#process.wallet.receiver.start();
     return this.#process;
@@ -74,6 +99,9 @@ export class Agent {
     const index = random.pick(INDEXES);
     if (this.#world.setting.invoices && random.chance(0.3)) return await bill(this.#world, this.process);
     if (this.#world.isCopy && random.chance(0.3)) return await this.retry();
+    if (this.#world.setting.named && random.chance(0.15)) {
+      return await lookAround(this.#world, this.process, this.identity);
+    }
     const roll = random.next();
     if (roll < 0.5) return await this.#pay();
     if (roll < 0.7) return await this.retry();
@@ -94,6 +122,7 @@ export class Agent {
     const world = this.#world;
     const { random } = world;
     const order = newOrder(world, "agent", {
+      agent: this.identity,
       index: random.chance(0.25) ? random.pick(INDEXES) : undefined,
       budget: this.#budget ?? (random.chance(0.15) ? random.pick(BUDGETS) : undefined),
     });
@@ -108,7 +137,9 @@ export class Agent {
   /** Any agent's payment, finished or not, perhaps still in its first call, and perhaps made through another copy. */
   #earlier(): Order | undefined {
     const { asked, model, random } = this.#world;
-    const earlier = asked.filter(({ actor, budget }) => actor === "agent" && (this.#budget ?? budget) === budget);
+    const earlier = asked.filter(({ actor, agent, budget }) =>
+      actor === "agent" && agent === this.identity && (this.#budget ?? budget) === budget
+    );
     return earlier.length > 0 ? model.orderFor(random.pick(earlier.slice(-4))) : undefined;
   }
 
@@ -124,7 +155,7 @@ export class Agent {
     const elsewhere = STRANGERS.find((address) => address !== order.destination);
     const change = world.random.pick([{ amount: `${order.amountRaw + 1n}` }, { destination: elsewhere }]);
     const input = {
-      requestId: order.requestId,
+      requestId: ownId(order),
       destination: order.destination,
       amount: `${order.amountRaw}`,
       unit: "RAW",

@@ -12,8 +12,15 @@ export const KEYS = INDEXES.map((index) => publicKeyOf(derivePrivateKey(SEED, in
 export const STRANGER_KEYS = ["A1", "B2", "C3"].map((byte) => byte.repeat(32));
 export const STRANGERS = STRANGER_KEYS.map(toAddress);
 export const BUDGETS = ["food", "tools"];
+/** The default agent comes first. The others exist only in some runs. */
+export const IDENTITIES = ["default", "ann", "bob"] as const;
 /** Requests go straight to the ledger's handler. */
 export const NODE_URL = "http://ledger.invalid";
+
+/** An agent's request ID or budget name as the owner knows it. */
+export const inFull = (agent: string, name: string) => agent === "default" ? name : `${agent}::${name}`;
+/** A payment's request ID as its agent knows it. */
+export const ownId = ({ requestId }: { requestId: string }) => requestId.split("::").at(-1)!;
 
 const MAX_REMEMBERED = 500;
 

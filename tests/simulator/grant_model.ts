@@ -1,7 +1,7 @@
 import { DAY_MS, MINUTE_MS } from "../../lib/core/clock.ts";
-import type { Actor } from "../../lib/vault/context.ts";
+import type { Principal } from "../../lib/vault/context.ts";
 import { type Grant, type GrantChange, STARTING_GRANT } from "../../lib/vault/db/grant_terms.ts";
-import { KEYS } from "./cast.ts";
+import { inFull, KEYS } from "./cast.ts";
 import type { Confirmed } from "./chain.ts";
 import type { UnknownSend } from "./copies_model.ts";
 import type { Order, Signed } from "./model.ts";
@@ -16,37 +16,57 @@ type Budget = { amountRaw: bigint; since: number };
 /** What the owner read before agreeing to a change: when that was, and each budget's balance in ATTO. */
 export type Reading = { since: number; budgets: Record<string, { from: string | null }> };
 
+/** One grant that binds a signer: an agent's own, or the wallet's, which has no `agent`. */
+type Scope = { agent?: string; terms: Partial<Grant> };
+
 /** What the owner has said, and whether a signature kept to it by the true time. The owner gives caps in RAW. */
 export class GrantModel {
   frozen = false;
-  #terms: Grant = STARTING_GRANT;
+  /** The wallet's grant is under the empty name. A named agent that is absent has no rights. */
+  readonly #terms = new Map<string, Partial<Grant>>([["", STARTING_GRANT], ["default", { access: "spend" }]]);
   readonly #budgets = new Map<string, Budget>();
   readonly #answers = new Map<string, Answer>();
-  readonly #begunAt: number[] = [];
+  /** When each payment or representative change began, and whose it was, unless the owner's. */
+  readonly #begun: { at: number; agent?: string }[] = [];
 
   constructor(private readonly world: World, original?: GrantModel) {
     if (!original) return;
     this.frozen = original.frozen;
-    this.#terms = original.#terms;
+    this.#terms = new Map(original.#terms);
     this.#budgets = new Map(original.#budgets);
     this.#answers = structuredClone(original.#answers);
-    this.#begunAt = [...original.#begunAt];
+    this.#begun = [...original.#begun];
   }
 
-  /** A change that gives access also gives its expiry. */
-  change({ budgets = {}, ...parts }: GrantChange, reading: Reading): void {
+  hasAgent(agent: string): boolean {
+    return this.#terms.has(agent);
+  }
+
+  /** A change that gives access also gives its expiry. The wallet's budgets are the default agent's. */
+  change({ budgets = {}, ...parts }: GrantChange, reading: Reading, agent?: string): void {
     const { chain, model } = this.world;
-    this.#terms = { ...this.#terms, ...parts };
+    this.#terms.set(agent ?? "", { ...this.#terms.get(agent ?? ""), ...parts });
     for (const [name, atto] of Object.entries(budgets)) {
+      const budget = inFull(agent ?? "default", name);
       // What was spent of the balance that the owner was reading comes out of the new one.
       const spentRaw = [...model.orders.values()]
-        .filter((order) => order.budget === name && order.status === "published")
+        .filter((order) => budgetOf(order) === budget && order.status === "published")
         .filter((order) => model.paymentsOf(order).some(({ sequence }) => sequence > reading.since))
         .reduce((totalRaw, order) => totalRaw + order.amountRaw, 0n);
-      const shownRaw = toRaw(reading.budgets[name]!.from);
-      if (spentRaw > 0n) this.world.note("budget spent while the owner read", name);
+      const shownRaw = toRaw(reading.budgets[name]?.from ?? null);
+      if (spentRaw > 0n) this.world.note("budget spent while the owner read", budget);
       const amountRaw = toRaw(atto) - (spentRaw < shownRaw ? spentRaw : shownRaw);
-      this.#budgets.set(name, { amountRaw, since: chain.confirmed.size });
+      this.#budgets.set(budget, { amountRaw, since: chain.confirmed.size });
+    }
+  }
+
+  /** Its rights, budgets and unused approvals end, even if an agent of that name is added again. */
+  remove(agent: string): void {
+    const prefix = inFull(agent, "");
+    this.#terms.delete(agent);
+    for (const name of this.#budgets.keys()) if (name.startsWith(prefix)) this.#budgets.delete(name);
+    for (const [requestId, { status }] of this.#answers) {
+      if (requestId.startsWith(prefix) && status === "approved") this.#answers.delete(requestId);
     }
   }
 
@@ -56,43 +76,58 @@ export class GrantModel {
   }
 
   /** For a block that has just been signed, or handed out again. */
-  judge({ purpose, block }: Signed, order: Order | undefined, by: Actor, offer: "new" | "again"): void {
+  judge({ purpose, block }: Signed, order: Order | undefined, by: Principal, offer: "new" | "again"): void {
     const { world } = this;
     const what = `A ${purpose} block of ${order?.requestId ?? "no payment"}`;
     const demand = (holds: unknown, fault: string) => world.demand(holds, "grant", `${what} went out ${fault}`);
     if (purpose === "cancel") return demand(order?.cancelled, "though the owner cancelled nothing");
-    const { access, accessExpiresAt, recipientAllowlist, pool } = this.#terms;
-    demand(!this.frozen, "while frozen");
-    const actor = order?.actor ?? by;
+    const { actor, agent = "default" } = order ?? by;
     const isReceiving = ["receive", "sweep"].includes(purpose);
-    if (actor === "agent") {
-      demand(access === "spend" || (access === "receive" && isReceiving), `with ${access}`);
-      demand(this.#isBefore(accessExpiresAt ?? Infinity), "after the grant expired");
-    }
-    if (purpose === "sweep") {
-      demand(!KEYS.includes(block.publicKey) && block.balance === 0n, "that does not empty an invoice's account");
-      const isHome = block.type === "SEND" && block.receiverPublicKey === KEYS[pool.indexes[0]!];
-      demand(isHome || offer === "again", "to another account than the pool's first");
-    }
-    if (isReceiving) return;
-    const owed = offer === "new" ? world.model.copies.owedBy(block) : [];
-    world.model.copies.judge(what, actor, owed);
-    const index = KEYS.indexOf(block.publicKey);
-    demand(pool.indexes.includes(index) || (actor === "owner" && order?.index === index), "from outside the pool");
-    if (offer === "new" && order?.begunAt === undefined) demand(this.#keepsPace(), "too soon after the others");
-    if (!order) return demand(offer === "again" || !this.#mustAsk(block.balance), "without asking the owner");
-
-    demand(!order.cancelled, "after its cancel");
-    demand(recipientAllowlist?.includes(order.destination) ?? true, "to an address off the allowlist");
-    demand((order.index ?? index) === index, "from another account than was asked for");
-    demand(purpose !== "gather" || pool.consolidate, "though merging is not allowed");
+    const owed = offer === "new" && !isReceiving ? world.model.copies.owedBy(block) : [];
     // Funds that only move between the wallet's accounts are not spent.
     const spentElsewhere = owed.filter((send) => !KEYS.includes(send.block.receiverPublicKey));
-    this.#judgeAmount(order, spentElsewhere);
-    if (offer === "again" || actor === "owner") return;
+    const index = KEYS.indexOf(block.publicKey);
+    if (order) {
+      demand(!order.cancelled, "after its cancel");
+      demand((order.index ?? index) === index, "from another account than was asked for");
+    }
+    demand(!this.frozen || order?.withdrawal, "while frozen");
+    if (!isReceiving) world.model.copies.judge(what, actor, owed);
+    if (order?.withdrawal) return;
+
+    const wallet: Scope = { terms: this.#terms.get("")! };
+    const scopes = actor === "owner" ? [wallet] : [wallet, { agent, terms: this.#terms.get(agent) ?? {} }];
+    const isBeginning = offer === "new" && !isReceiving && order?.begunAt === undefined;
+    for (const scope of scopes) {
+      const { access = "read-only", accessExpiresAt, recipientAllowlist, pool } = scope.terms;
+      const grant = `${scope.agent ?? "the wallet"}'s grant`;
+      if (actor === "agent") {
+        demand(access === "spend" || (access === "receive" && isReceiving), `with ${access} in ${grant}`);
+        demand(this.#isBefore(accessExpiresAt ?? Infinity), `after ${grant} expired`);
+      }
+      if (isReceiving) continue;
+      const isChosenByOwner = actor === "owner" && order?.index === index;
+      demand(!pool || pool.indexes.includes(index) || isChosenByOwner, `from outside the pool of ${grant}`);
+      demand(!isBeginning || this.#keepsPace(scope), `too soon for ${grant}`);
+      if (!order) continue;
+      demand(recipientAllowlist?.includes(order.destination) ?? true, `to an address off the allowlist of ${grant}`);
+      demand(purpose !== "gather" || !pool || pool.consolidate, `though ${grant} allows no merging`);
+    }
+    if (isBeginning) this.#begun.push({ at: world.time.now(), agent: scopes[1]?.agent });
+    if (purpose === "sweep") {
+      demand(!KEYS.includes(block.publicKey) && block.balance === 0n, "that does not empty an invoice's account");
+      const isHome = block.type === "SEND" && block.receiverPublicKey === KEYS[wallet.terms.pool!.indexes[0]!];
+      demand(isHome || offer === "again", "to another account than the pool's first");
+    }
+    if (order) this.#judgeAmount(order, scopes, spentElsewhere);
+    if (isReceiving || offer === "again" || actor === "owner") return;
+
+    const askedRaw = order?.amountRaw ?? block.balance;
+    const mustAsk = scopes.some(({ terms: { askAbove } }) => askAbove && askedRaw > BigInt(askAbove.amount));
+    if (!order) return demand(!mustAsk, "without asking the owner");
     const answer = this.#useAnswer(order);
     demand(answer?.status !== "rejected", "though the owner rejected it");
-    demand(answer?.status === "used" || !this.#mustAsk(order.amountRaw), "without a live approval");
+    demand(answer?.status === "used" || !mustAsk, "without a live approval");
     for (const { hash, sequence } of spentElsewhere) {
       if (world.everSigned.get(hash)?.requestId !== order.requestId) continue;
       world.note("lost request ID signed again", order.requestId);
@@ -101,16 +136,15 @@ export class GrantModel {
     }
   }
 
-  #judgeAmount(order: Order, spentElsewhere: UnknownSend[]): void {
+  #judgeAmount(order: Order, scopes: Scope[], spentElsewhere: UnknownSend[]): void {
     const { world } = this;
     const { model } = world;
-    const { perRequest, rolling } = this.#terms.policy;
     const demandWithin = (usedRaw: bigint, capRaw: bigint, cap: string) =>
       world.demand(usedRaw <= capRaw, "caps", `${order.requestId} takes ${cap} to ${usedRaw} of ${capRaw} raw`);
     /** This payment, with the others that are outstanding or were confirmed in the period. */
     const usedWith = (shares: (other: Order) => boolean, isInPeriod: (paid: Confirmed) => boolean) =>
       [...model.orders.values()]
-        .filter((other) => other !== order && shares(other) && !other.deceivedAt)
+        .filter((other) => other !== order && shares(other) && !other.deceivedAt && !other.withdrawal)
         .filter((other) =>
           model.paymentsOf(other).some(isInPeriod) || other.blocks.some((own) => model.isOutstanding(own))
         )
@@ -118,16 +152,21 @@ export class GrantModel {
         .concat(spentElsewhere.filter(isInPeriod).map(({ block }) => block.amount))
         .reduce((usedRaw, amountRaw) => usedRaw + amountRaw, order.amountRaw);
 
-    if (perRequest) demandWithin(order.amountRaw, BigInt(perRequest.amount), "one payment");
-    for (const { days, amount } of rolling) {
-      // The clock that dated a payment may have been behind, and the one that measures the window ahead.
-      const from = world.time.now() - days * DAY_MS + 2 * world.clocks.doubtMs;
-      demandWithin(usedWith(() => true, ({ at }) => at > from), BigInt(amount), `${days} days`);
+    for (const { agent, terms: { policy: { perRequest, rolling } = { rolling: [] } } } of scopes) {
+      const whose = `${agent ?? "the wallet"}'s`;
+      const shares = (other: Order) => agent === undefined || (other.actor === "agent" && other.agent === agent);
+      if (perRequest) demandWithin(order.amountRaw, BigInt(perRequest.amount), `${whose} limit for one payment`);
+      for (const { days, amount } of rolling) {
+        // The clock that dated a payment may have been behind, and the one that measures the window ahead.
+        const from = world.time.now() - days * DAY_MS + 2 * world.clocks.doubtMs;
+        demandWithin(usedWith(shares, ({ at }) => at > from), BigInt(amount), `${whose} ${days}-day limit`);
+      }
     }
-    if (order.budget === undefined) return;
-    const { amountRaw = 0n, since = 0 } = this.#budgets.get(order.budget) ?? {};
-    const usedRaw = usedWith(({ budget }) => budget === order.budget, ({ sequence }) => sequence > since);
-    demandWithin(usedRaw, amountRaw, `the budget ${order.budget}`);
+    const budget = budgetOf(order);
+    if (budget === undefined) return;
+    const { amountRaw = 0n, since = 0 } = this.#budgets.get(budget) ?? {};
+    const usedRaw = usedWith((other) => budgetOf(other) === budget, ({ sequence }) => sequence > since);
+    demandWithin(usedRaw, amountRaw, `the budget ${budget}`);
   }
 
   /** An approval is spent on its own payment's first block after it, and then covers the rest of that payment. */
@@ -148,23 +187,21 @@ export class GrantModel {
     return answer;
   }
 
-  #mustAsk(amountRaw: bigint): boolean {
-    const { askAbove } = this.#terms;
-    return !!askAbove && amountRaw > BigInt(askAbove.amount);
-  }
-
   #isBefore(end: number): boolean {
     return this.world.time.now() < end + this.world.clocks.doubtMs;
   }
 
-  #keepsPace(): boolean {
+  #keepsPace({ agent, terms: { paymentsPerMinute = Infinity } }: Scope): boolean {
     const { clocks, time } = this.world;
-    const { paymentsPerMinute } = this.#terms;
-    const recent = this.#begunAt.slice(-paymentsPerMinute)
-      .filter((at) => time.now() - at < MINUTE_MS - 2 * clocks.doubtMs);
-    this.#begunAt.push(time.now());
+    const recent = this.#begun.filter((begun) =>
+      (agent ?? begun.agent) === begun.agent && time.now() - begun.at < MINUTE_MS - 2 * clocks.doubtMs
+    );
     return recent.length < paymentsPerMinute;
   }
+}
+
+function budgetOf({ agent, budget }: Order): string | undefined {
+  return budget && inFull(agent, budget);
 }
 
 function toRaw(atto: string | null): bigint {

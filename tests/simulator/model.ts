@@ -2,8 +2,8 @@ import { parseAddress } from "../../lib/protocol/address.ts";
 import { type Block, hashBlock, readBlock } from "../../lib/protocol/block.ts";
 import { parseExactJson } from "../../lib/protocol/exact_json.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
-import type { Actor } from "../../lib/vault/context.ts";
-import { KEYS } from "./cast.ts";
+import type { Actor, Principal } from "../../lib/vault/context.ts";
+import { IDENTITIES, KEYS } from "./cast.ts";
 import { CopiesModel } from "./copies_model.ts";
 import { GrantModel } from "./grant_model.ts";
 import type { World } from "./world.ts";
@@ -12,12 +12,16 @@ export type Signed = { hash: Hex; block: Block; purpose: string; offeredUntil: n
 
 /** A payment as somebody asked for it. */
 export type Terms = {
+  /** In full, with its agent's name. */
   requestId: string;
   destination: string;
   amountRaw: bigint;
   index?: number;
   budget?: string;
   actor: Actor;
+  /** The owner's payments are among the default agent's records. */
+  agent: string;
+  withdrawal?: true;
 };
 
 /** What has become of a payment in one copy of the profile. */
@@ -61,7 +65,7 @@ export class Model {
     return this.orders.get(terms.requestId)!;
   }
 
-  afterCommit(by: Actor): void {
+  afterCommit(by: Principal): void {
     const { database } = this.world;
     this.copies.afterCommit();
     for (const row of database.rows<BlockRow>("SELECT * FROM blocks WHERE state = 'signed'")) this.#seeBlock(row, by);
@@ -71,6 +75,16 @@ export class Model {
       const order = this.orders.get(row.request_id);
       if (order && order.status !== row.status) this.#seeStatus(order, row.status);
     }
+  }
+
+  /** Every reason names the agent that wrote it, and so does a full request ID. */
+  checkAnswer({ actor, agent = "default" }: Principal, tool: string, answer: object): void {
+    if (actor === "owner" || !this.world.setting.named) return;
+    const text = JSON.stringify(answer);
+    const other = IDENTITIES.find((name) =>
+      name !== agent && (text.includes(`${name}::`) || text.includes(`by ${name} at`))
+    );
+    this.world.demand(!other, "apart", `${tool} showed ${agent} a record of ${other}`);
   }
 
   /** Signed, and no block holds its height yet. */
@@ -90,7 +104,7 @@ export class Model {
     this.world.note("payment misreported on a false word", broken[1]);
   }
 
-  #seeBlock(row: BlockRow, by: Actor): void {
+  #seeBlock(row: BlockRow, by: Principal): void {
     const order = this.orders.get(row.request_id ?? "");
     const known = this.signed.get(row.hash);
     if (known) {

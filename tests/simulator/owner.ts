@@ -9,16 +9,18 @@ import { resumeAgents, reviewPause } from "../../lib/vault/grant/pause.ts";
 import { freeze } from "../../lib/vault/grant/stops.ts";
 import { cancelPayment } from "../../lib/workflows/payments/cancel.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
-import { BUDGETS, INDEXES, STRANGERS } from "./cast.ts";
-import type { Order } from "./model.ts";
+import { BUDGETS, IDENTITIES, INDEXES, STRANGERS } from "./cast.ts";
+import type { Order, Terms } from "./model.ts";
 import { createVault, type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
+
+const GRANT_REFUSALS = ["WALLET_FROZEN", "WALLET_PAUSED", "SPENDING_LIMIT", "RATE_LIMITED", "RECIPIENT_NOT_APPROVED"];
 
 /** The owner at a terminal. The model hears of the change in the very instant that it commits. */
 export function ownerOf(world: World, onCommit?: () => void): Owner {
   const after = () => {
     onCommit?.();
-    world.model.afterCommit("owner");
+    world.model.afterCommit({ actor: "owner", client: "terminal" });
   };
   const { clocks, database, highWater, time } = world;
   const clock: Clock = { now: () => clocks.ours(), elapsed: () => time.elapsedMs, after: time.after.bind(time) };
@@ -26,14 +28,14 @@ export function ownerOf(world: World, onCommit?: () => void): Owner {
   return createOwner(vault, "owner", () => Promise.resolve(""));
 }
 
-/** The owner may read the review for a while before saying yes. */
-export async function changeGrant(world: World, change: GrantChange, readingMs = 0): Promise<void> {
-  world.note("owner changes the grant", JSON.stringify(change).replace(/atto:\/\/(.{6})\w+/g, "$1"));
+/** The owner may read the review for a while before saying yes. Without `agent`, the wallet's grant changes. */
+export async function changeGrant(world: World, change: GrantChange, readingMs = 0, agent?: string): Promise<void> {
+  world.note("owner changes the grant", JSON.stringify({ agent, ...change }).replace(/atto:\/\/(.{6})\w+/g, "$1"));
   try {
-    const review = await reviewChange(ownerOf(world), change);
+    const review = await reviewChange(ownerOf(world), change, agent);
     const reading = { since: world.chain.confirmed.size, budgets: review.budgets };
     if (readingMs > 0) await world.time.sleep(readingMs).then(() => world.trace("owner says yes"));
-    await applyChange(ownerOf(world, () => world.model.grant.change(change, reading)), review);
+    await applyChange(ownerOf(world, () => world.model.grant.change(change, reading, agent)), review);
   } catch (error) {
     // The expiry may have passed, if only by a wrong clock.
     if (!(error instanceof AttoError && change.accessExpiresAt && world.stormy)) throw error;
@@ -96,17 +98,21 @@ export async function cancel(machine: Machine, order: Order): Promise<void> {
   world.model.demandUnlessDeceived(isTrue, order, "calls", `The cancel of ${requestId} ended as ${result.status}`);
 }
 
-async function payAsOwner(machine: Machine): Promise<void> {
+export async function payAsOwner(machine: Machine, terms: Partial<Terms> = {}): Promise<void> {
   const { world } = machine;
-  const order = newOrder(world, "owner", { index: world.random.pick([undefined, ...INDEXES]) });
-  await sendAsOwner(machine, order);
+  await sendAsOwner(machine, newOrder(world, "owner", { index: world.random.pick([undefined, ...INDEXES]), ...terms }));
 }
 
 export async function sendAsOwner(machine: Machine, order: Order): Promise<void> {
-  const permit = { requestId: order.requestId, destination: order.destination, maxRaw: order.amountRaw };
+  const { world } = machine;
+  const { requestId, destination, amountRaw: maxRaw, withdrawal } = order;
+  const permit = { requestId, destination, maxRaw, ...(withdrawal && { withdrawal }) };
   const terminal = new Process(machine, "terminal", { actor: "owner", client: "terminal", permit });
-  await send(machine.world, terminal, order);
+  const { result, error } = await send(world, terminal, order);
   terminal.kill();
+  if (!withdrawal) return;
+  if (result) world.note("owner withdraws", requestId);
+  world.demand(!GRANT_REFUSALS.includes(error?.code ?? ""), "apart", `A withdrawal was refused with ${error?.code}`);
 }
 
 export async function answerWaiting(world: World): Promise<void> {
@@ -147,12 +153,14 @@ export async function actAsOwner(machine: Machine): Promise<void> {
   const unfinished = [...model.orders.values()].filter(isUnfinished);
   if (unfinished.length > 0 && random.chance(0.3)) return await cancel(machine, random.pick(unfinished));
   const roll = random.next();
-  if (roll < 0.25) return await changeGrant(world, inventGrant(world, 0.3), random.pick([0, 0, 2000]));
+  const agent = world.setting.named &&
+    random.pick([undefined, ...IDENTITIES.filter((name) => model.grant.hasAgent(name))]);
+  if (roll < 0.25) return await changeGrant(world, inventGrant(world, 0.3), random.pick([0, 0, 2000]), agent);
   if (roll < 0.35) return await forAWhile(world, setFrozen(world, true), () => setFrozen(world, false));
   if (roll < 0.45) {
     const revoking = changeGrant(world, { access: random.pick(["read-only", "receive"]), accessExpiresAt: null });
     return await forAWhile(world, revoking, () => changeGrant(world, { access: "spend", accessExpiresAt: null }));
   }
-  if (roll < 0.52) return await payAsOwner(machine);
+  if (roll < 0.52) return await payAsOwner(machine, random.chance(0.4) ? { withdrawal: true } : {});
   if (roll < 0.67) letTimePass(world, random.pick([31 * MINUTE_MS, 23 * HOUR_MS, DAY_MS - 20_000, 25 * HOUR_MS]));
 }

@@ -96,6 +96,7 @@ export class Process {
       `${this.name} ${answer.error?.message ?? ""}`,
     );
     world.demand(answer.error?.code !== "OPERATION_FAILED", "calls", `${what} failed in an unforeseen way`);
+    world.model.checkAnswer(this.principal, what, answer);
     return answer;
   }
 
@@ -135,7 +136,7 @@ export class Process {
 
   #afterCommit(): void {
     const world = this.#world;
-    world.model.afterCommit(this.principal.actor);
+    world.model.afterCommit(this.principal);
     if (this.#crashes("after") || !world.strikes(world.setting.diskFaultRate / 2)) return;
     world.note("fault: error from a commit that held", this.name);
     throw storageFailed();

@@ -3,8 +3,9 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Result } from "../../lib/tools/types.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
-import { type Agent, newOrder, send } from "./agent.ts";
-import { BUDGETS, INDEXES, KEYS, STRANGERS } from "./cast.ts";
+import { type Agent, newOrder, principalOf, send } from "./agent.ts";
+import { BUDGETS, IDENTITIES, INDEXES, KEYS, ownId, STRANGERS } from "./cast.ts";
+import { grantTo } from "./identities.ts";
 import { checkInvoices } from "./invoices.ts";
 import { type Order, pays } from "./model.ts";
 import { answerWaiting, cancel, changeGrant, isUnfinished, resume, sendAsOwner, setFrozen } from "./owner.ts";
@@ -12,6 +13,9 @@ import { type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
 
 const ATTEMPTS = 3;
+
+/** A fresh server of one agent, which does no work in the background. */
+type Auditor = Pick<Agent, "identity" | "process">;
 
 /** It refuses nothing, and its one window counts everything. */
 export const OPEN_GRANT: GrantChange = {
@@ -35,22 +39,31 @@ export async function reckon(machine: Machine, agents: Agent[]): Promise<void> {
   // A clock that was an hour ahead would take this grant for expired.
   const accessExpiresAt = world.setting.wrongClock ? world.time.now() + 55 * MINUTE_MS : null;
   await changeGrant(world, { ...OPEN_GRANT, accessExpiresAt });
+  const identities = IDENTITIES.slice(0, world.setting.named ? 3 : 1);
+  if (world.setting.named) { for (const name of identities) await grantTo(world, name, OPEN_GRANT); }
   // The first agent keeps whatever its process has come to believe.
   const [survivor] = agents as [Agent];
   for (const agent of agents) if (agent !== survivor) agent.stop();
   await world.rest();
   await survivor.process.call("limits_get");
   if (world.setting.wrongClock) await tryPace(world, survivor);
-  for (const order of world.model.orders.values()) await finish(machine, survivor, order);
+  for (const order of world.model.orders.values()) {
+    const agent = agents.find(({ identity }) => identity === order.agent)!;
+    await finish(machine, agent, order);
+    if (agent !== survivor) agent.stop();
+  }
   // A head that the node made up is put right by the next read.
   if (world.setting.perjury) await survivor.process.call("pool_get");
   await checkInvoices(world, survivor.process);
   for (const index of INDEXES) await useAccount(world, survivor, index);
   survivor.stop();
   await world.rest();
-  const auditor = new Process(machine, "auditor", { actor: "agent", client: "auditor" });
-  await compareWithLedger(world, auditor);
-  if (world.setting.wrongClock) await payTomorrow(world, auditor);
+  const auditors = identities.map((identity) => ({
+    identity,
+    process: new Process(machine, "auditor", principalOf(identity, "auditor")),
+  }));
+  await compareWithLedger(world, auditors);
+  if (world.setting.wrongClock) await payTomorrow(world, auditors.at(-1)!);
 }
 
 /** The owner is at hand to end a pause, and to approve what looks like a repeat. */
@@ -79,15 +92,21 @@ async function tryPace(world: World, { process }: Agent): Promise<void> {
 }
 
 /** Whatever a wrong clock dated, the whole of the tightest grant must be there a day after it was put right. */
-async function payTomorrow(world: World, process: Process): Promise<void> {
+async function payTomorrow(world: World, { process, identity }: Auditor): Promise<void> {
   world.time.originMs += DAY_MS + 10 * MINUTE_MS;
-  await changeGrant(world, {
+  const tightest: GrantChange = {
     access: "spend",
     accessExpiresAt: world.time.now() + 10 * MINUTE_MS,
     policy: { perRequest: null, rolling: [{ days: 1, amount: "1", unit: "RAW" }] },
     paymentsPerMinute: 1,
-  });
-  const { error } = await send(world, process, newOrder(world, "agent", { destination: STRANGERS[1]!, amountRaw: 1n }));
+  };
+  await changeGrant(world, tightest);
+  if (world.setting.named) await grantTo(world, identity, tightest);
+  const { error } = await send(
+    world,
+    process,
+    newOrder(world, "agent", { agent: identity, destination: STRANGERS[1]!, amountRaw: 1n }),
+  );
   const isEmpty = KEYS.every((key) => world.chain.balanceOf(key) === 0n);
   world.demand(!error || isEmpty, "unblocked", `A day after the clock was put right: ${error?.message}`);
 }
@@ -131,16 +150,40 @@ function hasReceivedAll(world: World, publicKey: Hex): boolean {
   return true;
 }
 
-async function compareWithLedger(world: World, process: Process): Promise<void> {
-  const { chain, model } = world;
-  const limits = (await process.call<Result<"limits_get">>("limits_get")).result!;
+async function compareWithLedger(world: World, auditors: Auditor[]): Promise<void> {
+  const { chain } = world;
+  const views = [];
+  for (const auditor of auditors) views.push(await compareJournal(world, auditor));
+  const { elsewhere } = views[0]!;
+  const published = views.flatMap((view) => view.published).filter(({ withdrawal }) => !withdrawal);
+  const totalOf = (orders: Order[]) => `${sum([...orders.map(({ amountRaw }) => amountRaw), ...elsewhere])}`;
+  for (const { process, identity } of auditors) {
+    const { rolling, pendingRaw } = (await process.call<Result<"limits_get">>("limits_get")).result!;
+    const [walletRaw, expectedRaw] = [rolling.at(-1)!.publishedRaw, totalOf(published)];
+    world.demand(walletRaw === expectedRaw, "settles", `${walletRaw} raw is counted, not ${expectedRaw}`);
+    world.demand(pendingRaw === "0", "settles", `${pendingRaw} raw is still held`);
+    if (!world.setting.named) continue;
+    const ownRaw = totalOf(published.filter(({ actor, agent }) => actor === "agent" && agent === identity));
+    const countedRaw = rolling[0]!.publishedRaw;
+    world.demand(countedRaw === ownRaw, "apart", `${countedRaw} raw is counted against ${identity}, not ${ownRaw}`);
+  }
+  const { accounts } = (await auditors[0]!.process.call<Result<"pool_get">>("pool_get")).result!;
+  for (const { index, balance, busy } of accounts) {
+    const agrees = balance.raw === `${chain.balanceOf(KEYS[index]!)}`;
+    world.demand(agrees && !busy, "settles", `Account ${index} is busy, or its balance is not the ledger's`);
+  }
+}
+
+/** Returns what one agent's journal shows as paid: its own payments, and the amounts that were sent elsewhere. */
+async function compareJournal(world: World, { process, identity }: Auditor) {
+  const { model } = world;
   const { items } = (await process.call<Result<"journal_list">>("journal_list", { limit: 100 })).result!;
-  const { accounts } = (await process.call<Result<"pool_get">>("pool_get")).result!;
-  const counted: bigint[] = [];
-  for (const order of model.orders.values()) {
+  const published: Order[] = [];
+  const elsewhere: bigint[] = [];
+  for (const order of model.orders.values().filter(({ agent }) => agent === identity)) {
     const { requestId } = order;
     const [paid, ...again] = model.paymentsOf(order);
-    const record = items.find(({ id }) => id === requestId);
+    const record = items.find(({ id }) => id === ownId(order));
     world.demand(again.length === 0 && (!paid || pays(paid.block, order)), "once", `${requestId} was paid wrongly`);
     // A payment that failed on a false word is asked after for a day.
     const isForgotten = record?.status === "failed" && world.time.now() - (order.deceivedAt ?? Infinity) > 23 * HOUR_MS;
@@ -159,7 +202,7 @@ async function compareWithLedger(world: World, process: Process): Promise<void> 
         `${requestId} was never paid`,
       );
     }
-    if (record?.status === "published") counted.push(order.amountRaw);
+    if (record?.status === "published") published.push(order);
   }
   for (const unknown of model.copies.unknownSends()) {
     const { hash, block } = unknown;
@@ -167,13 +210,7 @@ async function compareWithLedger(world: World, process: Process): Promise<void> 
     // A move inside the pool uses no allowance, and the pool may have changed since.
     const mayBeUncounted = KEYS.includes(block.receiverPublicKey) || model.copies.isHidden(unknown);
     world.demand(times === 1 || (times === 0 && mayBeUncounted), "found", `An unknown send is counted ${times} times`);
-    if (times > 0) counted.push(block.amount);
+    if (times > 0) elsewhere.push(block.amount);
   }
-  const { publishedRaw } = limits.rolling[0]!;
-  world.demand(publishedRaw === `${sum(counted)}`, "settles", `${publishedRaw} raw is counted, not ${sum(counted)}`);
-  world.demand(limits.pendingRaw === "0", "settles", `${limits.pendingRaw} raw is still held`);
-  for (const { index, balance, busy } of accounts) {
-    const agrees = balance.raw === `${chain.balanceOf(KEYS[index]!)}`;
-    world.demand(agrees && !busy, "settles", `Account ${index} is busy, or its balance is not the ledger's`);
-  }
+  return { published, elsewhere };
 }

@@ -13,11 +13,14 @@ export function drawSetting(random: Random) {
   const walk = random.chance(0.3)
     ? random.pick(["cap", "expiry", "pace", "asking", "budget", "pool", "gathering"])
     : undefined;
+  const named = random.chance(0.3) ? random.pick(["own", "own", "ceiling"]) : undefined;
   // Faults would cut most of a walk's chains of events short.
   const rate = (...rates: number[]) => random.pick(rates) / (walk ? 5 : 1);
   return {
     /** The run is a walk, with this one tight rule, instead of a storm. */
     walk,
+    /** There are several agents. A walk's tight rule is in their own grants, or in the wallet's. */
+    named,
     overNewYear,
     startsAt: overNewYear ? NEW_YEAR - random.between(1, 20_000) : SOME_DAY,
     maxSkewMs: random.pick([0, 0, 1500, 90_000]),
@@ -27,7 +30,7 @@ export function drawSetting(random: Random) {
     stallRate: random.pick([0.05, 0.3]),
     /** Payments are large, so that most need funds from several accounts. */
     gathers: random.chance(0.2),
-    invoices: !copy && random.chance(0.2),
+    invoices: !copy && !named && random.chance(0.3),
     /** The owner wants to be asked about every payment, and is at hand. */
     asks: random.chance(0.15),
     /** The node also tells the lies that no signature can expose. */

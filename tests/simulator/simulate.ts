@@ -5,13 +5,14 @@ import { writing } from "../../lib/vault/context.ts";
 import { newProfile, saveProfile, type Settings } from "../../lib/vault/db/profile_row.ts";
 import { setSharedPhrase } from "../../lib/vault/grant/pause.ts";
 import { Agent, STEP_RAW } from "./agent.ts";
-import { INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
+import { IDENTITIES, INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
+import { grantTo, remove } from "./identities.ts";
 import { createNetwork } from "./network.ts";
 import { actElsewhere, receiveElsewhere } from "./other_wallet.ts";
 import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf, resume, setFrozen } from "./owner.ts";
 import type { Machine } from "./process.ts";
 import { OPEN_GRANT, reckon } from "./reckoning.ts";
-import { playWalk, tightRule } from "./walk.ts";
+import { playWalk, tighten } from "./walk.ts";
 import { type Violation, World } from "./world.ts";
 
 export type Run = { violation?: Violation; totals: Map<string, number>; digest: string };
@@ -25,6 +26,7 @@ const TOOLS_USED = [
   "representative_change",
   "limits_get",
   "pool_get",
+  "journal_get",
   "journal_list",
   "invoice_create",
   "invoice_get",
@@ -61,10 +63,13 @@ async function playAtRandom(world: World, settings: Settings): Promise<void> {
   world.stormy = true;
   const play = setting.walk ? playWalk : playStorm;
   const original = play(world, settings);
-  const copy = setting.copy &&
-    await time.sleep(random.between(0, setting.walk ? 15_000 : 3000)).then(() => world.copy());
-  if (copy && setting.copy === "put back") await putBack(await original, copy);
-  const played = await Promise.all(copy ? [play(copy, settings), original] : [original]);
+  const playCopy = async () => {
+    await time.sleep(random.between(0, setting.walk ? 15_000 : 3000));
+    const copy = await world.copy();
+    if (setting.copy === "put back") await putBack(await original, copy);
+    return await play(copy, settings);
+  };
+  const played = await Promise.all(setting.copy ? [playCopy(), original] : [original]);
   const [kept, dropped] = setting.copy === "live" && random.chance(0.5) ? played.toReversed() : played;
   for (const agent of dropped?.agents ?? []) agent.stop();
   await reckon(kept!.machine, kept!.agents);
@@ -73,19 +78,24 @@ async function playAtRandom(world: World, settings: Settings): Promise<void> {
 async function playStorm(world: World, settings: Settings): Promise<Played> {
   const { clocks, random, setting, time } = world;
   const machine = { world, settings, fetch: createNetwork(world) };
-  const names = ["A", "B", "C"].slice(0, random.between(1, setting.copy ? 2 : 3));
-  const agents = names.map((name, n) => new Agent(machine, name, n === 0));
+  const agents = setting.named
+    ? IDENTITIES.map((name) => new Agent(machine, name, true, name))
+    : ["A", "B", "C"].slice(0, random.between(1, setting.copy ? 2 : 3)).map((name, n) =>
+      new Agent(machine, name, n === 0)
+    );
   const repeat = async (times: number, act: () => unknown) => {
     for (let done = 0; done < times; done++) {
       await time.sleep(random.between(0, random.pick([50, 1000, 4000])));
       await act();
     }
   };
+  const addOrRemove = () =>
+    world.model.grant.hasAgent("ann") ? remove(world, "ann") : grantTo(world, "ann", OPEN_GRANT);
   const attend = () => resume(world, random.pick([0, 1000])).then(() => answerWaiting(world));
   await Promise.all([
     // Two at a time for some, so that calls also meet inside one process.
     ...[...agents, random.pick(agents)].map((agent) => repeat(random.between(2, 4), () => agent.act())),
-    repeat(random.between(0, 6), () => actAsOwner(machine)),
+    repeat(random.between(0, 6), () => setting.named && random.chance(0.15) ? addOrRemove() : actAsOwner(machine)),
     repeat(setting.asks ? 12 : setting.copy || setting.otherWallet ? 6 : 0, attend),
     repeat(world.isCopy ? 0 : setting.otherWallet, () => actElsewhere(world)),
     repeat(setting.wrongClock ? random.between(2, 6) : 0, () => clocks.jump()),
@@ -128,9 +138,12 @@ async function setUp(world: World): Promise<Settings> {
   await world.database.transact((sql) => saveProfile(sql, { ...profile, settings }));
   await writing(ownerOf(world), (tx) => adoptWallet(tx, WALLET, SEED));
   await setSharedPhrase(ownerOf(world), world.setting.sharedPhrase);
-  const { walk } = world.setting;
-  if (walk) { for (const change of [OPEN_GRANT, tightRule(world, walk)]) await changeGrant(world, change); }
-  else await grantForStorm(world);
+  const { named, walk } = world.setting;
+  await (walk ? changeGrant(world, OPEN_GRANT) : grantForStorm(world));
+  for (const agent of named ? IDENTITIES : []) {
+    await grantTo(world, agent, { ...OPEN_GRANT, ...(!walk && inventGrant(world, 0.6)) });
+  }
+  if (walk) await tighten(world);
   return settings;
 }
 

@@ -13,7 +13,14 @@ import { World } from "./world.ts";
 import { isPublish } from "../support/test_node.ts";
 
 const AGENT = { actor: "agent", client: "story" };
-const PLAIN_SETTING = { walk: "gathering", maxSkewMs: 0, perjury: false, keepsMark: false, sharedPhrase: true };
+const PLAIN_SETTING = {
+  walk: "gathering",
+  named: undefined,
+  maxSkewMs: 0,
+  perjury: false,
+  keepsMark: false,
+  sharedPhrase: true,
+};
 const never = () => new Promise(() => {});
 
 /** One server on virtual time, with no fault but those that the story sets in `node.intercept`. */

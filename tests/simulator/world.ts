@@ -30,6 +30,8 @@ export type Rule =
   | "found"
   /** Agents are paused when they should be, and only then. */
   | "pause"
+  /** No agent is shown the payments of another, or has them counted against it, and none holds up a withdrawal. */
+  | "apart"
   /** A clock that has been put right blocks nothing. */
   | "unblocked";
 export type Violation = { rule: Rule; message: string };
