@@ -50,7 +50,7 @@ export class GrantModel {
       const budget = inFull(agent ?? "default", name);
       // What was spent of the balance that the owner was reading comes out of the new one.
       const spentRaw = [...model.orders.values()]
-        .filter((order) => budgetOf(order) === budget && order.status === "published")
+        .filter((order) => budgetOf(order) === budget && order.status === "published" && !order.deceivedAt)
         .filter((order) => model.paymentsOf(order).some(({ sequence }) => sequence > reading.since))
         .reduce((totalRaw, order) => totalRaw + order.amountRaw, 0n);
       const shownRaw = toRaw(reading.budgets[name]?.from ?? null);
