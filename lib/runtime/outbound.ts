@@ -25,7 +25,7 @@ export function createOutbound(url: string): Outbound {
   const open = new Set<number>();
   let running: Running | undefined;
   let idle: ReturnType<typeof setTimeout> | undefined;
-  let requests = 0;
+  let [requests, isDisposed] = [0, false];
   const stop = () => (clearTimeout(idle), running?.stop());
 
   async function fetch(request: Request): Promise<Response> {
@@ -33,6 +33,7 @@ export function createOutbound(url: string): Outbound {
     if (new URL(url).origin !== origin) throw new Error("An outbound Worker serves one origin");
     const body = request.body && await request.bytes();
     signal.throwIfAborted();
+    if (isDisposed) throw new AttoError("SESSION_CLOSED", "The request was not made, because its caller has stopped.");
     const { worker } = running ??= startWorker(origin, () => running = undefined);
     const id = ++requests;
     clearTimeout(idle);
@@ -66,7 +67,7 @@ export function createOutbound(url: string): Outbound {
     return new Response(chunks, head);
   }
 
-  return { fetch, [Symbol.dispose]: stop };
+  return { fetch, [Symbol.dispose]: () => (isDisposed = true, stop()) };
 }
 
 function startWorker(origin: string, onEnd: () => void): Running {

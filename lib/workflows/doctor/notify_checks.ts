@@ -10,9 +10,10 @@ export function notifyChecks({ destinations, noDesktop }: NotifyFacts): Check[] 
 }
 
 function checkDestination(destination: NotifyFacts["destinations"][number]): Finding {
-  const { id, buttons, queued, deliveredAt, failure, listenFailure } = destination;
+  const { id, kind, buttons, queued, deliveredAt, failure, listenFailure } = destination;
   const evidence = { queued, ...deliveredAt && { deliveredAt } };
-  const retest = byRunning(["notify", "test", id], "Deliveries are retried. The owner can try one now:");
+  const headless = kind === "desktop" ? ["On a machine with no screen, `notify remove desktop` ends the tries."] : [];
+  const retest = byRunning(["notify", "test", id], ...headless, "Deliveries are retried. The owner can try one now:");
   if (failure) return warn("NOTIFY_FAILING", `The latest delivery failed. ${failure}`, retest, evidence);
   const addAgain = byRunning(["notify", "add", "ntfy", "URL", "--buttons"], `Remove ${id}, and add it again:`);
   if (buttons === "lapsed") {
