@@ -4,6 +4,7 @@ groups: [
   network,
   history,
   payments,
+  spending,
   receiving,
   invoices,
   limits,
@@ -84,6 +85,6 @@ prompts:
       period: { description: "Which days, such as today or last week", default: the last 7 days }
     template: |-
       Review my Atto wallet's spending over this period: {{period}}
-      Read every page of journal_list for those dates, and total the published payments by recipient and by budget.
-      List unfinished and failed payments apart. Find what remains in limits_get, and refusals in audit_list if you have it.
+      Call spending_summary for those dates, by payee and by budget.
+      List unfinished and failed payments from journal_list apart. Find what remains in limits_get, and refusals in audit_list if you have it.
       Change nothing.

@@ -42,6 +42,7 @@ import { findBlock } from "./journal/blocks.ts";
 import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure } from "./journal/publish_failures.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
+import { GROUPINGS, summarize } from "./journal/summary.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advanceIntent, describeIntent, INTENTS, noteOwnFailure, releaseOwnBlock } from "./rpc/intents.ts";
@@ -194,6 +195,12 @@ export const AGENT_FUNCTIONS = {
       }),
     ],
     listRecords,
+    anyPermit,
+  ),
+  summarize: reads(
+    "read-only",
+    () => [z.strictObject({ sinceMs: z.int(), beforeMs: z.int(), by: z.enum(GROUPINGS) }).partial()],
+    summarize,
     anyPermit,
   ),
   listReceipts: reads(

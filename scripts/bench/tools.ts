@@ -61,6 +61,7 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
     history_list: { order: "newest" },
     pool_get: {},
     journal_list: {},
+    spending_summary: {},
     journal_get: { requestId },
     receive: async () => ({ hash: await pending() }),
     receive_all: () => pending().then(() => ({})),

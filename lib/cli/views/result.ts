@@ -4,12 +4,19 @@ import type { Output } from "../command.ts";
 import { chainViews } from "./chain.ts";
 import { paymentViews } from "./payments.ts";
 import { recordViews } from "./records.ts";
+import { spendingViews } from "./spending.ts";
 import type { View, Views } from "./values.ts";
 import { walletViews } from "./wallet.ts";
 
 /** Doctor, the status and the watches have commands that show their results. Any other tool without a view is a type error. */
 type Viewed = Exclude<ToolName, "doctor" | "wallet_status" | `watch_${string}`>;
-const VIEWS: Views = { ...walletViews, ...chainViews, ...paymentViews, ...recordViews } satisfies Record<
+const VIEWS: Views = {
+  ...walletViews,
+  ...chainViews,
+  ...paymentViews,
+  ...recordViews,
+  ...spendingViews,
+} satisfies Record<
   Viewed,
   unknown
 >;

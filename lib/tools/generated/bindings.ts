@@ -23,6 +23,7 @@ export const BINDINGS: { [Name in ToolName]: () => Promise<Handler<Name>> } = {
   pool_get: async () => (await import("../handlers/payments.ts")).poolGet,
   journal_list: async () => (await import("../handlers/payments.ts")).journalList,
   journal_get: async () => (await import("../handlers/payments.ts")).journalGet,
+  spending_summary: async () => (await import("../handlers/spending.ts")).spendingSummary,
   receivables_list: async () => (await import("../handlers/receiving.ts")).receivablesList,
   receive: async () => (await import("../handlers/receiving.ts")).receive,
   receive_all: async () => (await import("../handlers/receiving.ts")).receiveAll,

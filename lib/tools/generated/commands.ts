@@ -249,6 +249,18 @@ export const COMMANDS: Command[] = [{
   inputs: [{ name: "requestId", flag: "request-id", kind: "string", required: true }],
   example: "atto-mcp journal show rent-march",
 }, {
+  tool: "spending_summary",
+  words: ["spending"],
+  title: "Total the spending",
+  description: "Total the confirmed payments of a period, by default the last 30 days. The largest groups come first.",
+  arguments: [],
+  inputs: [{ name: "since", flag: "since", kind: "string", description: "ISO date or instant" }, {
+    name: "until",
+    flag: "until",
+    kind: "string",
+  }, { name: "by", flag: "by", kind: "string", choices: ["payee", "day", "budget", "agent"], default: "payee" }],
+  example: "atto-mcp spending --since 2027-01-01 --by budget",
+}, {
   tool: "receivables_list",
   words: ["receivables"],
   title: "List pending payments",

@@ -215,6 +215,12 @@ export type PoolAccount = {
   workReady: boolean;
   busy: boolean;
 };
+export type SpendingGroup = {
+  /** An address, a UTC date, a budget or an agent. Null for payments that have none */
+  key: string | null;
+  count: number;
+  total: Amount;
+};
 export type Receivable = {
   network: Network;
   hash: Hash;
@@ -534,6 +540,12 @@ export type Inputs = {
     brief?: boolean;
   };
   journal_get: { requestId: Id };
+  spending_summary: {
+    /** ISO date or instant */
+    since?: string;
+    until?: string;
+    by: "payee" | "day" | "budget" | "agent";
+  };
   receivables_list: { index?: Index; addresses?: Addrs; minAmountRaw: Dec; limit: Limit; timeoutMs?: TimeoutMs };
   receive: { index: Index; hash: Hash; representative?: Addr };
   receive_all: { index: Index; limit: Limit; timeoutMs?: TimeoutMs; representative?: Addr };
@@ -677,6 +689,14 @@ export type Results = {
   };
   journal_list: { items: (JournalRecord)[]; spent: Amount; nextCursor?: Cursor };
   journal_get: { record: JournalRecord };
+  spending_summary: {
+    since: number;
+    count: number;
+    total: Amount;
+    groups: (SpendingGroup)[];
+    /** Groups past the first 1,000, which the total includes */
+    unlistedGroups?: number;
+  };
   receivables_list: { items: (Receivable)[]; timedOut: boolean; limitReached?: true };
   receive: Received;
   receive_all: { results: (Received)[]; timedOut: boolean; limitReached?: true; error?: Err };

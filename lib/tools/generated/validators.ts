@@ -105,6 +105,12 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       brief: z.boolean().optional(),
     }),
   journal_get: () => z.strictObject({ requestId: z.string().min(1).max(128) }),
+  spending_summary: () =>
+    z.strictObject({
+      since: z.string().min(1).max(40).optional(),
+      until: z.string().min(1).max(40).optional(),
+      by: z.enum(["payee", "day", "budget", "agent"]).default("payee"),
+    }),
   receivables_list: () =>
     z.strictObject({
       index: z.int().min(0).max(2147483647).optional(),

@@ -230,6 +230,16 @@ ALTER TABLE invoices ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
 ALTER TABLE checkpoints ADD COLUMN agent TEXT NOT NULL DEFAULT 'default';
 CREATE INDEX receipts_agent ON receipts (agent, seq) WHERE agent IS NOT NULL;
 
+-- Totals of spending are read from these alone.
+CREATE INDEX payments_by_time ON payments (
+  network, created_at, budget, iif(details ->> 'actor' = 'owner', '(owner)', agent),
+  CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER), CAST(substr(amount_raw, -9) AS INTEGER), status
+) WHERE status = 'published';
+CREATE INDEX payments_by_payee ON payments (
+  network, destination, created_at, budget, iif(details ->> 'actor' = 'owner', '(owner)', agent),
+  CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER), CAST(substr(amount_raw, -9) AS INTEGER), status
+) WHERE status = 'published';
+
 -- A scope is a network, for the wallet's totals, or a network and an agent. All that was spent so far was the default's.
 ALTER TABLE spending RENAME COLUMN network TO scope;
 INSERT INTO spending SELECT scope || ' default', at, whole, rest FROM spending;

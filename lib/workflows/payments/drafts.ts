@@ -62,7 +62,8 @@ export class Drafts {
   }
 
   #redraft(): void {
-    const wanted = new Set<Hex>();
+    // Whatever an account signs next needs the work for where it stands.
+    const wanted = new Set([...this.#positions.values()].map(workTarget).filter((target) => this.#drafted.has(target)));
     const now = this.nodeNow();
     const forecasts = [...this.#forecasts.values()];
     const queue = (["own", "later"] as const)

@@ -1,0 +1,29 @@
+title: Totals
+
+tools:
+  spending_summary:
+    title: Total the spending
+    description: Total the confirmed payments of a period, by default the last 30 days. The largest groups come first.
+    hints: [readOnly, idempotent]
+    access: read-only
+    capabilities: [vault]
+    handler: spending#spendingSummary
+    names: cached
+    sets: [core]
+    input:
+      since?: string(1..40) -- ISO date or instant
+      until?: string(1..40)
+      by: enum(payee, day, budget, agent) = payee
+    result:
+      since: integer
+      count: integer
+      total: Amount
+      groups: SpendingGroup[]
+      unlistedGroups?: integer -- Groups past the first 1,000, which the total includes
+    command: { words: spending, example: --since 2027-01-01 --by budget }
+
+types:
+  SpendingGroup:
+    key: string | null -- An address, a UTC date, a budget or an agent. Null for payments that have none
+    count: integer
+    total: Amount
