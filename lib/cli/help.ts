@@ -10,7 +10,7 @@ const WIDTH = 100;
 const SECTIONS: Record<string, string[]> = {
   "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve"],
   Wallet: ["wallet", "address", "profiles"],
-  Paying: ["send", "preview", "journal", "pool", "labels", "quote", "terms"],
+  Paying: ["send", "withdraw", "preview", "journal", "pool", "labels", "quote", "terms"],
   Receiving: ["receivables", "receive", "receive-all", "invoice"],
   "The owner's controls": [
     "limits",

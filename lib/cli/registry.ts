@@ -33,6 +33,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["serve"], () => import("./commands/serve.ts")],
   [["demo"], () => import("./commands/demo.ts")],
   [["send"], () => import("./commands/send.ts")],
+  [["withdraw"], () => import("./commands/withdraw.ts")],
   [["call", "operations"], () => import("./commands/call.ts")],
   [["watch"], () => import("./commands/watch.ts")],
   [["wallet receive"], () => import("./commands/receive.ts")],

@@ -5,6 +5,9 @@ export const DEFAULT_AGENT = "default";
 /** The identity of the service's background work. It can at most receive, and no agent can have this name. */
 export const BACKGROUND = "(background)";
 
+/** Starts the request ID of each payment of the owner's withdrawals, and of no other. */
+export const WITHDRAWAL_PREFIX = "owner-withdrawal/";
+
 /** The payment that the owner has seen and confirmed. */
 export type PaymentPermit = { requestId: string; destination: string; maxRaw: bigint; withdrawal?: true };
 
@@ -17,7 +20,7 @@ export type Permit =
   | { intent: "cancel"; requestId: string }
   | { intent: "represent"; index: number; representative: string }
   /** Without an index it covers every account of the wallet, and forwarding what invoices were paid. */
-  | { intent: "receive"; index?: number; representative?: string }
+  | { intent: "receive"; index?: number; representative?: string; withdrawal?: true }
   | { intent: "invoice"; id: string; amountRaw?: bigint };
 
 /** Who makes one vault call. The vault fixes all of it but `client`, which is the MCP client's own claim. */
@@ -30,4 +33,6 @@ export type Principal = Readonly<{
   budget?: string;
   /** An owner's rights cover no other payment. */
   permit?: PaymentPermit;
+  /** The owner is collecting funds for a withdrawal, which a freeze does not stop. */
+  collecting?: true;
 }>;

@@ -12,6 +12,7 @@ import { readAccounts } from "../workflows/read_accounts.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 import type { Host, WorkflowOptions } from "../workflows/options.ts";
 import { countPayments } from "../workflows/receiving/check.ts";
+import type { Collection } from "../workflows/receiving/collect_funds.ts";
 import { createWorkflows } from "../workflows/workflows.ts";
 import { type Caller, type Remote, remote } from "./rpc.ts";
 
@@ -36,6 +37,7 @@ export type SandboxApi = ReturnType<typeof createSandboxApi>;
 
 /** Lets background work tell the vault that it has stopped, so that another process takes over at once. */
 const WIND_DOWN_MS = 25;
+const collecting = () => import("../workflows/receiving/collect_funds.ts");
 const QUIET_CALL = { progress() {}, attachImage() {} };
 
 /** What the vault's process can ask of a sandbox. */
@@ -78,6 +80,10 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
         publicKeys,
         workflows.closed,
       ),
+    findFunds: async (publicKeys: Hex[]) =>
+      await (await collecting()).findFunds(workflows.signer.reader, publicKeys, workflows.closed),
+    collectFunds: async (collection: Collection) =>
+      await (await collecting()).collectFunds(workflows.signer, collection, workflows.closed),
     /** Shows the vault how these accounts stand. */
     readAccounts: async (indexes: number[]) =>
       await readAccounts(

@@ -43,6 +43,7 @@ export type { DestinationFacts, Ntfy, Target } from "./db/destination_rows.ts";
 export type { Press } from "./notify/buttons.ts";
 export type { Concern } from "./notify/concerns.ts";
 export type { OpenVault } from "./profile/open_vault.ts";
+export type { WalletAccount, Withdrawal, WithdrawalNote } from "./profile/withdrawal.ts";
 export type { BlockNote, DerivedAccount } from "./profile/statement.ts";
 
 /** A function whose module is loaded at its first call, so that `freeze` starts quickly. */
@@ -103,6 +104,8 @@ export const readPayee = read(() => import("./accounts/payees.ts"), (of) => of.r
 export const ownAddresses = read(() => import("./accounts/payees.ts"), (of) => of.ownAddresses);
 export const completeId = read(payments, (of) => of.completeId);
 export const findPayment = read(payments, (of) => of.findOwnPayment);
+export const listWithdrawals = read(() => import("./profile/withdrawal.ts"), (of) => of.listWithdrawals);
+export const listWalletAccounts = read(() => import("./profile/withdrawal.ts"), (of) => of.listWalletAccounts);
 export const requestCancel = lazy(controls, (of) => of.requestCancel);
 
 // Agents.

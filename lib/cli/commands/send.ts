@@ -71,9 +71,7 @@ async function send(context: Context): Promise<Output> {
   remark(`Request ID: ${quotedId(requestId)}`);
   using _permit = context.isTerminal ? await context.permit(await confirmed(context, order)) : null;
   context.ifAbandoned = withAdvice(cancelled(), requestId, "unknown");
-  const session = await context.session();
-  // Once the sandbox has ended nothing more can be signed, so the journal's answer is final.
-  untilAborted(context.signal).then(() => pause(systemClock, GRACE_MS, session.ended)).then(session.terminate);
+  const session = await stopSandboxAtInterrupt(context);
   try {
     const pay = () => context.call("send", order, { ownAdvice: true });
     return outputOf("send", await retrying(context, pay, session.ended));
@@ -81,6 +79,13 @@ async function send(context: Context): Promise<Output> {
     await session.terminate();
     throw await explained(context, context.signal.aborted ? cancelled() : error, requestId);
   }
+}
+
+/** Once the sandbox has ended nothing more can be signed, so the journal's answer is final. */
+export async function stopSandboxAtInterrupt(context: Context) {
+  const session = await context.session();
+  untilAborted(context.signal).then(() => pause(systemClock, GRACE_MS, session.ended)).then(session.terminate);
+  return session;
 }
 
 /** Shows the owner the payment, and returns the permit for the one that they confirmed. */
@@ -97,7 +102,7 @@ async function confirmed(context: Context, order: Order): Promise<Permit> {
   return { intent: "pay", requestId, index, budget, destination, maxRaw: BigInt(amount.raw) };
 }
 
-function retrying<T>(context: Context, attempt: () => Promise<T>, ended: AbortSignal): Promise<T> {
+export function retrying<T>(context: Context, attempt: () => Promise<T>, ended: AbortSignal): Promise<T> {
   return withRetries(attempt, { clock: systemClock, signal: AbortSignal.any([context.signal, ended]), say: remark });
 }
 

@@ -72,10 +72,10 @@ function ofFlag<T>(name: string, parse: () => T): T {
   }
 }
 
-function parseUnit(text: string): Unit {
+export function parseUnit(text: string): Unit {
   const unit = text.trim().toUpperCase();
   if (unit === "ATTO" || unit === "RAW") return unit;
-  throw usageError("It is ATTO or RAW.");
+  throw usageError("The unit is ATTO or RAW.");
 }
 
 function parseBudgets(texts: string[], unit?: Unit): Record<string, string | null> {

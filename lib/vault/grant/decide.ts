@@ -63,7 +63,10 @@ function overLimit(cause: string, details?: Record<string, unknown>): AttoError 
 
 /** Rules for a preview, for each signature, and each time a block is offered again. */
 export async function decide(tx: Tx, action: Action, unfinished: Reservation[] = []): Promise<Verdict> {
-  if (action.kind === "payment" && action.withdrawal && action.actor === "owner") {
+  const isWithdrawal = action.kind === "payment"
+    ? action.withdrawal
+    : action.kind === "receive" && tx.principal.collecting;
+  if (isWithdrawal && action.actor === "owner") {
     return { windows: [], decision: "allow", rule: "withdrawal" };
   }
   const others = unfinished.filter(({ requestId }) => action.kind !== "payment" || requestId !== action.requestId);

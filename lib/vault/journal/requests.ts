@@ -1,5 +1,5 @@
 import { AttoError } from "../../core/errors.ts";
-import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { DEFAULT_AGENT, WITHDRAWAL_PREFIX } from "../../core/principal.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import type { Network } from "../../protocol/network.ts";
 import { requireAddress } from "../accounts/addresses.ts";
@@ -67,6 +67,11 @@ export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promi
   if (!requestId.isWellFormed() || !/^[^\0]{1,200}$/.test(requestId)) {
     const details = { fields: ["requestId"] };
     throw new AttoError("INVALID_INPUT", "requestId must be well-formed text with no NUL character.", { details });
+  }
+  if (requestId.startsWith(WITHDRAWAL_PREFIX) && !tx.principal.permit?.withdrawal) {
+    const message =
+      `A requestId that starts with "${WITHDRAWAL_PREFIX}" is only for the owner's \`atto-mcp withdraw\`.`;
+    throw new AttoError("INVALID_INPUT", message, { details: { fields: ["requestId"] } });
   }
   const pinned = await matchBinding(tx, requestId, payee);
   if (pinned) return pinned;

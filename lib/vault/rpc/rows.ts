@@ -96,7 +96,11 @@ export async function runRow(
   const principal: Principal = Object.freeze({
     ...call.principal,
     ...(client !== undefined && { client: plainText(client).slice(0, 100) }),
-    ...(permit && row.permitted?.(permit, ...args) && { actor: "owner", ...(permit.intent === "pay" && { permit }) }),
+    ...(permit && row.permitted?.(permit, ...args) && {
+      actor: "owner",
+      ...(permit.intent === "pay" && { permit }),
+      ...(permit.intent === "receive" && permit.withdrawal && { collecting: true }),
+    }),
   });
   const needed = typeof row.needs === "function" ? row.needs(sandbox, ...args) : row.needs;
   const admit = needed === "read-only" ? ADMIT_ANYONE : (tx: Tx) => requireAccess(tx, needed);

@@ -48,6 +48,9 @@ export async function resumePayment(
     await failPayment(state, payment);
     return { next: "again" };
   }
+  if (payment.withdrawal && !state.principal.permit?.withdrawal) {
+    throw new AttoError("LOCAL_APPROVAL_REQUIRED", "Only the owner can finish a withdrawal: `atto-mcp withdraw`.");
+  }
   const answer = (await findApproval(state, payment.requestId))?.status;
   if (answer === "rejected" && !payment.hash) {
     await failPayment(state, payment, "rejected");
