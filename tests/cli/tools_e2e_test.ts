@@ -29,6 +29,7 @@ Deno.test("results read well, and others' text stays text", async () => {
   const { hash } = await shows("send", { ...order, requestId: "first" }, payee);
   await shows("send", { ...order, requestId: "second" }, payee);
   await shows("journal_get", { requestId: "first" }, /a\\u\{1b\}\[2Jb/);
+  await shows("spending_summary", {}, /2.5 ATTO in 2 payments/);
   await shows("journal_list", { limit: 1 }, /\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC[^]*--cursor=/);
   await shows("balances_get", { addresses: [addressAt(0), to] }, /Total\S* +\S*97.500000001 ATTO/);
   await shows("history_list", {}, /-1.25 ATTO +98.750000001 ATTO/);

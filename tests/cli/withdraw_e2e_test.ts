@@ -69,7 +69,7 @@ test("a withdrawal that is interrupted, and then killed, pays only the rest when
   const line = wallet.server("withdraw", to, "90");
   // The node takes each block, but never answers for the one that makes up this total.
   const stallAt = (amount) =>
-    wallet.node.intercept = async (request, pass) => {
+    wallet.node.intercept = async (_request, pass) => {
       const response = await pass();
       if (await total(wallet, to) < atto(amount)) return response;
       await response.body?.cancel();

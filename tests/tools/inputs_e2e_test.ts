@@ -33,6 +33,7 @@ const TOOLS = {
   pool_get: ["RIO", {}],
   journal_list: ["RI", {}],
   journal_get: ["RI", { requestId: "a" }],
+  spending_summary: ["RI", {}],
   limits_get: ["RIO", {}],
   limits_propose: ["D", { policy: caps(1, 2) }],
   labels_set: ["DI", { address: ADDRESS, label: "Shop" }],
