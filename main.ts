@@ -28,8 +28,8 @@ function serverFlags(args: string[]) {
 
 async function main(args: string[]): Promise<number> {
   if (args[0] === "--supervisor") {
-    const { supervise, OUTBOUND } = await import("./lib/runtime/supervisor_process.ts");
-    return await supervise(args[1] === "outbound" ? OUTBOUND : undefined);
+    const { supervise, ENTRIES } = await import("./lib/runtime/supervisor_process.ts");
+    return await supervise(ENTRIES.get(args[1]));
   }
   bypassProxyForLoopback();
   const flags = serverFlags(args);

@@ -1,3 +1,4 @@
 // The library, for Deno in a checkout. The installed package exports lib/library/generated/, which is built from it.
 
 export * from "./lib/library/wallet.ts";
+export * from "./lib/library/x402.ts";

@@ -1,22 +1,34 @@
 // Builds the JavaScript and types that the npm package exports. With --check, fails if they are stale.
 // They are committed, so that an install from a git URL needs no build step and runs no script.
 
-import { build, stop } from "esbuild";
+import { build, type Plugin, stop } from "esbuild";
 import { join } from "node:path";
 import { ROOT } from "./bundle.ts";
 import { execute, scratchFolder } from "./release/execute.ts";
 
-const SOURCE = "lib/library/wallet.ts";
+/** The files in lib/library that package.json exports. */
+const ENTRIES = ["wallet", "x402"];
 const OUTPUT = "lib/library/generated";
-const HEADER = `// deno-fmt-ignore-file
+const header = (source: string) =>
+  `// deno-fmt-ignore-file
 // deno-lint-ignore-file
-// Generated from ${SOURCE} by scripts/build_library.ts. Do not edit.
+// Generated from ${source} by scripts/build_library.ts. Do not edit.
 `;
 
-async function script(): Promise<string> {
+/** A module of which nothing is used is left out whole, so that a change to it does not make the output stale. */
+const DROP_UNUSED_MODULES: Plugin = {
+  name: "drop-unused-modules",
+  setup: ({ onResolve }) =>
+    onResolve(
+      { filter: /^\..*\.ts$/ },
+      ({ resolveDir, path }) => ({ path: join(resolveDir, path), sideEffects: false }),
+    ),
+};
+
+async function script(source: string): Promise<string> {
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: [SOURCE],
+    entryPoints: [source],
     outdir: OUTPUT,
     bundle: true,
     write: false,
@@ -24,6 +36,7 @@ async function script(): Promise<string> {
     platform: "node",
     target: "node20",
     packages: "external",
+    plugins: [DROP_UNUSED_MODULES],
     // It finds the package by its own path.
     external: ["./bin/launch.js"],
   });
@@ -32,21 +45,24 @@ async function script(): Promise<string> {
 }
 
 /** The tools' types are imported from where the manifests generate them, so a new tool does not make this stale. */
-async function types(): Promise<string> {
+async function types(source: string): Promise<string> {
   using scratch = scratchFolder();
-  await execute(Deno.execPath(), ["transpile", "-q", "--declaration", "--outdir", scratch.path, SOURCE], { cwd: ROOT });
-  const declared = Deno.readTextFileSync(join(scratch.path, SOURCE.replace(/ts$/, "d.ts")));
+  await execute(Deno.execPath(), ["transpile", "-q", "--declaration", "--outdir", scratch.path, source], { cwd: ROOT });
+  const declared = Deno.readTextFileSync(join(scratch.path, source.replace(/ts$/, "d.ts")));
   // Deno names this machine's path in a directive, and the output lies one folder below the source.
   const portable = declared.replace(/^\/\/\/ <amd-module .*\n/m, "").replaceAll(' from "../', ' from "../../');
   return `/// <reference lib="esnext.disposable" />\n${portable}`;
 }
 
-for (const [name, text] of [["wallet.js", await script()], ["wallet.d.ts", await types()]] as const) {
-  const path = join(ROOT, OUTPUT, name);
-  if (!Deno.args.includes("--check")) {
-    Deno.writeTextFileSync(path, HEADER + text);
-  } else if (Deno.readTextFileSync(path) !== HEADER + text) {
-    console.error(`${OUTPUT}/${name} is stale. Run: deno task generate`);
-    Deno.exit(1);
+for (const entry of ENTRIES) {
+  const source = `lib/library/${entry}.ts`;
+  for (const [name, text] of [[`${entry}.js`, await script(source)], [`${entry}.d.ts`, await types(source)]] as const) {
+    const path = join(ROOT, OUTPUT, name);
+    if (!Deno.args.includes("--check")) {
+      Deno.writeTextFileSync(path, header(source) + text);
+    } else if (Deno.readTextFileSync(path) !== header(source) + text) {
+      console.error(`${OUTPUT}/${name} is stale. Run: deno task generate`);
+      Deno.exit(1);
+    }
   }
 }

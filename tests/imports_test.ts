@@ -23,7 +23,7 @@ const LAYERS = [
 
 /** Likewise inside the vault. */
 const VAULT_LAYERS =
-  "db keys context.ts audit grant accounts journal invoices signing legacy backup profile notify rpc agent_api.ts owner_api.ts"
+  "db keys context.ts audit grant accounts journal invoices sales signing legacy backup profile notify rpc agent_api.ts owner_api.ts"
     .split(" ").map((name) => [name]);
 
 const FILES = readdirSync(LIB, { recursive: true }).map((name) => name.replaceAll("\\", "/")).filter((name) =>

@@ -10,8 +10,8 @@ const WIDTH = 100;
 const SECTIONS: Record<string, string[]> = {
   "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve"],
   Wallet: ["wallet", "address", "profiles"],
-  Paying: ["send", "withdraw", "preview", "journal", "pool", "labels", "quote", "terms"],
-  Receiving: ["receivables", "receive", "receive-all", "invoice"],
+  Paying: ["send", "withdraw", "preview", "journal", "spending", "pool", "labels", "quote", "terms"],
+  Receiving: ["receivables", "receive", "receive-all", "invoice", "facilitator"],
   "The owner's controls": [
     "limits",
     "agents",

@@ -31,6 +31,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["dashboard"], () => import("./commands/dashboard.ts")],
   [["connect", "disconnect"], () => import("./commands/connect.ts")],
   [["serve"], () => import("./commands/serve.ts")],
+  [["facilitator"], () => import("./commands/facilitator.ts")],
   [["demo"], () => import("./commands/demo.ts")],
   [["send"], () => import("./commands/send.ts")],
   [["withdraw"], () => import("./commands/withdraw.ts")],

@@ -5,7 +5,11 @@ import { readFrames, toFrame } from "./frames.ts";
 import type { Order, Report } from "./supervisor.ts";
 
 const SANDBOX = new URL("./sandbox_worker.ts", import.meta.url);
-export const OUTBOUND = new URL("./outbound_worker.ts", import.meta.url);
+/** The Workers that are not an agent's sandbox, by the word that follows `--supervisor`. */
+export const ENTRIES = new Map<string | undefined, URL>([
+  ["outbound", new URL("./outbound_worker.ts", import.meta.url)],
+  ["facilitator", new URL("./facilitator_worker.ts", import.meta.url)],
+]);
 
 /** Runs until the vault's process closes the pipe or dies. */
 export async function supervise(entry = SANDBOX): Promise<never> {

@@ -32,7 +32,7 @@ export function resolveAddress({ listen = DEFAULT_LISTEN, allowHosts = [], ...op
   const isLoopback = LOOPBACK_NAMES.includes(hostname) || isIP(hostname) === 4 && hostname.startsWith("127.");
   if (!isLoopback && !tls && !options.trustedNetwork) {
     throw invalid(
-      "Tokens would cross the network in the clear. Give --tls-cert and --tls-key, or pass --trusted-network if a " +
+      "Tokens and payments would cross the network in the clear. Give --tls-cert and --tls-key, or pass --trusted-network if a " +
         "TLS proxy or a private network protects this port.",
     );
   }

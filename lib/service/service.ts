@@ -13,6 +13,7 @@ import type { ToolSet } from "../tools/tool_sets.ts";
 import { currentProfile, type Vault } from "../vault/owner_api.ts";
 import type { Address } from "./address.ts";
 import { Agents } from "./agents.ts";
+import type { FacilitatorRoutes } from "./facilitator.ts";
 import { listen } from "./listener.ts";
 import { Metrics, METRICS_TYPE } from "./metrics.ts";
 import { refuse, reply } from "./refusals.ts";
@@ -24,7 +25,7 @@ export const STOP_LIMIT_MS = DRAIN_MS + 1500;
 /** Lets the last replies leave before their connections are closed. */
 const FLUSH_MS = 50;
 
-export type ServiceOptions = { address: Address; toolSet?: ToolSet; maxProcesses: number };
+export type ServiceOptions = { address: Address; toolSet?: ToolSet; maxProcesses: number; facilitator?: boolean };
 export type Service = AsyncDisposable & { url: string };
 
 type Parts = {
@@ -34,6 +35,7 @@ type Parts = {
   pool: SandboxPool;
   metrics: Metrics;
   stopping: AbortSignal;
+  facilitator?: FacilitatorRoutes;
 };
 
 /** From here on this thread can answer on its socket, and has no other network. */
@@ -55,7 +57,13 @@ export async function startService(choice: ProfileChoice, options: ServiceOption
     };
   };
   const agents = new Agents(vault, profile, planFor);
-  const parts = { vault, address, agents, pool, metrics, stopping: stopping.signal };
+  const facilitator = options.facilitator
+    ? new (await import("./facilitator.ts")).FacilitatorRoutes(vault, async () => {
+      const { settings, endpoints } = await profile.sessionDeps({ agent: BACKGROUND });
+      return { network: settings.network, nodeUrl: endpoints.nodeUrl };
+    })
+    : undefined;
+  const parts = { vault, address, agents, pool, metrics, stopping: stopping.signal, facilitator };
   const listener = await listen(address, (request, response, admit) => {
     route(parts, request, response, admit).catch((error) => {
       traceUnforeseen(error);
@@ -67,10 +75,10 @@ export async function startService(choice: ProfileChoice, options: ServiceOption
   });
   opened.defer(() => pause(systemClock, FLUSH_MS).then(listener.close));
   await startBackgroundJobs(opened, vault, profile, planFor(BACKGROUND));
-  opened.defer(() => {
+  opened.defer(async () => {
     stopping.abort();
     listener.stopAccepting();
-    return agents.close(DRAIN_MS);
+    await Promise.all([agents.close(DRAIN_MS), facilitator?.[Symbol.asyncDispose]()]);
   });
 
   const running = opened.move();
@@ -102,6 +110,7 @@ async function route(parts: Parts, request: IncomingMessage, response: ServerRes
   const path = url.replace(/\/?(\?.*)?$/, "");
   if (path === "/mcp") response.once("close", () => response.headersSent && metrics.countResponse(response.statusCode));
   if (!address.admits(host, origin)) return await refuse(response, "foreignHost");
+  if (parts.facilitator?.handle(request, response, admit)) return;
   if (!["/mcp", "/healthz", "/metrics"].includes(path)) return await refuse(response, "notFound");
   if (path !== "/mcp" && !["GET", "HEAD"].includes(method)) return await refuse(response, "notGet");
 

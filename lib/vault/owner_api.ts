@@ -183,6 +183,7 @@ export const planLabelImport = read(labelImport, (of) => of.planImport);
 export const importLabels = lazy(labelImport, (of) => of.importLabels);
 export const ownAccounts = read(statement, (of) => of.ownAccounts);
 export const blockNotes = read(statement, (of) => of.blockNotes);
+export const saleNotes = read(() => import("./sales/notes.ts"), (of) => of.saleNotes);
 export const readChangeMark = read(overview, (of) => of.readChangeMark);
 export const readSeenPending = read(overview, (of) => of.readSeenPending);
 export const readOverview = read(overview, (of) => of.readOverview);

@@ -1,10 +1,11 @@
 import { untilAborted } from "../../core/clock.ts";
-import { DEFAULT_LISTEN, resolveAddress } from "../../service/address.ts";
+import { DEFAULT_LISTEN } from "../../service/address.ts";
 import { startService } from "../../service/service.ts";
 import { parseToolSet } from "../../tools/tool_sets.ts";
 import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
+import { addressFromFlags, listenOptions } from "../listen_options.ts";
 import { print } from "../print.ts";
 
 const DEFAULT_SANDBOXES = 3;
@@ -15,12 +16,9 @@ export const commands: Command[] = [{
   summary: "Serve MCP over HTTP to agents that each have a token",
   details: "It prints its URL, and runs until Ctrl+C or SIGTERM. `atto-mcp agents add NAME` makes an agent's token.",
   options: {
-    listen: { value: "HOST:PORT", help: `Where to listen (default ${DEFAULT_LISTEN}). Port 0 picks a free one` },
+    ...listenOptions(DEFAULT_LISTEN),
+    facilitator: { help: "Also answer x402's /supported, /verify and /settle, which take no token" },
     tools: { value: "core|all", help: "Offer the core tools only, or all of them (default)" },
-    "tls-cert": { value: "FILE", help: "Speak HTTPS with this PEM certificate chain" },
-    "tls-key": { value: "FILE", help: "The certificate's PEM private key" },
-    "trusted-network": { help: "Allow plain HTTP beyond loopback: a TLS proxy or a private network protects the port" },
-    "allow-host": { value: "NAME", multiple: true, help: "Also answer to this host name. May be repeated" },
     sandboxes: {
       value: "N",
       help: `Agents that get a sandbox process to themselves (default ${DEFAULT_SANDBOXES}); more share`,
@@ -36,14 +34,9 @@ async function serve(context: Context): Promise<null> {
     throw usageError(`--sandboxes takes a whole number from 1 to ${MAX_SANDBOXES}.`, "sandboxes");
   }
   const toolSet = parseToolSet(context.text("tools"));
-  const address = resolveAddress({
-    listen: context.text("listen"),
-    tlsCert: context.text("tls-cert"),
-    tlsKey: context.text("tls-key"),
-    trustedNetwork: !!context.options["trusted-network"],
-    allowHosts: context.options["allow-host"] as string[] | undefined,
-  });
-  await using service = await startService(context.choice, { address, toolSet, maxProcesses });
+  const address = addressFromFlags(context, DEFAULT_LISTEN);
+  const facilitator = !!context.options.facilitator;
+  await using service = await startService(context.choice, { address, toolSet, maxProcesses, facilitator });
   await print(context.json ? JSON.stringify({ result: { url: service.url } }) : service.url);
   await untilAborted(context.signal);
   return null;

@@ -3,7 +3,14 @@ import { toAmount } from "../../protocol/amount.ts";
 import { AttoError } from "../../core/errors.ts";
 import type { Network } from "../../protocol/network.ts";
 import type { Entry } from "../../tools/generated/shapes.ts";
-import { blockNotes, currentProfile, type DerivedAccount, listLabels, ownAccounts } from "../../vault/owner_api.ts";
+import {
+  blockNotes,
+  currentProfile,
+  type DerivedAccount,
+  listLabels,
+  ownAccounts,
+  saleNotes,
+} from "../../vault/owner_api.ts";
 import type { Context } from "../context.ts";
 import type { Spool, Spooled } from "./spool.ts";
 import { type Period, Tally } from "./tally.ts";
@@ -46,11 +53,13 @@ export async function gather(context: Context, period: Period, spool: Spool, onP
   const moved = gathered.tallies.filter(({ head }) => head.lastTransactionTimestamp >= (period.sinceMs ?? 0));
   for (const tallies of inBatches(moved, ADDRESSES_AT_ONCE)) await readChains(job, tallies);
   // Last, so that a payment made while the chains were read has its note too.
-  for (let afterSeq: number | undefined = 0; afterSeq !== undefined;) {
-    const seq: number = afterSeq;
-    const { notes, lastSeq } = await blockNotes(ctx, seq);
-    await spool.addNotes(notes);
-    afterSeq = lastSeq;
+  for (const readNotes of [blockNotes, saleNotes]) {
+    for (let afterSeq: number | undefined = 0; afterSeq !== undefined;) {
+      const seq: number = afterSeq;
+      const { notes, lastSeq } = await readNotes(ctx, seq);
+      await spool.addNotes(notes);
+      afterSeq = lastSeq;
+    }
   }
   return gathered;
 }

@@ -21,6 +21,8 @@ export type Movement = {
   budget?: string;
   invoiceId?: string;
   memo?: string;
+  /** The URL that was sold. */
+  resource?: string;
   height: string;
   hash: string;
 };
@@ -53,7 +55,7 @@ export async function openSpool() {
   };
   return {
     addMovements: insert("movements", "timestamp") as (movements: Spooled[]) => Promise<void>,
-    addNotes: insert("notes", "hash") as (notes: BlockNote[]) => Promise<void>,
+    addNotes: insert("notes", "hash") as (notes: Pick<BlockNote, "hash">[]) => Promise<void>,
     async *pages(): AsyncGenerator<Movement[]> {
       for (let after = [-1, 0];;) {
         const { page } = (await database.read((sql) => sql.get<{ page: string }>(NEXT_PAGE, ...after)))!;

@@ -60,6 +60,7 @@ function columns(decimalMark: string): Record<string, (line: Line) => string> {
     counterparty: ({ counterparty = "" }) => counterparty,
     height: ({ height = "" }) => height,
     hash: ({ hash }) => textCell(hash),
+    resource: ({ resource }) => textCell(resource),
   };
 }
 

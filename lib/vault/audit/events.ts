@@ -44,6 +44,7 @@ export type EventData = {
   "proposal.rejected": { id: string };
   "refused": { code: ErrorCode; why: string; [about: string]: unknown };
   "refused.more": { until: number };
+  "sale.settled": { hash: Hex; payer: string; address: string; amountRaw: bigint; resource?: string };
   /** `counted` is false for a transfer inside the pool, whose funds are still under the limits. */
   "send.unknown": {
     index: number;

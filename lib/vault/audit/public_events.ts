@@ -20,6 +20,7 @@ const SOURCES = {
   "proposal.decided": ["proposal.approved", "proposal.rejected"],
   "funds.received": ["funds.received", "invoice.received"],
   "invoice.paid": ["invoice.paid"],
+  "sale.settled": ["sale.settled"],
   "wallet.paused": ["wallet.paused"],
   "wallet.frozen": ["wallet.frozen"],
   "node.down": ["node.down"],
@@ -91,6 +92,7 @@ function idOf(type: PublicEventType, receipt: ReceiptRow, facts: Record<string, 
   const onChain: { [Type in PublicEventType]?: string } = {
     "payment.confirmed": facts.hash,
     "funds.received": facts.hash,
+    "sale.settled": facts.hash,
     "invoice.paid": `${facts.network} ${facts.address}`,
   };
   return `evt_${bytesToHex(sha256(utf8ToBytes(`${type} ${onChain[type] ?? receipt.hash}`))).slice(0, 32)}`;

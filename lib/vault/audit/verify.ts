@@ -10,7 +10,7 @@ import { FIRST_PREVIOUS, hashReceipt, type ReceiptRow } from "./receipts.ts";
 
 const BATCH = 1000;
 /** The receipts that every agent may read: they are about the whole wallet, or about what the chain shows anyway. */
-const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLOB 'node.*'
+const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLOB 'node.*' OR kind GLOB 'sale.*'
   OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change', 'funds.received'))`;
 
 /** SQL for the receipts that an agent may read. `reader` is the parameter that holds its name, or null for the owner. */

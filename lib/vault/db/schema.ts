@@ -1,4 +1,5 @@
 import { NOTIFY_SQL } from "./format_2_notify.ts";
+import { SALES_SQL } from "./format_2_sales.ts";
 
 /**
  * The profile's format. Entry N takes a database from version N to N + 1; a released entry never changes.
@@ -313,5 +314,5 @@ CREATE TABLE listener (
   covered_since INTEGER,
   problem TEXT
 ) STRICT;
-${NOTIFY_SQL}`,
+${NOTIFY_SQL}${SALES_SQL}`,
 ];
