@@ -95,7 +95,7 @@ async function perform(command: Command, given: Arguments): Promise<Output | nul
   abandoned.promise.catch(() => {});
   const interrupt = () => {
     context.interrupt();
-    Deno.unrefTimer(setTimeout(() => abandoned.reject(asCancelled(context.ifAbandoned)), GRACE_MS));
+    Deno.unrefTimer(setTimeout(() => abandoned.reject(asCancelled(context.ifAbandoned)), command.stopMs ?? GRACE_MS));
   };
   for (const name of STOP_SIGNALS) Deno.addSignalListener(name, interrupt);
   try {

@@ -21,6 +21,8 @@ export type ResponsePart = {
 export type HttpLink = { respond(exchange: number, part: ResponsePart): Promise<void> | void };
 
 const DRAIN_POLL_MS = 10;
+/** A stream's parts wait this long for more, so that a quick call's whole response goes out as one. */
+const GATHER_MS = 10;
 
 export function serveHttp(runtime: Runtime, link: HttpLink, version: string, toolSet?: ToolSet) {
   let runningCalls = 0;
@@ -50,15 +52,7 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
     const head = { status: response.status, headers: Object.fromEntries(response.headers) };
     if (!head.headers["content-type"]?.startsWith("text/event-stream")) return { head, text: await response.text() };
 
-    respond({ head });
-    const [reader, decoder] = [response.body!.getReader(), new TextDecoder()];
-    const cancel = () => void reader.cancel().catch(() => {});
-    if (signal.aborted) cancel();
-    signal.addEventListener("abort", cancel);
-    for (let chunk; !(chunk = await reader.read()).done;) {
-      respond({ text: decoder.decode(chunk.value, { stream: true }) });
-    }
-    return {};
+    return await passStream({ head }, response.body!, respond, signal);
   }
 
   return {
@@ -81,6 +75,31 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
     },
     close: async () => void await Promise.all([modern.close(), sessions.close()]),
   };
+}
+
+/** Returns what is still unsent when the stream ends. */
+async function passStream(
+  first: ResponsePart,
+  stream: ReadableStream<Uint8Array>,
+  respond: (part: ResponsePart) => void,
+  signal: AbortSignal,
+): Promise<ResponsePart> {
+  const [reader, decoder] = [stream.getReader(), new TextDecoder()];
+  const cancel = () => void reader.cancel().catch(() => {});
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  let unsent = first;
+  const flush = () => {
+    respond(unsent);
+    [unsent, timer] = [{}, undefined];
+  };
+  let timer: ReturnType<typeof setTimeout> | undefined = setTimeout(flush, GATHER_MS);
+  for (let chunk; !(chunk = await reader.read()).done;) {
+    unsent.text = (unsent.text ?? "") + decoder.decode(chunk.value, { stream: true });
+    timer ??= setTimeout(flush, GATHER_MS);
+  }
+  clearTimeout(timer);
+  return unsent;
 }
 
 function parseJson(body: Uint8Array): unknown {

@@ -75,7 +75,12 @@ export async function untilWorkReady(agent: Agent): Promise<void> {
 /** The resident memory of a server and its supervisor in MiB. Pages that they share are counted twice. */
 export function residentMib(agent: Agent): number {
   const { pid } = agent.client.transport as { pid: number };
+  return processFamily(pid).reduce((sum, { mib }) => sum + mib, 0);
+}
+
+/** A process and its children, each with its resident memory. */
+export function processFamily(pid: number): { pid: number; mib: number }[] {
   const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,rss="] }).outputSync();
   const rows = new TextDecoder().decode(stdout).trim().split("\n").map((line) => line.trim().split(/\s+/).map(Number));
-  return rows.filter((row) => row.slice(0, 2).includes(pid)).reduce((sum, [, , kib]) => sum + kib! / 1024, 0);
+  return rows.filter((row) => row.slice(0, 2).includes(pid)).map(([id, , kib]) => ({ pid: id!, mib: kib! / 1024 }));
 }

@@ -1,6 +1,6 @@
 import { untilAborted } from "../../core/clock.ts";
 import { DEFAULT_LISTEN } from "../../service/address.ts";
-import { startService } from "../../service/service.ts";
+import { startService, STOP_LIMIT_MS } from "../../service/service.ts";
 import { parseToolSet } from "../../tools/tool_sets.ts";
 import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
@@ -25,6 +25,7 @@ export const commands: Command[] = [{
     },
   },
   examples: ["serve", "serve --listen 0.0.0.0:2886 --tls-cert cert.pem --tls-key key.pem"],
+  stopMs: STOP_LIMIT_MS + 500,
   run: serve,
 }];
 
