@@ -24,7 +24,7 @@ export class SandboxPool {
   readonly #members = new Set<Member>();
   #channels = 0;
 
-  constructor(private readonly maxProcesses: number, private readonly pingMs = PING_MS) {}
+  constructor(private readonly maxProcesses: number) {}
 
   get processCount(): number {
     return this.#members.size;
@@ -59,7 +59,7 @@ export class SandboxPool {
   #start(key: string, urls: string[]): Member {
     const [supervisor, channels] = [startSupervisor(), new Map<number, Listener>()];
     let unanswered = 0;
-    const pinging = setInterval(() => ++unanswered > MAX_UNANSWERED_PINGS ? end() : send(PING), this.pingMs);
+    const pinging = setInterval(() => ++unanswered > MAX_UNANSWERED_PINGS ? end() : send(PING), PING_MS);
     const end = () => {
       if (!this.#members.delete(member)) return;
       clearInterval(pinging);

@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { AttoError } from "../core/errors.ts";
 import type { HttpRequest, ResponsePart } from "../mcp/http.ts";
 import { MAX_MESSAGE_BYTES } from "../mcp/limits.ts";
 import { KeptSandbox, type SandboxPlan } from "../runtime/kept_sandbox.ts";
@@ -104,14 +105,15 @@ const isOver = (response: ServerResponse) => response.writableEnded || response.
 function readBody(request: IncomingMessage): Promise<Uint8Array<ArrayBuffer> | null> {
   return new Promise((resolve, reject) => {
     let [chunks, size] = [[] as Uint8Array[], 0];
-    if (request.destroyed) return reject(new Error("The client has gone"));
+    const giveUp = () => reject(new AttoError("SESSION_CLOSED", "The client has gone."));
+    if (request.destroyed) return giveUp();
     request.on("data", (chunk: Uint8Array) => {
       if ((size += chunk.length) <= MAX_MESSAGE_BYTES) return void chunks.push(chunk);
       chunks = [];
       resolve(null);
     });
     request.once("end", () => resolve(new Uint8Array(Buffer.concat(chunks))));
-    request.once("error", reject);
+    request.once("error", giveUp);
   });
 }
 

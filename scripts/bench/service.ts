@@ -27,7 +27,7 @@ const FLOOD_CONNECTIONS = 300;
 const AGENTS = 20;
 const CALLS = 100_000;
 const SAMPLES = 10;
-const READS = ["wallet_status", "limits_get", "balances_get", "journal_list", "labels_list"];
+const READS = ["wallet_status", "limits_get", "balances_get", "labels_list"];
 const CALLS_PER_PAYMENT = 100;
 
 const verdict = (isMet: boolean) => isMet ? "met" : "MISSED";
@@ -94,7 +94,7 @@ async function measureMemory(rig: Rig, service: Service): Promise<string> {
     samples.push({ calls, perSecond, ...memoryOf(service.pid!) });
     rig.node.requests.length = 0;
   }
-  const used = samples.map(({ resident, proportional }) => proportional || resident);
+  const used = samples.map(({ resident }) => resident);
   const growth = median(used.slice(-3)) / median(used.slice(2, 5)) - 1;
   const rows = samples.map((sample) => Object.values(sample).map(figure));
   const header = [`Calls by ${AGENTS} agents`, "A second", "Resident MiB, summed", "MiB, shared pages once"];

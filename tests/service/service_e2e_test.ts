@@ -12,11 +12,6 @@ import { sendUnlock } from "../../lib/vault/keys/unlock_channel.ts";
 
 const onUnix = { ignore: Deno.build.os === "windows" };
 
-function supervisorOf({ pid }) {
-  const { stdout } = new Deno.Command("pgrep", { args: ["-P", `${pid}`] }).outputSync();
-  return Number(new TextDecoder().decode(stdout));
-}
-
 /** Holds the next publication back until `release` is called. */
 function holdPublication(node) {
   const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
@@ -78,7 +73,7 @@ for (const era of ERAS) {
     const [order, held] = [payment("a"), holdPublication(wallet.node)];
     const interrupted = agent.fails("CALL_INTERRUPTED", "send", order);
     await held.reached;
-    Deno.kill(supervisorOf(service), "SIGKILL");
+    for (const pid of service.children()) Deno.kill(pid, "SIGKILL");
     assert.match((await interrupted).message, /retry with the same requestId/);
     await agent.ok("send", order);
     assert.deepEqual(await paidTo(wallet, order.destination), [atto(1)]);
@@ -118,7 +113,7 @@ for (const era of ERAS) {
     await using wallet = await startWallet({ funds: { 0: 10 } });
     await using service = await startService(wallet);
     const agent = await service.agent(await tokenFor(wallet, "one"), { era });
-    const [supervisor, held] = [supervisorOf(service), holdPublication(wallet.node)];
+    const [sandboxes, held] = [service.children(), holdPublication(wallet.node)];
     const paying = agent.ok("send", payment("a"));
     await held.reached;
     const stopped = service.stop();
@@ -129,8 +124,8 @@ for (const era of ERAS) {
     assert.equal((await paying).status, "published");
     assert.equal(await stopped, 0);
     assert.equal(service.output.stderr, "");
-    const state = () => new Deno.Command("ps", { args: ["-o", "state=", "-p", `${supervisor}`] }).outputSync().stdout;
-    await eventually(() => /^(Z|$)/.test(new TextDecoder().decode(state())));
+    const state = () => new Deno.Command("ps", { args: ["-o", "state=", "-p", `${sandboxes}`] }).outputSync().stdout;
+    await eventually(() => /^[Z\s]*$/.test(new TextDecoder().decode(state())));
   });
 }
 

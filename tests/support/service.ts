@@ -35,6 +35,11 @@ export async function startService(wallet, { args = [], listen = "127.0.0.1:0", 
     url,
     pid: child.pid,
     output,
+    /** The process IDs of its sandboxes. */
+    children() {
+      const { stdout } = new Deno.Command("pgrep", { args: ["-P", `${child.pid}`] }).outputSync();
+      return new TextDecoder().decode(stdout).match(/\d+/g).map(Number);
+    },
     /** Connects a real client, which is closed with the service. */
     agent: async (token, options = {}) => clients.use(await startAgent({ url, token }, options)),
     /** A request with no client library. An object is posted as one JSON-RPC message. */

@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { addressFromFlags, listenOptions } from "../listen_options.ts";
 import { print } from "../print.ts";
 
-const DEFAULT_SANDBOXES = 3;
+const DEFAULT_SANDBOXES = 2;
 const MAX_SANDBOXES = 256;
 
 export const commands: Command[] = [{

@@ -1,0 +1,195 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { MAX_SESSIONS } from "../../lib/mcp/http_sessions.ts";
+import { MAX_MESSAGE_BYTES } from "../../lib/mcp/limits.ts";
+import { FAILED_LOGINS_PER_MINUTE } from "../../lib/service/agents.ts";
+import { MAX_IDLE_CONNECTIONS } from "../../lib/service/listener.ts";
+import { MAX_OPEN_REQUESTS } from "../../lib/service/refusals.ts";
+import { payment } from "../support/owner.ts";
+import { startService, tokenFor } from "../support/service.ts";
+import { runPiped } from "../support/terminal.ts";
+import { caps, eventually, startWallet } from "../support/wallet.ts";
+
+const onUnix = { ignore: Deno.build.os === "windows" };
+const PING = { id: 1, method: "ping" };
+const INITIALIZE = {
+  id: 0,
+  method: "initialize",
+  params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "raw", version: "1" } },
+};
+
+async function statusOf(responding) {
+  const response = await responding;
+  await response.text();
+  return response.status;
+}
+
+/** The headers of a new session's requests. */
+async function openSession(service, token) {
+  const response = await service.fetch("/mcp", { token, body: INITIALIZE });
+  await response.text();
+  return { "mcp-session-id": response.headers.get("mcp-session-id") };
+}
+
+async function openSocket(service, text = "") {
+  const socket = connect(Number(new URL(service.url).port), "127.0.0.1").on("error", () => {});
+  await once(socket, "connect");
+  socket.setEncoding("utf8").write(text);
+  return socket;
+}
+
+const metric = async (service, name) =>
+  Number(new RegExp(`^${name} (.+)`, "m").exec(await (await service.fetch("/metrics")).text())[1]);
+
+Deno.test("a request needs a token, the service's own Host and Origin, and a body within the limit", async () => {
+  await using wallet = await startWallet();
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "one");
+  const missing = await service.fetch("/mcp", { body: INITIALIZE });
+  assert.match(missing.headers.get("www-authenticate"), /^Bearer/);
+  assert.equal(await statusOf(missing), 401);
+  assert.equal(await statusOf(service.fetch("/mcp", { token: token.slice(0, -1), body: INITIALIZE })), 401);
+  assert.equal(await statusOf(service.fetch(`/mcp?access_token=${token}`, { body: INITIALIZE })), 401);
+  assert.equal(await metric(service, "atto_agents_running"), 0);
+
+  const post = (body, headers) => statusOf(service.fetch("/mcp", { token, body, headers }));
+  assert.equal(await post(INITIALIZE, { origin: "https://other.test" }), 403);
+  const rebound = await openSocket(service, `GET /healthz HTTP/1.1\r\nHost: other.test\r\n\r\n`);
+  assert.match((await once(rebound, "data"))[0], /^HTTP\/1.1 403/);
+  rebound.destroy();
+
+  const padded = (size) => JSON.stringify({ jsonrpc: "2.0", ...INITIALIZE }).padEnd(size);
+  assert.equal(await post(padded(MAX_MESSAGE_BYTES)), 200);
+  assert.equal(await post(padded(MAX_MESSAGE_BYTES + 1)), 413);
+  assert.equal(await post(new Blob([padded(8 * MAX_MESSAGE_BYTES)]).stream()), 413);
+  for (const body of ["", "{", "null", "[]", "[".repeat(500_000), "[".repeat(200_000) + "]".repeat(200_000), PING]) {
+    assert.equal(await post(body), 400, `${body}`.slice(0, 20));
+  }
+  assert.equal(await post(INITIALIZE, { "content-type": "text/plain" }), 415);
+  assert.equal(await post(PING, { "mcp-session-id": "unknown" }), 404);
+  assert.equal(await statusOf(service.fetch("/mcp", { token, method: "PUT" })), 405);
+  assert.equal(await statusOf(service.fetch("/", { token })), 404);
+  assert.equal(await statusOf(service.fetch("/mcp/", { token, body: INITIALIZE })), 200);
+  assert.equal(service.output.stderr, "");
+});
+
+Deno.test("failed logins are slowed down and logged once, and lock no agent out", async () => {
+  await using wallet = await startWallet();
+  await using service = await startService(wallet);
+  const attempts = Array.from({ length: FAILED_LOGINS_PER_MINUTE + 5 }, (_, count) => `wrong-${count}`);
+  const statuses = await Promise.all(attempts.map((token) => statusOf(service.fetch("/mcp", { token, body: PING }))));
+  assert.deepEqual(statuses.sort(), [...Array(FAILED_LOGINS_PER_MINUTE).fill(401), ...Array(5).fill(429)]);
+  assert.match(service.output.stderr, /^atto-mcp: Over 20 requests .*\n$/);
+  await (await service.agent(await tokenFor(wallet, "one"))).ok("wallet_status");
+});
+
+Deno.test("idle connections give way, and an agent's open stream does not", async () => {
+  await using wallet = await startWallet();
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "one");
+  const stream = await service.fetch("/mcp", { token, headers: await openSession(service, token) });
+  const sockets = [];
+  for (let count = 0; count < MAX_IDLE_CONNECTIONS + 20; count++) sockets.push((await openSocket(service)).resume());
+  // Sooner than the ten seconds after which a silent connection is closed anyway.
+  await eventually(() => sockets.slice(0, 20).every(({ destroyed }) => destroyed), 5000);
+  assert.equal(await metric(service, "atto_open_requests"), 1);
+  await (await service.agent(token)).ok("wallet_status");
+  for (const socket of sockets) socket.destroy();
+  await stream.body.cancel();
+  await eventually(async () => await metric(service, "atto_open_requests") === 1);
+});
+
+Deno.test("an agent that fills its places is refused more, while another pays", async () => {
+  await using wallet = await startWallet({ funds: { 0: 10 } });
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "greedy");
+  const unfinished = `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${token}\r\n` +
+    "Content-Length: 100\r\n\r\n{";
+  const sockets = await Promise.all(Array.from({ length: MAX_OPEN_REQUESTS }, () => openSocket(service, unfinished)));
+  await eventually(async () => await metric(service, "atto_open_requests") === MAX_OPEN_REQUESTS);
+  assert.equal(await statusOf(service.fetch("/mcp", { token, body: INITIALIZE })), 429);
+  await (await service.agent(await tokenFor(wallet, "other"), { era: "2026-07-28" })).ok("send", payment("a"));
+  for (const socket of sockets) socket.destroy();
+  await eventually(async () => await metric(service, "atto_open_requests") === 0);
+  assert.equal(await statusOf(service.fetch("/mcp", { token, body: INITIALIZE })), 200);
+  assert.equal(service.output.stderr, "");
+});
+
+Deno.test("a sandbox that hangs holds up no agent in another process, and is replaced", onUnix, async () => {
+  await using wallet = await startWallet({ funds: { 0: 10 } });
+  await using service = await startService(wallet);
+  const payer = await service.agent(await tokenFor(wallet, "payer"));
+  const earlier = service.children();
+  const stuck = await service.agent(await tokenFor(wallet, "stuck"));
+  Deno.kill(service.children().find((pid) => !earlier.includes(pid)), "SIGSTOP");
+  const waiting = stuck.ok("send", payment("a"));
+  await payer.ok("send", payment("a"));
+  assert.equal(await metric(service, "atto_sandbox_crashes_total"), 0);
+  await waiting;
+  assert.equal(await metric(service, "atto_sandbox_crashes_total"), 1);
+  assert.equal((await payer.ok("balances_get")).total.atto, "8");
+});
+
+Deno.test("a session outlasts being pushed out and a restart, but not its own end", onUnix, async () => {
+  await using wallet = await startWallet();
+  const token = await tokenFor(wallet, "one");
+  await using first = await startService(wallet);
+  const headers = await openSession(first, token);
+  for (let count = 0; count < MAX_SESSIONS; count++) await openSession(first, token);
+  assert.equal(await statusOf(first.fetch("/mcp", { token, headers, body: PING })), 200);
+  assert.equal(await first.stop(), 0);
+
+  await using second = await startService(wallet);
+  assert.match(await (await second.fetch("/mcp", { token, headers, body: PING })).text(), /"result":\{\}/);
+  assert.equal(await statusOf(second.fetch("/mcp", { token, headers, method: "DELETE" })), 200);
+  assert.equal(await statusOf(second.fetch("/mcp", { token, headers, body: PING })), 404);
+});
+
+Deno.test("metrics name no agent, address or amount without a token, and only its own agent with one", async () => {
+  await using wallet = await startWallet({ funds: { 0: 4321 } });
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "research", { policy: caps(10, 25) });
+  await (await service.agent(token)).ok("send", payment("a", 1.5));
+  await (await service.agent(await tokenFor(wallet, "payroll"))).fails(
+    "INSUFFICIENT_BALANCE",
+    "send",
+    payment("a", 9999),
+  );
+  assert.equal((await (await service.fetch("/healthz")).json()).status, "ok");
+
+  const read = async (options) => await (await service.fetch("/metrics", options)).text();
+  await eventually(async () => (await read()).includes('{tool="send",outcome="INSUFFICIENT_BALANCE"} 1\n'));
+  assert.doesNotMatch(await read(), /research|payroll|atto:\/\/|_atto\b/);
+  const own = await read({ token });
+  for (const line of own.trimEnd().split("\n")) {
+    assert.match(line, /^(# (HELP|TYPE) \w+ .+|\w+(\{\w+="[^"]*"(,\w+="[^"]*")*\})? [\d.]+)$/);
+  }
+  assert.match(own, /^atto_agent_cap_remaining_atto\{agent="research",days="1"\} 23\.5$/m);
+  assert.match(own, /^atto_pool_balance_atto 4319\.5$/m);
+  assert.doesNotMatch(own, /payroll/);
+  assert.equal(await statusOf(service.fetch("/metrics", { token: "wrong" })), 401);
+});
+
+Deno.test("with a certificate it speaks HTTPS, and a wrong key or a taken port is explained", onUnix, async () => {
+  await using wallet = await startWallet();
+  const [cert, key, otherKey] = ["cert.pem", "key.pem", "other.pem"].map((name) => join(wallet.home, name));
+  for (const path of [otherKey, key]) {
+    const args = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=wallet " +
+      "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    const made = new Deno.Command("openssl", { args: [...args.split(" "), "-keyout", path, "-out", cert] })
+      .outputSync();
+    assert.ok(made.success);
+  }
+  await using service = await startService(wallet, { args: ["--tls-cert", cert, "--tls-key", key] });
+  assert.match(service.url, /^https:/);
+  using client = Deno.createHttpClient({ caCerts: [Deno.readTextFileSync(cert)] });
+  const reply = await service.fetch("/mcp", { client, token: await tokenFor(wallet, "one"), body: INITIALIZE });
+  assert.match(await reply.text(), /"serverInfo"/);
+
+  const failure = async (...args) => (await runPiped(wallet.server("serve", "--json", ...args))).json.error.message;
+  assert.match(await failure("--tls-cert", cert, "--tls-key", otherKey), /not the key of that certificate/);
+  assert.match(await failure("--tls-cert", key, "--tls-key", key), /not a certificate/);
+  assert.match(await failure("--listen", new URL(service.url).host), /Another program is using that port/);
+});
