@@ -14,15 +14,24 @@ export function bypassProxyForLoopback(): void {
   if (direct !== "*") Deno.env.set("NO_PROXY", direct ? `${direct},${LOOPBACK_HOSTS}` : LOOPBACK_HOSTS);
 }
 
-/** Adds the system's certificates, where a private authority usually is, to Deno's own, if these URLs need any. */
+/**
+ * Adds the places where a private authority usually is to Deno's own certificates: the system's, if these URLs need any,
+ * and the file that NODE_EXTRA_CA_CERTS names, which not every Deno reads.
+ */
 export function trustSystemCertificates(urls: string[]): void {
-  if (Deno.env.has("DENO_TLS_CA_STORE") || !urls.some((url) => url.startsWith("https:"))) return;
-  Deno.env.set("DENO_TLS_CA_STORE", "mozilla,system");
-  try {
-    Deno.createHttpClient({}).close();
-  } catch {
-    // One unreadable file among them would make Deno fail every request, even a plain HTTP one.
-    Deno.env.delete("DENO_TLS_CA_STORE");
+  const extra = Deno.env.get("NODE_EXTRA_CA_CERTS");
+  const system = urls.some((url) => url.startsWith("https:")) ? "mozilla,system" : undefined;
+  const wanted = Object.entries({ DENO_CERT: extra, DENO_TLS_CA_STORE: system })
+    .filter(([name, value]) => value && !Deno.env.has(name));
+  if (wanted.length === 0) return;
+  // One unreadable file would make Deno fail every request, even a plain HTTP one. The first set that loads is kept.
+  for (const variables of [wanted, ...wanted.map((one) => [one])]) {
+    for (const [name, value] of variables) Deno.env.set(name, value!);
+    try {
+      return Deno.createHttpClient({}).close();
+    } catch {
+      for (const [name] of variables) Deno.env.delete(name);
+    }
   }
 }
 
