@@ -17,7 +17,7 @@ const LAYERS = [
   ["tools"],
   ["mcp", "library"],
   ["runtime", "connect"],
-  ["dashboard", "demo", "service"],
+  ["dashboard", "demo", "service", "bridge"],
   ["cli"],
 ];
 

@@ -1,6 +1,6 @@
 /**
  * A wallet for your own Node or Deno program, with an agent's rights. It is an MCP client of a server that it starts as
- * a child process, so the keys never enter your process.
+ * a child process, or of a running service, so the keys never enter your process.
  *
  * @example
  * await using wallet = await openWallet({ playground: true });
@@ -9,10 +9,11 @@
  * @module
  */
 
-import { Client, ProtocolError } from "@modelcontextprotocol/client";
+import { Client, ProtocolError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import process from "node:process";
 import { launchCommand } from "../../bin/launch.js";
+import { parseToken, serviceFailure, serviceTransport, serviceUrl } from "../network/service_client.ts";
 import type { Inputs, Results } from "../tools/generated/shapes.ts";
 
 export type ToolName = keyof Inputs;
@@ -26,12 +27,24 @@ export type WalletOptions = {
   playground?: boolean;
   /** Names your program in the audit. */
   client?: string;
+  /** The agent whose grant and records it has. With none, it is the agent `default`. */
+  agent?: string;
   /** Holds every payment to this budget. */
   budget?: string;
   /** Also does what a server does by itself: receive, and keep work ready. */
   background?: boolean;
   /** "core" offers only the everyday tools, which suits a model better than all of them. */
   tools?: "core" | "all";
+};
+
+/** A running `atto-mcp serve`. The token says which agent you are, and the service decides all else. */
+export type ServiceOptions = {
+  url: string | URL;
+  token: string;
+  /** Allows `http://` beyond loopback, because the network between is private. */
+  allowHttp?: boolean;
+  /** Names your program in the audit. */
+  client?: string;
 };
 
 export type CallOptions = {
@@ -61,7 +74,7 @@ export type EmbeddedWallet = AsyncDisposable & {
   tools: WalletTool[];
   /** How to use the tools safely, for a model's system prompt. */
   instructions: string;
-  /** Stops the server. An open wallet keeps your program running. */
+  /** Stops the server, or leaves the service. An open wallet keeps your program running. */
   close(): Promise<void>;
 };
 
@@ -87,10 +100,14 @@ const SERVER_BUSY = -32000;
 
 const fromFailure = ({ code, message, details }: Failure) => new AttoError(code, message, { details });
 
-export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedWallet> {
-  const client = new Client({ name: options.client ?? "library", version: "1" });
+export async function openWallet(options: WalletOptions | ServiceOptions = {}): Promise<EmbeddedWallet> {
+  // A URL that is undefined by mistake must not open the default wallet instead.
+  const isRemote = "url" in options;
+  // The 2026 revision has no session, so a service that restarts is not noticed.
+  const negotiation = isRemote ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
+  const client = new Client({ name: options.client ?? "library", version: "1" }, negotiation);
   const close = () => client.close();
-  await connectToChild(client, serverFlags(options));
+  await (isRemote ? connectToService(client, options) : connectToChild(client, serverFlags(options)));
   try {
     // A server starts even if its profile cannot be opened, and gives the reason at the first call.
     await callTool(client, "wallet_status", {});
@@ -121,11 +138,9 @@ export async function openWallet(options: WalletOptions = {}): Promise<EmbeddedW
 }
 
 function serverFlags(options: WalletOptions): string[] {
-  const { client: _client, dataDir, profile, playground, budget, background, tools, ...unknown } = options;
-  // A misspelt option would otherwise open the default wallet, or one that no budget holds.
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new AttoError("INVALID_INPUT", `openWallet has no option ${JSON.stringify(stray)}.`);
-  const valued = Object.entries({ dataDir, profile, budget, tools }).filter(([, value]) => value !== undefined);
+  const { client: _client, dataDir, profile, playground, agent, budget, background, tools, ...unknown } = options;
+  refuseOptions(unknown, "");
+  const valued = Object.entries({ dataDir, profile, agent, budget, tools }).filter(([, value]) => value !== undefined);
   const [mistyped] = valued.find(([, value]) => typeof value !== "string" || !value.trim()) ?? [];
   if (mistyped) throw new AttoError("INVALID_INPUT", `The ${mistyped} option must be a string that is not empty.`);
   return [
@@ -133,6 +148,30 @@ function serverFlags(options: WalletOptions): string[] {
     ...playground ? ["--playground"] : [],
     ...background ? [] : ["--no-background"],
   ];
+}
+
+/** A misspelt option would otherwise open the default wallet, or one that no budget holds. */
+function refuseOptions(unknown: object, when: string): void {
+  const [stray] = Object.keys(unknown);
+  if (stray) throw new AttoError("INVALID_INPUT", `openWallet has no option ${JSON.stringify(stray)}${when}.`);
+}
+
+async function connectToService(client: Client, options: ServiceOptions): Promise<void> {
+  const { client: _client, url: givenUrl, token: givenToken, allowHttp, ...unknown } = options;
+  refuseOptions(unknown, " with a url");
+  const url = serviceUrl(`${givenUrl}`, allowHttp === true, "allowHttp: true if the network between is private");
+  if (!(url instanceof URL)) throw fromFailure(url);
+  const token = parseToken(typeof givenToken === "string" ? givenToken : "", "The token option");
+  if (typeof token !== "string") throw fromFailure(token);
+  await client.connect(serviceTransport(url, () => token)).catch(async (cause) => {
+    await client.close();
+    throw fromService(cause);
+  });
+}
+
+function fromService(cause: unknown): AttoError {
+  const { code, message, details } = serviceFailure(cause);
+  return new AttoError(code, message, { details, cause });
 }
 
 /** With `--json`, a server that refuses its flags says why on stderr. Once it runs, its log goes to our stderr. */
@@ -163,6 +202,7 @@ async function callTool(client: Client, name: string, input: unknown, { signal }
     if (cause instanceof ProtocolError) {
       throw new AttoError(cause.code === SERVER_BUSY ? "RATE_LIMITED" : "INVALID_INPUT", cause.message, { cause });
     }
+    if (client.transport instanceof StreamableHTTPClientTransport) throw fromService(cause);
     const message = "The wallet is closed, or its server stopped answering. The call may have taken effect. " +
       "Open the wallet again and repeat it; keep the same requestId if it has one.";
     throw new AttoError("SERVER_UNAVAILABLE", message, { cause });

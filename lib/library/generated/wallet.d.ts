@@ -4,7 +4,7 @@
 /// <reference lib="esnext.disposable" />
 /**
  * A wallet for your own Node or Deno program, with an agent's rights. It is an MCP client of a server that it starts as
- * a child process, so the keys never enter your process.
+ * a child process, or of a running service, so the keys never enter your process.
  *
  * @example
  * await using wallet = await openWallet({ playground: true });
@@ -23,12 +23,23 @@ export type WalletOptions = {
     playground?: boolean;
     /** Names your program in the audit. */
     client?: string;
+    /** The agent whose grant and records it has. With none, it is the agent `default`. */
+    agent?: string;
     /** Holds every payment to this budget. */
     budget?: string;
     /** Also does what a server does by itself: receive, and keep work ready. */
     background?: boolean;
     /** "core" offers only the everyday tools, which suits a model better than all of them. */
     tools?: "core" | "all";
+};
+/** A running `atto-mcp serve`. The token says which agent you are, and the service decides all else. */
+export type ServiceOptions = {
+    url: string | URL;
+    token: string;
+    /** Allows `http://` beyond loopback, because the network between is private. */
+    allowHttp?: boolean;
+    /** Names your program in the audit. */
+    client?: string;
 };
 export type CallOptions = {
     /** Ends the wait, and rejects with the signal's reason. A payment that was already signed may still confirm. */
@@ -60,7 +71,7 @@ export type EmbeddedWallet = AsyncDisposable & {
     tools: WalletTool[];
     /** How to use the tools safely, for a model's system prompt. */
     instructions: string;
-    /** Stops the server. An open wallet keeps your program running. */
+    /** Stops the server, or leaves the service. An open wallet keeps your program running. */
     close(): Promise<void>;
 };
 /** A tool's failure, with the `code`, `message` and `details` that the server gave. */
@@ -73,4 +84,4 @@ export declare class AttoError extends Error {
         cause?: unknown;
     });
 }
-export declare function openWallet(options?: WalletOptions): Promise<EmbeddedWallet>;
+export declare function openWallet(options?: WalletOptions | ServiceOptions): Promise<EmbeddedWallet>;
