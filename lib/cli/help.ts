@@ -9,7 +9,7 @@ const WIDTH = 100;
 /** By first word. A command that is in none is listed under the last. */
 const SECTIONS: Record<string, string[]> = {
   "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve"],
-  Wallet: ["wallet", "address", "profiles"],
+  Wallet: ["wallet", "address", "backups", "profiles"],
   Paying: ["send", "withdraw", "preview", "journal", "spending", "pool", "labels", "quote", "terms"],
   Receiving: ["receivables", "receive", "receive-all", "invoice", "facilitator"],
   "The owner's controls": [

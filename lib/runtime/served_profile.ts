@@ -6,6 +6,7 @@ import { type ProfileChoice, profileFlags, resolveProfile } from "../storage/pro
 import { currentProfile, type Vault } from "../vault/context.ts";
 import { newProfile, type Settings } from "../vault/db/profile_row.ts";
 import { changedEndpoints } from "../vault/grant/settings.ts";
+import { startUpkeep } from "../vault/profile/upkeep.ts";
 import { openEndpoints } from "./endpoints.ts";
 import { startNotifications } from "./notifications.ts";
 import { openProfile } from "./open_profile.ts";
@@ -37,8 +38,9 @@ export class ServedProfile {
       [this.#directory, this.flags] = [resolveProfile(this.choice), profileFlags(this.choice)];
       const vault = await openProfile(this.choice, { notify: (message) => log(message, this.flags) });
       const notifications = this.notifies ? startNotifications(vault) : undefined;
+      const upkeep = startUpkeep(vault, (line) => log(line, this.flags), { backups: this.notifies });
       this.#cleanUps.push(acceptUnlock(vault), async () => {
-        await notifications?.[Symbol.asyncDispose]();
+        await Promise.all([notifications?.[Symbol.asyncDispose](), upkeep.close()]);
         await vault.close();
       });
       const profile = await currentProfile(vault);

@@ -3,7 +3,7 @@
 
 import * as z from "zod/v4";
 import * as is from "./rpc/schemas.ts";
-import { AttoError } from "../core/errors.ts";
+import { AttoError, type Failure } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { WorkOrder } from "../protocol/work.ts";
@@ -119,6 +119,11 @@ export const AGENT_FUNCTIONS = {
     { permitted: (permit, requestId) => permit.intent === "pay" && permit.requestId === requestId },
   ),
   noteNodeClock: steps("read-only", () => [is.time()], noteNodeClock),
+  noteService: steps(
+    "read-only",
+    () => [z.enum(["node", "work"]), is.failure().nullable()],
+    ({ vault }, service: "node" | "work", failure: Failure | null) => vault.health?.report(service, failure),
+  ),
   unsettledAccounts: reads("read-only", is.none, unsettledAccounts),
   accountQuery: reads("read-only", () => [is.index()], accountQuery),
   pool: reads("read-only", is.none, readPool),

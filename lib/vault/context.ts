@@ -1,5 +1,6 @@
 import type { Clock } from "../core/clock.ts";
-import { AttoError } from "../core/errors.ts";
+import { AttoError, hasCode, toFailure } from "../core/errors.ts";
+import type { Health } from "../core/health.ts";
 import type { Actor, Principal } from "../core/principal.ts";
 import { type NodeClockReading, type Times, timesOf } from "../core/two_clocks.ts";
 import type { Database, Sql } from "../storage/database.ts";
@@ -20,6 +21,8 @@ export type Vault = {
   highWater?: { check(tx: Tx): Promise<void>; raise(tx: Tx): Promise<void> };
   /** The node's clock as this process last read it. */
   nodeClock?: NodeClockReading;
+  /** Only a server keeps track of it. */
+  health?: Health;
 };
 
 export type { Actor, Principal };
@@ -51,7 +54,10 @@ async function transact<T>(
     const times = timesOf(vault.clock, vault.nodeClock, profile.flags.timeFloor);
     actions = [];
     return await body({ vault, principal, sql, profile, ...times, afterCommit: (action) => actions.push(action) });
-  }, { durable });
+  }, { durable }).catch((error) => {
+    if (hasCode(error, "STORAGE_FAILED")) vault.health?.report("disk", toFailure(error));
+    throw error;
+  });
   for (const action of actions) action();
   return result;
 }

@@ -9,6 +9,7 @@ import type { Signer } from "./payments/signer.ts";
 import { listen } from "./receiving/listener.ts";
 import { type PendingFunds, readPendingFunds } from "./receiving/pending_funds.ts";
 import { type ReceiveEvent, Receiver } from "./receiving/receiver.ts";
+import type { ServiceMonitor } from "./service_monitor.ts";
 
 const POLL_MS = 250;
 const RESTART_MS = 1000;
@@ -42,6 +43,7 @@ export class Background {
     private readonly signer: Signer,
     private readonly closed: AbortSignal,
     private readonly adopt: (settings: Situation["settings"]) => void,
+    private readonly monitor: ServiceMonitor,
   ) {
     this.#receiver = new Receiver(signer, closed);
     this.invoices = new Invoices({ signer, receiver: this.#receiver, closed, stays: () => this.#started });
@@ -89,6 +91,10 @@ export class Background {
     const receiver = this.#receiver;
     if (onEvent) receiver.onEvent = onEvent;
     this.#supervise([{
+      // Until there is a wallet, the owner has chosen no node.
+      key: ({ active }) => active.length > 0 || null,
+      run: (_now, signal) => this.monitor.watchNode(signer.parts.node, signal),
+    }, {
       key: ({ newestInvoice, active }) => [newestInvoice, active.map(({ index }) => index)],
       run: () => Promise.resolve(this.#addressChanges.notify()),
     }, {

@@ -11,6 +11,7 @@ import { LastListing } from "./receiving/last_listing.ts";
 import { createMarket } from "./market.ts";
 import type { WorkflowOptions } from "./options.ts";
 import { Signer } from "./payments/signer.ts";
+import { ServiceMonitor } from "./service_monitor.ts";
 import { forSigner } from "./signer_vault.ts";
 import type { Watches } from "./watches/watches.ts";
 
@@ -26,7 +27,9 @@ export type Workflows = Capabilities & {
 /** Everything that tools work with. Creating it contacts nobody. */
 export function createWorkflows(given: WorkflowOptions): Workflows {
   const { forgetConnections } = given.fetch;
-  const options = { ...given, fetch: Object.assign(heedRetryAfter(given.fetch, given.clock), { forgetConnections }) };
+  const monitor = new ServiceMonitor(given.clock, given.vault.noteService);
+  const observed = monitor.observing(given.fetch, given.endpoints.nodeUrl);
+  const options = { ...given, fetch: Object.assign(heedRetryAfter(observed, given.clock), { forgetConnections }) };
   const { vault, host, endpoints, clock, fetch } = options;
   const { network } = options.settings;
   let { settings } = options;
@@ -37,8 +40,9 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
   };
   const work = createWorkSource({
     mode: () => settings.work,
-    remote: (order, signal) => requestWork({ url: endpoints.workerUrl, clock, fetch }, order, signal),
-    local: host,
+    remote: (order, signal) =>
+      monitor.work(requestWork({ url: endpoints.workerUrl, clock, fetch }, order, signal), signal),
+    local: monitor.localWork(host, () => settings.work === "local"),
     clock,
     save: (publicKey, order, found) => vault.saveWork(publicKey, order, found),
   });
@@ -56,7 +60,7 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     listing: new LastListing(clock),
     market,
     directory: new PublicDirectory(vault, projections),
-    receiver: new Background(signer, closing.signal, adopt),
+    receiver: new Background(signer, closing.signal, adopt, monitor),
     watches: () =>
       watches ??= import("./watches/watches.ts")
         .then(({ createWatches }) =>

@@ -67,6 +67,7 @@ const CALLS = [
   ["read-only", "findPublishFailure", HASH],
   ["spend", "leavePayment", "somebody else's"],
   ["read-only", "noteNodeClock", Date.now()],
+  ["read-only", "noteService", "node", null],
   ["read-only", "accountQuery", 0],
   ["read-only", "findReceived", 0, HASH],
   ["read-only", "openKey"],

@@ -18,6 +18,8 @@ export type EventData = {
   "approval.asked": OfPayment;
   "approval.approved": OfPayment & { where: "owner" | "client" };
   "approval.rejected": OfPayment & { where: "owner" | "client" };
+  "backup.scheduled": { everyMs: number; keep: number };
+  "backup.unscheduled": Nothing;
   "block.cancel": OfBlock;
   "block.change": OfBlock;
   "block.gather": OfBlock;
@@ -29,6 +31,8 @@ export type EventData = {
   "label.set": { address: string; label: string };
   "label.removed": { address: string; label: string };
   "message.signed": { index: number; sha256: Hex };
+  "node.down": { code: ErrorCode };
+  "node.up": { downMs: number };
   "notify.added": { id: string; kind: string; buttons: boolean };
   "notify.removed": { id: string };
   "original.imported": Grant & { payments: number };

@@ -3,7 +3,7 @@ import { cannotWrite } from "../../storage/disk_problems.ts";
 import { startDraft } from "../../storage/private_file.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { currentProfile, type Owner, writing } from "../context.ts";
-import { readProfile, requireNoReset, requireWallet } from "../db/profile_row.ts";
+import { readProfile, requireNoReset, requireWallet, type Wallet } from "../db/profile_row.ts";
 import { formatVersion } from "../db/store.ts";
 import { seedOf } from "../keys/key_holder.ts";
 import { openBackup, sealBackup } from "./backup_file.ts";
@@ -15,13 +15,7 @@ export async function writeBackup(
   path: string,
   askPassphrase: () => Promise<string>,
 ): Promise<{ madeAt: number; bytes: number }> {
-  const profile = await currentProfile(owner.vault);
-  requireNoReset(profile);
-  const wallet = requireWallet(profile);
-  if (wallet.store === "play") throw new AttoError("INVALID_INPUT", "The playground holds only play money: no backup.");
-  await owner.prove();
-  const phrase = await owner.vault.keys.source.read(wallet);
-  await seedOf(wallet, phrase);
+  const { phrase } = await exportPhrase(owner);
   const passphrase = await askPassphrase();
 
   await recordIfWritable(owner, "wallet.exported");
@@ -36,6 +30,18 @@ export async function writeBackup(
   });
   draft.commit();
   return { madeAt, bytes: Deno.statSync(path).size };
+}
+
+/** The phrase for a backup, once the owner has been proved. */
+export async function exportPhrase(owner: Owner): Promise<{ wallet: Wallet; phrase: string }> {
+  const profile = await currentProfile(owner.vault);
+  requireNoReset(profile);
+  const wallet = requireWallet(profile);
+  if (wallet.store === "play") throw new AttoError("INVALID_INPUT", "The playground holds only play money: no backup.");
+  await owner.prove();
+  const phrase = await owner.vault.keys.source.read(wallet);
+  await seedOf(wallet, phrase);
+  return { wallet, phrase };
 }
 
 /** A disk that cannot take the receipt must not keep the owner from the phrase, which they then need the most. */

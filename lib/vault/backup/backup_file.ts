@@ -3,19 +3,27 @@
 // gzipped page of rows under XChaCha20-Poly1305, with its position as the nonce, and an empty page marks the end. So a
 // file that is cut short or reordered does not open, and neither side ever holds more than a page.
 //
+// Version 3 is what a server writes, which has neither the passphrase nor the phrase. Its first frame is an envelope
+// that the owner sealed under the passphrase once, with the phrase and an X25519 secret key. The second is a public key
+// made for this file, and the two keys agree on the key of the pages. The rest of the header is the first page.
+//
 // Version 1 is a single sealed, gzipped message, with each table as one page.
 
 import { xchacha20poly1305 } from "@noble/ciphers/chacha.js";
+import { x25519 } from "@noble/curves/ed25519.js";
+import { hkdf } from "@noble/hashes/hkdf.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { AttoError, hasCode } from "../../core/errors.ts";
-import { fromHex, toHex } from "../../protocol/hex.ts";
+import { fromHex, type Hex, toHex } from "../../protocol/hex.ts";
 import type { Profile } from "../db/profile_row.ts";
 import { MIGRATIONS } from "../db/schema.ts";
 import { seal, unseal } from "../keys/sealed.ts";
 
 const KIND = "atto-mcp backup";
 const MAGIC = Buffer.from("ATTOSEAL\x02");
+const UNATTENDED_MAGIC = Buffer.from("ATTOSEAL\x03");
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 /** V8's longest string is a little longer. */
 const MAX_VERSION_1_BYTES = 500 * 1024 * 1024;
@@ -25,6 +33,8 @@ export type Page = { name: string; columns: string[]; rows: string };
 /** `version` is the database's format. */
 export type BackupHeader = { version: number; madeAt: number; phrase: string; profile: Profile };
 export type Backup = BackupHeader & { pages(): Iterable<Page> };
+/** All that is needed to write backups for a passphrase. Nothing in it can read one, or give the phrase. */
+export type Envelope = { sealed: Hex; publicKey: Hex };
 
 /** The file's bytes, piece by piece. Nothing is given out unencrypted. */
 export async function* sealBackup(
@@ -35,7 +45,33 @@ export async function* sealBackup(
   const key = crypto.getRandomValues(new Uint8Array(32));
   yield MAGIC;
   yield framed(await seal(pack({ kind: KIND, ...header, key: toHex(key) }), passphrase));
-  let position = 0;
+  yield* sealPages(pages, key, 0);
+}
+
+export async function sealEnvelope(phrase: string, passphrase: string): Promise<Envelope> {
+  const { secretKey, publicKey } = x25519.keygen();
+  const sealed = await seal(pack({ kind: KIND, phrase, secretKey: toHex(secretKey) }), passphrase);
+  return { sealed: toHex(sealed), publicKey: toHex(publicKey) };
+}
+
+/** Like `sealBackup`, for the passphrase that sealed the envelope. */
+export async function* sealUnattended(
+  header: Omit<BackupHeader, "phrase">,
+  pages: AsyncIterable<Page>,
+  envelope: Envelope,
+): AsyncGenerator<Uint8Array> {
+  const { secretKey, publicKey } = x25519.keygen();
+  const key = agreedKey(secretKey, fromHex(envelope.publicKey), publicKey);
+  yield UNATTENDED_MAGIC;
+  yield* [fromHex(envelope.sealed), publicKey, cipher(key, 0).encrypt(pack(header))].map(framed);
+  yield* sealPages(pages, key, 1);
+}
+
+function agreedKey(ownSecret: Uint8Array, otherPublic: Uint8Array, filePublic: Uint8Array): Uint8Array {
+  return hkdf(sha256, x25519.getSharedSecret(ownSecret, otherPublic), filePublic, UNATTENDED_MAGIC, 32);
+}
+
+async function* sealPages(pages: AsyncIterable<Page>, key: Uint8Array, position: number): AsyncGenerator<Uint8Array> {
   for await (const page of pages) yield framed(cipher(key, position++).encrypt(pack(page)));
   yield framed(cipher(key, position).encrypt(pack(null)));
 }
@@ -46,15 +82,27 @@ export async function openBackup(path: string, askPassphrase: () => Promise<stri
   const passphrase = await askPassphrase();
   let backup: Backup & { kind?: string };
   try {
-    if (MAGIC.equals(readBytes(file, MAGIC.length))) {
+    const magic = readBytes(file, MAGIC.length);
+    const pagesFromHere = (key: Uint8Array, position: number) => {
+      const offset = file.seekSync(0, Deno.SeekMode.Current);
+      return () => readPages(path, offset, key, position);
+    };
+    if (MAGIC.equals(magic)) {
       const { key, ...header } = unpack(await unseal(readFrame(file), passphrase));
-      backup = { ...header, pages: () => readPages(path, fromHex(key)) };
-      for (const _page of backup.pages());
+      backup = { ...header, pages: pagesFromHere(fromHex(key), 0) };
+    } else if (UNATTENDED_MAGIC.equals(magic)) {
+      const { secretKey, ...secrets } = unpack(await unseal(readFrame(file), passphrase));
+      const publicKey = readFrame(file);
+      const key = agreedKey(fromHex(secretKey), publicKey, publicKey);
+      const header = unpack(cipher(key, 0).decrypt(readFrame(file)));
+      // The envelope comes last, so that the phrase is the one that the owner sealed.
+      backup = { ...header, ...secrets, pages: pagesFromHere(key, 1) };
     } else {
       if (file.statSync().size > MAX_VERSION_1_BYTES) throw notABackup();
       const { tables, ...header } = unpack(await unseal(Deno.readFileSync(path), passphrase), MAX_VERSION_1_BYTES);
       backup = { ...header, pages: () => tables };
     }
+    for (const _page of backup.pages());
   } catch (error) {
     // No cause is kept: a parser's message can quote what it read.
     throw hasCode(error, "WRONG_PASSPHRASE", "STATE_VERSION") ? error : notABackup();
@@ -70,12 +118,11 @@ export function notABackup(): AttoError {
   return new AttoError("INVALID_STATE", message);
 }
 
-function* readPages(path: string, key: Uint8Array): Generator<Page> {
+function* readPages(path: string, offset: number, key: Uint8Array, position: number): Generator<Page> {
   using file = openFile(path);
   try {
-    readBytes(file, MAGIC.length);
-    readFrame(file);
-    for (let position = 0;; position++) {
+    file.seekSync(offset, Deno.SeekMode.Start);
+    for (;; position++) {
       const page = unpack(cipher(key, position).decrypt(readFrame(file)));
       if (page === null) return;
       yield page;

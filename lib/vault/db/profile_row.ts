@@ -62,6 +62,8 @@ export type Flags = {
   sharedPhrase?: boolean;
   /** A time that both our clock and the node's have reached. */
   timeFloor?: number;
+  /** Whether the audit last said that the node is down, and when its recent outages began. */
+  nodeOutages?: { isDown: boolean; starts: number[] };
   agents?: Agent[];
   terms?: { version: string; acceptedAt: string };
 };

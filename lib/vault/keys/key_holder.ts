@@ -28,6 +28,8 @@ export type KeyHolder = {
   forget(): void;
   /** Called whenever the wallet is found locked, so that a server can start listening for `unlock`. */
   whenLocked?: () => void;
+  /** Called after each attempt to read the key from its store, with the error if it failed. */
+  onRead?: (error?: unknown) => void;
 };
 
 type Held = { seed: Uint8Array; publicKey: string; unlock?: { at: number; lockCount: number } };
@@ -40,6 +42,15 @@ export function createKeyHolder(source: PhraseSource, clock: Clock): KeyHolder {
   const hold = async (wallet: Wallet, phrase: string, unlock?: Held["unlock"]) => {
     held = { seed: await seedOf(wallet, phrase), publicKey: wallet.publicKey, unlock };
     usedAt = clock.now();
+  };
+  const read = async (wallet: Wallet) => {
+    try {
+      await hold(wallet, await source.read(wallet));
+      keys.onRead?.();
+    } catch (error) {
+      keys.onRead?.(error);
+      throw error;
+    }
   };
   const isOver = ({ publicKey, unlock }: Held, { wallet, flags }: Profile) => {
     if (publicKey !== wallet?.publicKey) return true;
@@ -58,7 +69,7 @@ export function createKeyHolder(source: PhraseSource, clock: Clock): KeyHolder {
     async load(profile) {
       const wallet = requireWallet(profile);
       if (!keys.peek(profile) && !source.needsUnlock(wallet)) {
-        await (loading ??= source.read(wallet).then((phrase) => hold(wallet, phrase)).finally(() => loading = null));
+        await (loading ??= read(wallet).finally(() => loading = null));
       }
       const seed = keys.peek(profile);
       if (seed) return seed;

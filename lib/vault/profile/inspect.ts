@@ -6,6 +6,7 @@ import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Sql } from "../../storage/database.ts";
 import { isInAppFolder, unknownProfileName } from "../../storage/profile_paths.ts";
+import { type BackupFacts, inspectBackups } from "../backup/schedule_file.ts";
 import { type Access, hasExpired } from "../db/grant_terms.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import type { Profile, Settings, Wallet } from "../db/profile_row.ts";
@@ -57,6 +58,8 @@ export type Findings = {
   place: "unmade" | "missing" | "app-folder" | "ordinary";
   /** Why the directory cannot be written, if it exists and cannot. */
   writeFailure?: Failure;
+  /** Absent if none are scheduled. */
+  backups?: BackupFacts;
   key: KeyFacts;
   original: OriginalFacts;
 };
@@ -89,11 +92,12 @@ async function inspect(directory: string): Promise<Inspection> {
   return { ...basics, profile: stored?.facts ?? null, modes: modesOf(directory), ...placeOf(directory), key, original };
 }
 
-function placeOf(directory: string): Pick<Findings, "place" | "writeFailure"> {
+function placeOf(directory: string): Pick<Findings, "place" | "writeFailure" | "backups"> {
   if (!existsSync(directory)) return { place: unknownProfileName(directory) ? "missing" : "unmade" };
   const problem = writeProblem(directory);
   return {
     place: isInAppFolder(directory) ? "app-folder" : "ordinary",
+    backups: inspectBackups(directory, systemClock.now()),
     ...problem && { writeFailure: toFailure(problem) },
   };
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
 import type { Sql } from "../../storage/database.ts";
 import { CALL_LOG_FILE } from "../audit/call_log.ts";
+import { SCHEDULE_FILE } from "../backup/schedule_file.ts";
 import { UNFINISHED } from "../journal/payments.ts";
 import { claimExclusive } from "../../storage/lease.ts";
 import { markNeverImport } from "../db/import_marker.ts";
@@ -41,7 +42,9 @@ export async function resetWallet(directory: string, reviewed: Profile): Promise
     markNeverImport(directory);
     await deleteSpareCopies(directory, reviewed.wallet);
     if (reviewed.wallet) await deletePhrase(directory, reviewed.wallet);
-    for (const name of [CALL_LOG_FILE, `${CALL_LOG_FILE}.1`]) await rm(join(directory, name), { force: true });
+    for (const name of [SCHEDULE_FILE, CALL_LOG_FILE, `${CALL_LOG_FILE}.1`]) {
+      await rm(join(directory, name), { force: true });
+    }
     witnessWallet(directory, await database.read(readProfile));
     await database.write(async (sql) => {
       await recreateTables(sql);

@@ -1,6 +1,7 @@
 import type { Failure } from "../../core/errors.ts";
 import type { Findings, ProfileFacts } from "../../vault/profile/inspect.ts";
 import type { OriginalFacts } from "../../vault/profile/original_facts.ts";
+import { checkBackups } from "./backup_checks.ts";
 import { byRunning, causeOf, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
 
 const RECOVER = {
@@ -23,7 +24,7 @@ export function unreadableProfile(failure: Failure): Finding {
   return fail(failure.code, causeOf(failure), remedy ?? RECOVER);
 }
 
-export function profileChecks({ profile, modes, original, place, writeFailure }: Findings): Check[] {
+export function profileChecks({ profile, modes, original, place, writeFailure, backups }: Findings): Check[] {
   return named({
     "profile": checkPlace(place, !!profile),
     "profile.writable": place !== "unmade" && place !== "missing" && checkWritable(writeFailure),
@@ -33,6 +34,7 @@ export function profileChecks({ profile, modes, original, place, writeFailure }:
         ? pass("DATABASE_INTACT", "The database passes its integrity check.")
         : fail("DATABASE_DAMAGED", "The database fails its integrity check.", RECOVER)),
     "profile.original": checkOriginal(original, !!profile?.publicKey),
+    "profile.backups": backups && checkBackups(backups),
   });
 }
 
