@@ -36,6 +36,8 @@ export class Context implements AsyncDisposable {
   readonly signal = this.#interruption.signal;
   /** What to report if Ctrl+C has to end the command for it. */
   ifAbandoned?: unknown;
+  /** Set it before the sandbox starts, to read on a terminal only what an agent can. */
+  readsAsAgent = false;
   readonly #open = new AsyncDisposableStack();
   #vault?: Promise<OpenVault>;
   #owner?: Owner;
@@ -79,7 +81,7 @@ export class Context implements AsyncDisposable {
   }
 
   get #readsAll(): boolean {
-    return this.isTerminal && this.agent === undefined;
+    return this.isTerminal && this.agent === undefined && !this.readsAsAgent;
   }
 
   /** What the owner's functions take. It needs a terminal. */

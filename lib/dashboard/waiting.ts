@@ -18,9 +18,10 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 
 /** Oldest first, so that a new arrival moves nothing. */
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
-  const { decisions, proposal } = await listDecisions(owner);
-  const proposals = proposal ? [await showProposal(owner, proposal)] : [];
-  return [...decisions.map(showPayment), ...proposals].sort((a, b) => a.askedAt - b.askedAt);
+  const { decisions, proposals } = await listDecisions(owner);
+  const items: WaitingItem[] = decisions.map(showPayment);
+  for (const proposal of proposals) items.push(await showProposal(owner, proposal));
+  return items.sort((a, b) => a.askedAt - b.askedAt);
 }
 
 function showPayment(decision: PaymentDecision) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
 import { decidePayment } from "../../lib/vault/profile/decisions.ts";
 import { createOwner } from "../../lib/vault/context.ts";
-import { resumeAgents, reviewPause } from "../../lib/vault/owner_api.ts";
+import { addAgent, resumeAgents, reviewPause } from "../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../support/other_wallet.ts";
 import { addressAt, atto, caps, keyAt, PASSPHRASE, program, startAgent, startWallet } from "../support/wallet.ts";
 import { stranger, temporaryHome } from "../support/wallet.ts";
@@ -175,4 +175,34 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   await enter(PASSPHRASE, "Approve");
   await sees(page, "Proposal approved.");
   assert.deepEqual((await agent.ok("limits_get")).pool.indexes, [0, 7]);
+});
+
+Deno.test("each agent's payments and proposals are named, and decided apart", { ignore: skipBrowser }, async () => {
+  await using wallet = await startWallet({ funds: { 0: 50 } });
+  const agents = {};
+  const order = { destination: stranger(), amount: "2", requestId: "payment-1" };
+  for (const name of ["research", "shop"]) {
+    await addAgent(wallet.owner, name, {
+      access: "spend",
+      policy: caps(3, 5),
+      askAbove: { amount: "1", unit: "ATTO" },
+    });
+    agents[name] = await wallet.agent({ args: ["--agent", name] });
+    await agents[name].fails("APPROVAL_REQUIRED", "send", order);
+    await agents[name].ok("limits_propose", { policy: caps(4, 9) });
+  }
+  await using terminal = await runDashboard(wallet.server("dashboard", "--no-open"));
+  await using browser = await startBrowser();
+  const page = await browser.open(terminal.link);
+
+  await button(await openReview(page, /Agent shop/), "Approve").click();
+  await agents.shop.ok("send", { ...order, waitMs: 40_000 });
+  await agents.research.fails("APPROVAL_REQUIRED", "send", order);
+  await sees(region(page, "Recent payments"), "Agent shop");
+
+  await button(await openReview(page, "of the agent shop"), "Approve").click();
+  await sees(page, "Proposal approved");
+  const perPayment = async (name) => (await agents[name].ok("limits_get")).perRequest.amount;
+  assert.deepEqual([await perPayment("shop"), await perPayment("research")], ["4", "3"]);
+  await sees(region(page, "Waiting for you"), "of the agent research");
 });

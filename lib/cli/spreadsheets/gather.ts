@@ -36,7 +36,7 @@ type Job = { context: Context; spool: Spool; own: Map<string, DerivedAccount>; g
 
 /** Reads every account from its head back to the start of the period. It throws unless all of them add up. */
 export async function gather(context: Context, period: Period, spool: Spool, onProgress: (movements: number) => void) {
-  const ctx = { vault: await context.vault(), principal: context.principal };
+  const ctx = await context.reader();
   const accounts = await ownAccounts(ctx);
   const labels = new Map((await listLabels(ctx)).map(({ address, label }) => [address, label]));
   const { network } = (await currentProfile(ctx.vault)).settings;

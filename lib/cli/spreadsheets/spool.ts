@@ -17,6 +17,7 @@ export type Movement = {
   counterpartyName?: string;
   ownTransfer: boolean;
   requestId?: string;
+  agent?: string;
   reason?: string;
   budget?: string;
   invoiceId?: string;

@@ -61,6 +61,7 @@ function columns(decimalMark: string): Record<string, (line: Line) => string> {
     height: ({ height = "" }) => height,
     hash: ({ hash }) => textCell(hash),
     resource: ({ resource }) => textCell(resource),
+    agent: ({ agent }) => textCell(agent),
   };
 }
 

@@ -18,13 +18,19 @@ export function Activity({ view: { activity, now } }: { view: View }) {
 }
 
 function Row({ movement, now }: { movement: Movement; now: number }) {
-  const { direction, name, own, address, reason, budget, status, amount, at, recovered } = movement;
+  const { direction, name, own, address, reason, budget, status, amount, at, recovered, agent, withdrawal } = movement;
   const isIn = direction === "in";
   return (
     <li>
       <Badge name={direction} tone={isIn ? "good" : "plain"} />
       <div class="about">
         <p class="headline" title={address}>
+          {agent && (
+            <>
+              <Tag>Agent {agent}</Tag>
+              {" "}
+            </>
+          )}
           {own && (
             <>
               <Tag>This wallet</Tag>
@@ -44,6 +50,8 @@ function Row({ movement, now }: { movement: Movement; now: number }) {
             ? "Received"
             : recovered
             ? "Not signed by this profile"
+            : withdrawal
+            ? "Withdrawn by you"
             : "No reason given"}
         </p>
       </div>

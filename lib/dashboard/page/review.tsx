@@ -13,7 +13,7 @@ export function Review({ item, isWaiting, ...rest }: Props) {
   const isPayment = item.kind === "payment";
   return (
     <Dialog
-      title={isPayment ? `Pay ${inAtto(item.amount)}?` : "Change the limits?"}
+      title={isPayment ? `Pay ${inAtto(item.amount)}?` : `Change the limits${item.whose ? ` of ${item.whose}` : ""}?`}
       confirm={{ label: "Approve", action: (typed) => ({ ...typed, action: "approve", digest: approvalDigest }) }}
       refuse={{ label: "Reject", action: { action: "reject", digest } }}
       obstacle={isWaiting ? undefined : "This has changed or is no longer waiting. Close it and look again."}

@@ -42,7 +42,7 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
 }
 
 function Payment({ payment }: { payment: WaitingPayment }) {
-  const { amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp } = payment;
+  const { agent, amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp } = payment;
   return (
     <>
       <p class="headline">
@@ -51,6 +51,7 @@ function Payment({ payment }: { payment: WaitingPayment }) {
         {" "}
       </p>
       <p class="marks">
+        {agent && <Tag>Agent {agent}</Tag>}
         {isOwn && <Tag>This wallet</Tag>}
         {hasLookAlike && <Tag tone="bad">Look-alike name</Tag>}
         {isHeldUp && <Tag tone="warn">Held up</Tag>}
@@ -61,14 +62,15 @@ function Payment({ payment }: { payment: WaitingPayment }) {
   );
 }
 
-function Proposal({ proposal: { rows, confirmWord } }: { proposal: WaitingProposal }) {
+function Proposal({ proposal: { whose, rows, confirmWord } }: { proposal: WaitingProposal }) {
   const changes = rows.filter(({ changed }) => changed).map(({ name, before, after }) =>
     `${name}: ${before} → ${after}`
   );
   return (
     <>
       <p class="headline">
-        <strong>Change the limits</strong> {confirmWord === "unlimited" && <Tag tone="bad">Unlimited spending</Tag>}
+        <strong>Change the limits{whose && ` of ${whose}`}</strong>{" "}
+        {confirmWord === "unlimited" && <Tag tone="bad">Unlimited spending</Tag>}
       </p>
       <p class="detail">
         <Quoting text={changes.join(" · ") || "It would change nothing."} />

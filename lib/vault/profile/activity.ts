@@ -28,6 +28,7 @@ export type Movement = {
   agent?: string;
   /** It was found on the chain, and this profile did not sign it. */
   recovered?: true;
+  withdrawal?: true;
 };
 
 /**
@@ -66,6 +67,7 @@ async function payments({ sql, profile }: Tx): Promise<Movement[]> {
     budget: payment.budget,
     agent: toBriefRecord(payment).agent,
     recovered: payment.recovered,
+    withdrawal: payment.withdrawal,
   }));
 }
 

@@ -2,9 +2,10 @@ import { toAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { invoiceAddresses } from "../invoices/queries.ts";
 import type { Tx } from "../context.ts";
+import { agentOfId, mayRead } from "../db/ownership.ts";
 import { type PaymentRow, toPayment } from "../journal/payments.ts";
 
-// What the wallet knows of its blocks that the chain does not.
+// What the wallet knows of its blocks that the chain does not. An agent is told only of its own.
 
 const PAYMENTS_AT_ONCE = 500;
 
@@ -25,20 +26,21 @@ export async function ownAccounts(tx: Tx): Promise<DerivedAccount[]> {
     "SELECT idx, public_key FROM addresses ORDER BY idx",
   );
   return rows.map(({ idx, public_key }) => {
-    const invoice = invoices.get(idx);
-    return { address: toAddress(public_key), index: idx, invoiceId: invoice?.id, memo: invoice?.memo };
+    const [invoice, account] = [invoices.get(idx), { address: toAddress(public_key), index: idx }];
+    if (!invoice || !mayRead(tx, agentOfId(tx.profile, invoice.id))) return account;
+    return { ...account, invoiceId: invoice.id, memo: invoice.memo };
   });
 }
 
 /** One page of payments, as a note for each of their blocks. `lastSeq` is absent after the last page. */
-export async function blockNotes({ sql, profile }: Tx, afterSeq: number) {
-  const rows = await sql.all<PaymentRow & { hashes: string | null }>(
+export async function blockNotes(tx: Tx, afterSeq: number) {
+  const rows = await tx.sql.all<PaymentRow & { hashes: string | null }>(
     `SELECT *, (SELECT group_concat(hash) FROM blocks WHERE request_id = payments.request_id) AS hashes
      FROM payments WHERE seq > ? AND +network = ? ORDER BY seq LIMIT ${PAYMENTS_AT_ONCE}`,
     afterSeq,
-    profile.settings.network,
+    tx.profile.settings.network,
   );
-  const notes = rows.flatMap((row): BlockNote[] => {
+  const notes = rows.filter(({ agent }) => mayRead(tx, agent)).flatMap((row): BlockNote[] => {
     const { requestId, actor, agent, recovered, reason, budget, label, hash: paying } = toPayment(row);
     // An imported payment may have a hash but no block.
     const hashes = new Set([paying ?? [], row.hashes?.split(",") ?? []].flat());
