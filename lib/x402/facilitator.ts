@@ -31,7 +31,7 @@ import {
 export const PUBLISH_WAIT_MS = 20_000;
 /** After a publication without a clear answer, the block is looked for this long. */
 export const LOOK_FOR_MS = 3000;
-const LOOK_EVERY_MS = 250;
+const LOOK_EVERY_MS = 900;
 export const MAX_RESOURCE_CHARACTERS = 512;
 
 /** `payer` and `payTo` are public keys. */
@@ -103,28 +103,31 @@ export function createFacilitator(endpoint: Endpoint, network: Network): Facilit
     }
   }
 
+  /** A node leaves a block that lost to a rival unanswered, so the chain is watched while the request is open. */
   async function publishAndWait(payment: Payment) {
-    // An earlier attempt may have died before its broadcast, so a retry keeps to the deadline too.
-    const isInTime = clock.now() <= broadcastDeadline(payment.transaction.block, payment.offer);
-    if (isInTime && await publish(payment).catch(() => false)) return "confirmed";
-    using limit = deadline(clock, LOOK_FOR_MS);
-    while (!limit.signal.aborted) {
-      const fate = await lookUpFate(payment, limit.signal);
-      if (fate) return fate;
-      await pause(clock, LOOK_EVERY_MS, limit.signal);
-    }
-    return null;
+    using wait = deadline(clock, PUBLISH_WAIT_MS);
+    const watch = async () => {
+      for (;;) {
+        await pause(clock, LOOK_EVERY_MS, wait.signal);
+        const fate = await lookUpFate(payment, wait.signal);
+        if (fate || wait.signal.aborted) return fate;
+      }
+    };
+    const broadcast = async () => {
+      // An earlier attempt may have died before its broadcast, so a retry keeps to the deadline too.
+      const isInTime = clock.now() <= broadcastDeadline(payment.transaction.block, payment.offer);
+      if (isInTime && await publish(payment, wait.signal).catch(() => false)) return "confirmed";
+      const fate = await lookUpFate(payment, wait.signal);
+      if (!fate) await pause(clock, LOOK_FOR_MS, wait.signal);
+      return fate;
+    };
+    return await Promise.race([broadcast(), watch()]);
   }
 
   /** True if the node's reply holds this very block. */
-  async function publish({ transaction, hash }: Payment): Promise<boolean> {
-    using limit = deadline(clock, PUBLISH_WAIT_MS);
+  async function publish({ transaction, hash }: Payment, signal: AbortSignal): Promise<boolean> {
     const call = { path: PUBLISH_PATH, body: transactionJson(transaction) };
-    const text = await readText(
-      await open(endpoint, call, NDJSON_TYPE, PUBLISH_FAULTS, limit.signal),
-      MIB,
-      limit.signal,
-    );
+    const text = await readText(await open(endpoint, call, NDJSON_TYPE, PUBLISH_FAULTS, signal), MIB, signal);
     return hashBlock(readTransaction(parseExactJson(text ?? "")).block) === hash;
   }
 

@@ -120,7 +120,7 @@ Deno.test("one payment shown 50 times at once to two processes buys once", async
     );
     assert.deepEqual(outcomes.filter(({ success }) => success).map(({ transaction }) => transaction), [hash]);
     assert.equal(outcomes.filter(({ errorReason }) => errorReason === "duplicate_settlement").length, 49);
-    assert.deepEqual(wallet.node.requests, [`GET /accounts/${keyAt(BUYER)}`, "POST /transactions/stream"]);
+    assert.deepEqual(wallet.node.requests.filter((line) => line.startsWith("POST")), ["POST /transactions/stream"]);
   }
   assert.equal((await wallet.sales()).length, 2);
 });
@@ -134,6 +134,7 @@ for (const reachedNode of [false, true]) {
     const whileRunning = Promise.withResolvers();
     wallet.node.intercept = async (asked, pass) => {
       if (!isPublish(asked)) return await pass();
+      wallet.node.intercept = () => new Response(null, { status: 503 });
       if (reachedNode) await (await pass()).text();
       whileRunning.resolve(await survivor.ask("/settle", request));
       await doomed.stop("SIGKILL");
@@ -178,7 +179,7 @@ Deno.test("a payment between strangers is no sale of this wallet, and a new node
   other.intercept = (request) => wallet.node.ledger.handle(request);
   await applySettings(wallet.owner, { nodeUrl: other.url });
   assert.equal((await facilitator.ask("/settle", (await wallet.pay()).request)).success, true);
-  assert.equal(other.requests.length, 2);
+  assert.ok(other.requests.includes("POST /transactions/stream"));
 
   const { command, ...options } = wallet.server("facilitator", "--node-url", wallet.node.url);
   const { code, stderr } = await new Deno.Command(command, { ...options, clearEnv: true }).output();

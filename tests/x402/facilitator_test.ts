@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { systemClock } from "../../lib/core/clock.ts";
+import { systemClock, untilAborted } from "../../lib/core/clock.ts";
 import { IN_MEMORY, openLedger } from "../../lib/playground/ledger.ts";
 import { FORTUNE_OFFER as OFFER } from "../../lib/playground/shop.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
@@ -255,6 +255,17 @@ Deno.test("a block whose confirmation was lost on the way is found", async () =>
     throw new Error("Connection dropped");
   };
   assert.equal((await rig.settle(await rig.pay())).success, true);
+});
+
+Deno.test("a block that loses to a rival is reported although the node never answers", async () => {
+  await using rig = await start();
+  rig.intercept = async (request) => {
+    if (request.method !== "POST") return await rig.ledger.handle(request);
+    await sendElsewhere(rig.ledger, 0, stranger(), 1n);
+    await untilAborted(request.signal);
+    throw request.signal.reason;
+  };
+  assert.equal((await rig.settle(await rig.pay())).errorReason, "invalid_exact_atto_chain_state");
 });
 
 Deno.test("a retry after the deadline publishes nothing, and reports a block that took the height", async () => {
