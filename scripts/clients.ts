@@ -1,5 +1,6 @@
 /**
- * Makes a payment and reads a long journal through real MCP clients, against a mock model API.
+ * Makes a payment and reads a long journal through real MCP clients, against a mock model API. Each client
+ * does so twice: with a server that it starts, and through the URL of a service.
  *
  *     deno task clients [CLIENT…] [--from FOLDER]
  */
@@ -8,6 +9,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { parseAddress } from "../lib/protocol/address.ts";
+import { startService, tokenFor } from "../tests/support/service.ts";
 import { atto, startWallet, stranger } from "../tests/support/wallet.ts";
 import { type Script, serveModel } from "./clients/mock_model.ts";
 import { REAL_CLIENTS } from "./clients/real_clients.ts";
@@ -46,17 +48,20 @@ async function installAndRun(): Promise<void> {
   }
 }
 
-async function runClient(id: string, folder: string): Promise<void> {
+async function runClient(id: string, folder: string, way: "stdio" | "a URL"): Promise<void> {
   assert.ok(Deno.networkInterfaces().every(({ name }) => name === "lo"), "Clients run only without a network.");
   const client = REAL_CLIENTS[id]!;
   await using wallet = await startWallet({ funds: { 0: 1000 } });
-  const agent = await wallet.agent();
+  await using service = way === "stdio" ? null : await startService(wallet);
+  const token = service && await tokenFor(wallet, id);
+  const agent = await (service ? service.agent(token) : wallet.agent());
   for (let number = 0; number < EARLIER_PAYMENTS; number++) {
     const reason = `Bill ${number}: ${"a long reason. ".repeat(20)}`;
     await agent.ok("send", { destination: stranger(), amount: "0.5", requestId: `bill-${number}`, reason });
   }
-  const { command, ...connect } = wallet.server("--json", "connect", id, "--print");
-  const { path, text } = JSON.parse(await output(command, { ...connect, clearEnv: true })).result;
+  const connect = wallet.server("--json", "connect", id, "--print", ...service ? ["--url", service.url] : []);
+  const options = { args: connect.args, env: { ...connect.env, ...(token && { ATTO_TOKEN: token }) }, clearEnv: true };
+  const { path, text } = JSON.parse(await output(connect.command, options)).result;
   Deno.mkdirSync(dirname(path), { recursive: true });
   Deno.writeTextFileSync(path, text);
 
@@ -78,7 +83,9 @@ async function runClient(id: string, folder: string): Promise<void> {
   const { version } = JSON.parse(Deno.readTextFileSync(join(installed, "package.json")));
   const longest = Math.max(...shown.map(({ length }) => length));
   console.log(
-    `${client.npmPackage} ${version}: paid once, and read ${EARLIER_PAYMENTS + 1} payments in ${shown.length - 2} ` +
+    `${client.npmPackage} ${version}, over ${way}: paid once, and read ${EARLIER_PAYMENTS + 1} payments in ${
+      shown.length - 2
+    } ` +
       `pages. The longest result shown to the model had ${longest} characters.`,
   );
 }
@@ -106,4 +113,5 @@ function* payAndRead(destination: string, unused: object): Script {
   assert.deepEqual([seen.size, spentRaw], [EARLIER_PAYMENTS + 1, atto(EARLIER_PAYMENTS * 0.5 + 1.25)]);
 }
 
-await (values.isolated ? runClient(ids[0]!, values.from!) : installAndRun());
+if (!values.isolated) await installAndRun();
+else for (const way of ["stdio", "a URL"] as const) await runClient(ids[0]!, values.from!, way);

@@ -59,8 +59,10 @@ export async function askChoice<const Value extends string>(
   return answered(await clack.select<string>({ ...STREAMS, message, options: choices })) as Value;
 }
 
-/** Only the whole word goes on, in any case. */
-export async function confirmTyped(question: string, word = "yes"): Promise<void> {
-  const answer = await askText(`${question} Type ${word} to confirm`);
-  if (answer.trim().toLowerCase() !== word) throw new AttoError("CANCELLED", `Cancelled. Only "${word}" confirms.`);
+/** Only the whole word goes on, in any case, or else `other` if one is offered. Returns the one that was typed. */
+export async function confirmTyped(question: string, word = "yes", other?: string): Promise<string> {
+  const typed = await askText(`${question} Type ${word} to confirm${other ? `, or ${other}` : ""}`);
+  const answer = typed.trim().toLowerCase();
+  if (answer === word || answer === other) return answer;
+  throw new AttoError("CANCELLED", `Cancelled. Only "${word}" confirms.`);
 }

@@ -2,14 +2,31 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { AttoError } from "../core/errors.ts";
-import type { Format } from "./format.ts";
+import type { Format, Table } from "./format.ts";
 import { jsonFormat } from "./json_format.ts";
 import { tomlFormat } from "./toml_format.ts";
 
 export type Machine = { os: typeof Deno.build.os; home: string; variable(name: string): string | undefined };
 
 /** An MCP client, and the file that lists its servers for all of the user's projects. */
-export type Client = { id: string; title: string; format: Format; path: string };
+export type Client = {
+  id: string;
+  title: string;
+  format: Format;
+  path: string;
+  /** Absent if the file can only start commands. */
+  httpEntry?: HttpEntry;
+};
+type HttpEntry = (url: string, headers: Table) => Table;
+
+const typedEntry: HttpEntry = (url, headers) => ({ type: "http", url, headers });
+const HTTP_ENTRIES: Record<string, HttpEntry> = {
+  "claude-code": typedEntry,
+  vscode: typedEntry,
+  cursor: (url, headers) => ({ url, headers }),
+  codex: (url, http_headers) => ({ url, http_headers }),
+  gemini: (httpUrl, headers) => ({ httpUrl, headers }),
+};
 
 const CLAUDE_FILE = "claude_desktop_config.json";
 
@@ -20,7 +37,7 @@ function thisMachine(): Machine {
 export function knownClients(machine = thisMachine()): Client[] {
   const { home, variable } = machine;
   const client = (id: string, title: string, format: Format, ...parts: string[]): Client => {
-    return { id, title, format, path: join(...parts) };
+    return { id, title, format, path: join(...parts), httpEntry: HTTP_ENTRIES[id] };
   };
   const typed = (key: string) => jsonFormat(key, { type: "stdio" });
   const geminiHome = variable("GEMINI_CLI_HOME") || home;

@@ -6,6 +6,7 @@ import { cannotWrite, readSmallFile, writePrivateFile } from "../storage/private
 import type { Client } from "./clients.ts";
 import { type Format, isTable, type Table } from "./format.ts";
 import type { Launch } from "./launch.ts";
+import { CONNECTION_FIELDS, type Remote } from "./remote.ts";
 
 /** Claude Code keeps project history in the same file. */
 const LIMIT_BYTES = 32 * 2 ** 20;
@@ -14,19 +15,19 @@ const BOM = "\uFEFF";
 /** `entry` is what the file has under this name now. `after` is undefined if nothing would change. */
 export type Edit = { entry?: Table; before?: string; after?: string };
 
-/** What putting this server in the client's file would do, or with no `launch`, taking it out. Nothing is written. */
-export function planEdit({ path, format }: Client, name: string, launch?: Launch): Edit {
+/** What putting this server in the client's file would do, or with nothing `wanted`, taking it out. Nothing is written. */
+export function planEdit({ path, format }: Client, name: string, wanted?: Launch | Remote): Edit {
   try {
     const before = readText(path);
     const mark = before?.startsWith(BOM) ? BOM : "";
     const text = before?.slice(mark.length) ?? "";
     const { entry, others } = takeApart(format, text, name);
-    if (launch ? startsWith(entry, launch) : !entry) return { entry, before };
-    if (launch && (entry?.url ?? entry?.httpUrl) !== undefined) {
+    if (isWanted(entry, wanted)) return { entry, before };
+    if (wanted && !("remote" in wanted) && (entry?.url ?? entry?.httpUrl) !== undefined) {
       throw new SyntaxError(`its ${name} is a remote server, so choose another --name`);
     }
-    const edited = launch ? format.put(text, name, launch) : format.remove(text, name);
-    if (!isAsMeant(format, edited, name, { others, launch })) {
+    const edited = edit(format, text, name, entry, wanted);
+    if (!isAsMeant(format, edited, name, { others, wanted })) {
       throw new SyntaxError(`${format.path.at(-1)} is written in a form that cannot be edited safely`);
     }
     return { entry, before, after: mark + edited };
@@ -37,9 +38,17 @@ export function planEdit({ path, format }: Client, name: string, launch?: Launch
   }
 }
 
+function edit(format: Format, text: string, name: string, entry?: Table, wanted?: Launch | Remote): string {
+  if (!wanted) return format.remove(text, name);
+  if (!("remote" in wanted)) return format.put(text, name, wanted);
+  // Clients refuse an entry that has both a command and a URL. Its other settings, such as disabled tools, are kept.
+  const kept = Object.entries(entry ?? {}).filter(([field]) => !CONNECTION_FIELDS.includes(field));
+  return format.put(entry ? format.remove(text, name) : text, name, { ...wanted.remote, ...Object.fromEntries(kept) });
+}
+
 /** Plans afresh, since a running client rewrites its file, and writes. Returns the backup's path, if there was a file. */
-export function applyEdit(client: Client, name: string, launch?: Launch): string | undefined {
-  const { before, after } = planEdit(client, name, launch);
+export function applyEdit(client: Client, name: string, wanted?: Launch | Remote): string | undefined {
+  const { before, after } = planEdit(client, name, wanted);
   if (after === undefined) return undefined;
   const backup = before === undefined ? undefined : `${client.path}.atto-mcp-backup`;
   const encoder = new TextEncoder();
@@ -50,7 +59,8 @@ export function applyEdit(client: Client, name: string, launch?: Launch): string
     const target = backup ? Deno.realPathSync(client.path) : client.path;
     const mode = backup && Deno.build.os !== "windows" ? Deno.statSync(target).mode : null;
     writePrivateFile(target, encoder.encode(after));
-    if (mode) Deno.chmodSync(target, mode & 0o777);
+    // A file that gets a token is no longer for others to read.
+    if (mode) Deno.chmodSync(target, mode & (wanted && "remote" in wanted ? 0o700 : 0o777));
   } catch (cause) {
     throw cannotWrite(client.path, cause);
   }
@@ -105,15 +115,27 @@ export function listEntries(client: Client): { client: Client; name: string; ent
   }
 }
 
-function startsWith(entry: Table | undefined, { command, args }: Launch): boolean {
-  return entry?.command === command && isDeepStrictEqual(entry.args, args);
+function isWanted(entry: Table | undefined, wanted?: Launch | Remote): boolean {
+  if (!wanted || !entry) return !wanted && !entry;
+  const fields = "remote" in wanted ? wanted.remote : { command: wanted.command, args: wanted.args };
+  // The parsers' tables may have no prototype, so values are compared as text.
+  return Object.entries(fields).every(([field, value]) => asText(entry[field]) === asText(value));
+}
+
+function asText(value: unknown): string {
+  return JSON.stringify(value, (_key, part) => typeof part === "bigint" ? Number(part) : part);
 }
 
 /** Reads the edited text back, as the client would. */
-function isAsMeant(format: Format, text: string, name: string, meant: { others: unknown; launch?: Launch }): boolean {
+function isAsMeant(
+  format: Format,
+  text: string,
+  name: string,
+  meant: { others: unknown; wanted?: Launch | Remote },
+): boolean {
   try {
     const { entry, others } = takeApart(format, text, name);
-    return isDeepStrictEqual(others, meant.others) && (meant.launch ? startsWith(entry, meant.launch) : !entry);
+    return isDeepStrictEqual(others, meant.others) && isWanted(entry, meant.wanted);
   } catch {
     return false;
   }

@@ -1,5 +1,3 @@
-import type { Launch } from "./launch.ts";
-
 export type Table = Record<string, unknown>;
 
 /** A kind of configuration file. Edits touch one server's text and leave every other character alone. */
@@ -11,7 +9,7 @@ export type Format = {
   /** Throws a SyntaxError that says where the fault is, without quoting the file. */
   parse(text: string): Table;
   /** Adds the server, or changes its command and arguments and keeps the rest of its entry. */
-  put(text: string, name: string, launch: Launch): string;
+  put(text: string, name: string, entry: Table): string;
   remove(text: string, name: string): string;
 };
 

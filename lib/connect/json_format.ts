@@ -5,7 +5,7 @@ import { type Format, isTable, lineEnding, type Table } from "./format.ts";
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
-/** JSON, with or without comments. `extra` is what the client wants in a new entry besides the command. */
+/** JSON, with or without comments. `extra` is what the client wants beside the command in a new entry. */
 export function jsonFormat(key: string, extra: Table = {}, outer: string[] = []): Format {
   const path = [...outer, key];
   return {
@@ -14,8 +14,9 @@ export function jsonFormat(key: string, extra: Table = {}, outer: string[] = [])
     parse: parseJson,
     put(text, name, launch) {
       if (!treeOf(text)) text += `${/[^\r\n]$/.test(text) ? lineEnding(text) : ""}{}${lineEnding(text)}`;
-      if (!propertyAt(text, path)) return insert(text, path, { [name]: { ...extra, ...launch } });
-      if (!propertyAt(text, [...path, name])) return insert(text, [...path, name], { ...extra, ...launch });
+      const fresh = { ...("command" in launch && extra), ...launch };
+      if (!propertyAt(text, path)) return insert(text, path, { [name]: fresh });
+      if (!propertyAt(text, [...path, name])) return insert(text, [...path, name], fresh);
       return set(set(text, [...path, name, "args"], launch.args), [...path, name, "command"], launch.command);
     },
     remove: (text, name) => remove(text, [...path, name]),

@@ -18,6 +18,7 @@ export const commands: Command[] = [{
   options: { input: { value: "JSON", help: "The tool's input, or - to read it from stdin. Default {}" } },
   examples: ["call wallet_status", `--json call balances_get --input '{"index": 0}'`],
   async run(context) {
+    context.readsAsAgent = true;
     const name = toolNamed(context.operands[0]!);
     if (TOOLS[name].session) {
       throw new AttoError("SESSION_REQUIRED", "That tool needs a running MCP server. Here, use `atto-mcp watch`.");

@@ -1,19 +1,25 @@
 import { type Client, findClient, knownClients, looksInstalled } from "../../connect/clients.ts";
-import { applyEdit, listEntries, planEdit } from "../../connect/config_file.ts";
+import { applyEdit, type Edit, listEntries, planEdit } from "../../connect/config_file.ts";
 import type { Table } from "../../connect/format.ts";
 import { flagIn, type Launch, launchWith, passphraseEnvironment, playgroundEnvironment } from "../../connect/launch.ts";
 import { findOriginalEntries, isSameDirectory, originalCommand, type OriginalEntry } from "../../connect/original.ts";
-import { AttoError } from "../../core/errors.ts";
+import { remoteEntry } from "../../connect/remote.ts";
+import { AttoError, fromFailure } from "../../core/errors.ts";
 import { ownerCommand, quoteForShell } from "../../core/owner_command.ts";
 import { plainText } from "../../core/plain_text.ts";
+import { serviceUrl } from "../../network/service_client.ts";
 import { parseToolSet } from "../../tools/tool_sets.ts";
 import { budgetName } from "../../vault/owner_api.ts";
 import { parseProfileName, requireProfile, resolveProfile } from "../../storage/profile_paths.ts";
+import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, red } from "../layout.ts";
 import { askChoice, confirmTyped, say } from "../prompts.ts";
+import { ensureAgent, obtainToken, tokenFromEnvironment } from "../review/identity.ts";
+import { prose } from "../review/prose.ts";
 
+const SHOWN_TOKEN = "TOKEN";
 const NAME_OPTION = { value: "NAME", help: "The server's name in the client: atto, or atto-PROFILE, unless given" };
 
 export const commands: Command[] = [
@@ -26,16 +32,31 @@ export const commands: Command[] = [
       name: NAME_OPTION,
       budget: { value: "NAME", multiple: true, help: "Hold this client's payments to one of your budgets" },
       tools: { value: "SET", help: "core or all. A new entry gets core, and an existing one keeps what it has" },
+      agent: { value: "NAME", help: "The agent that this client is. It is added if it does not exist" },
+      url: {
+        value: "URL",
+        help: "Use the service at this URL. The token is a new one for --agent, " +
+          "or else is read from ATTO_TOKEN or ATTO_TOKEN_FILE, or asked for",
+      },
+      "allow-http": { help: "Allow an http:// URL beyond loopback, because the network between is private" },
     },
-    examples: ["connect", "connect cursor", "connect codex --print", "--playground connect claude-code"],
+    examples: [
+      "connect",
+      "connect cursor --agent cursor",
+      "connect codex --print",
+      "connect claude-code --url http://127.0.0.1:8123/mcp",
+      "--playground connect claude-code",
+    ],
     async run(context) {
       if (context.choice.profile !== undefined) requireProfile(context.choice.profile);
-      if (context.options.print) return print(context);
+      const url = urlOf(context);
+      if (context.options.print) return print(context, url);
       if (!context.isTerminal) {
         throw new AttoError("TERMINAL_REQUIRED", "Run connect in a terminal, or add --print to see the entry.");
       }
       const { dataDir, profile, playground } = context.choice;
       const client = await chosenClient(context, "Which client should get this wallet?");
+      if (url !== undefined) return await connectToService(context, client, url);
       return await connect(context, client, Boolean(dataDir ?? profile ?? playground));
     },
   },
@@ -86,27 +107,48 @@ export function serverName(context: Context): string {
 }
 
 /**
- * An existing entry keeps its variables, and its budget and tools unless others are given. `dataDir` is the spelling in
- * an entry of the original that is being replaced.
+ * An existing entry keeps its variables, and its agent, budget and tools unless others are given. `dataDir` is the
+ * spelling in an entry of the original that is being replaced.
  */
-function launchOf(context: Context, entry?: Table, dataDir?: string): Launch {
+function launchOf(context: Context, entry?: Table, dataDir?: string, agent = context.agent): Launch {
   const { choice, options } = context;
   const [asked] = [options.budget ?? []].flat();
   const budget = asked === undefined ? flagIn(entry, "--budget") : budgetName(`${asked}`);
+  agent ??= flagIn(entry, "--agent");
   const toolSet = parseToolSet(context.text("tools") ?? (entry ? flagIn(entry, "--tools") : "core"));
   const launch = launchWith([
     ...(toolSet === "all" ? [] : ["--tools", toolSet]),
     // Only this flag makes the play wallet, if there is none yet.
     ...(choice.playground ? ["--playground"] : ["--data-dir", dataDir ?? resolveProfile(choice)]),
+    ...(agent === undefined ? [] : ["--agent", agent]),
     ...(budget === undefined ? [] : ["--budget", budget]),
   ]);
   return { ...launch, ...(!entry && (choice.playground ? playgroundEnvironment() : passphraseEnvironment())) };
 }
 
-function print(context: Context): Output {
+/** The service's endpoint, if the entry is to lead to one. */
+function urlOf(context: Context): string | undefined {
+  const [text, allowsHttp] = [context.text("url"), !!context.options["allow-http"]];
+  if (text === undefined) {
+    if (allowsHttp) throw usageError("--allow-http goes with --url.");
+    return undefined;
+  }
+  const local = ["budget", "tools"].find((flag) => context.options[flag] !== undefined);
+  if (local) throw usageError(`--${local} is for a server that the client starts, and cannot go with --url.`);
+  const url = serviceUrl(text, allowsHttp, "add --allow-http if the network between is private");
+  if (url instanceof URL) return url.href;
+  throw fromFailure(url);
+}
+
+function print(context: Context, url?: string): Output {
   const client = context.operands[0] === undefined ? undefined : findClient(context.operands[0]);
-  const [name, launch] = [serverName(context), launchOf(context)];
-  const text = (client ?? findClient("claude-desktop")).format.put("", name, launch).trimEnd();
+  const [name, shape] = [serverName(context), client ?? findClient("claude-desktop")];
+  const token = url === undefined ? undefined : tokenFromEnvironment();
+  const launch = url === undefined
+    ? launchOf(context)
+    : remoteEntry(shape, url, token ?? SHOWN_TOKEN, !!context.options["allow-http"]).remote;
+  const text = shape.format.put("", name, launch).trimEnd();
+  if (url !== undefined && !token) say(`Put the agent's token in place of ${SHOWN_TOKEN}.`);
   if (client && !context.json) say(`This goes in ${client.path}`);
   return { result: { client: client?.id, path: client?.path, name, ...launch, text }, text };
 }
@@ -122,31 +164,65 @@ function entryToReplace(context: Context, client: Client, isChosen: boolean): Or
 async function connect(context: Context, given: Client, isChosen: boolean): Promise<Output> {
   const original = entryToReplace(context, given, isChosen);
   const { client, name } = original ?? { client: given, name: serverName(context) };
-  const launch = launchOf(context, planEdit(client, name).entry, original?.dataDir);
-  const { entry, before, after } = planEdit(client, name, launch);
-  const result = { client: client.id, path: client.path, name, ...launch };
-  if (!after) return { result: { ...result, changed: false }, text: `${client.title} already has this wallet.` };
+  const { entry } = planEdit(client, name);
+  let launch = launchOf(context, entry, original?.dataDir);
+  const edit = planEdit(client, name, launch);
   const directory = original?.directory ?? resolveProfile(context.choice);
-  const shownName = plainText(name);
-  if (original) say(`"${shownName}" runs @attocash/mcp. Its wallet, in ${plainText(directory)}, is kept.`);
+  const isThisProfile = isSameDirectory(directory, resolveProfile(context.choice));
+  if (context.agent !== undefined) {
+    if (!isThisProfile) throw usageError(`The entry's wallet is in ${plainText(directory)}. Give that as --data-dir.`);
+    await ensureAgent(context, context.agent);
+  }
+  const about = { client: client.id, path: client.path, name };
+  if (!edit.after) {
+    return { result: { ...about, ...launch, changed: false }, text: `${client.title} already has this wallet.` };
+  }
+  if (original) say(`"${plainText(name)}" runs @attocash/mcp. Its wallet, in ${plainText(directory)}, is kept.`);
   else if (entry && findOriginalEntries([client]).some((found) => found.name === name)) {
     say(`"${name}" runs @attocash/mcp on ANOTHER wallet. To keep that entry too, answer no and give a --name.`);
   }
+  showEdit(client, name, edit, launch);
+  // An entry that is in use keeps its identity, because its payments' request IDs belong to that agent.
+  const offersOwn = !entry && context.agent === undefined;
+  if (offersOwn) say(prose(ownIdentityOffer(client)));
+  if (await confirmTyped(`Give ${client.title} this wallet?`, "yes", offersOwn ? "own" : undefined) === "own") {
+    await ensureAgent(context, client.id);
+    launch = launchOf(context, entry, undefined, client.id);
+  }
+  const backup = applyEdit(client, name, launch);
+  const next = [`Restart ${client.title} to use the wallet.`, ...whatIsLeftOfOriginal(directory)];
+  if (!isThisProfile) {
+    next.push(`In a terminal, give every command for this wallet: --data-dir ${quoteForShell(plainText(directory))}`);
+  }
+  return finished(client, { ...about, ...launch }, backup, next.join("\n"));
+}
+
+function ownIdentityOffer({ id, title }: Client): string {
+  return `With yes, ${title} is the agent default, and shares limits and records with other such clients. ` +
+    `With own, it is the agent ${id}, and its limits and records are kept apart.\n`;
+}
+
+/** Nothing is issued or written before the owner's yes, and the token is never shown. */
+async function connectToService(context: Context, client: Client, url: string): Promise<Output> {
+  const name = serverName(context);
+  const entryWith = (token: string) => remoteEntry(client, url, token, !!context.options["allow-http"]);
+  const shown = entryWith(SHOWN_TOKEN);
+  showEdit(client, name, planEdit(client, name, shown), shown.remote);
+  await confirmTyped(`Give ${client.title} the wallet at that URL?`);
+  const backup = applyEdit(client, name, entryWith(await obtainToken(context)));
+  const next = `The file holds the agent's token, so only you can read it.\nRestart ${client.title} to use the wallet.`;
+  return finished(client, { client: client.id, path: client.path, name, url, agent: context.agent }, backup, next);
+}
+
+function showEdit(client: Client, name: string, { entry, before }: Edit, wanted: Table): void {
   const effect = entry
-    ? `change the command of "${shownName}" in`
+    ? `change the command of "${plainText(name)}" in`
     : before === undefined
     ? "create"
     : `add "${name}" to`;
   say(`This will ${effect} ${client.path}\n`);
   if (entry) say(red(`- ${commandLine(entry)}`));
-  say(green(entry ? `+ ${commandLine(launch)}\n` : client.format.put("", name, launch).replace(/^(?=.)/gm, "+ ")));
-  await confirmTyped(`Give ${client.title} this wallet?`);
-  const backup = applyEdit(client, name, launch);
-  const next = [`Restart ${client.title} to use the wallet.`, ...whatIsLeftOfOriginal(directory)];
-  if (!isSameDirectory(directory, resolveProfile(context.choice))) {
-    next.push(`In a terminal, give every command for this wallet: --data-dir ${quoteForShell(plainText(directory))}`);
-  }
-  return finished(client, result, backup, next.join("\n"));
+  say(green(entry ? `+ ${commandLine(wanted)}\n` : client.format.put("", name, wanted).replace(/^(?=.)/gm, "+ ")));
 }
 
 /** Two programs on one wallet do not see each other's payments, and the original's command would run in place of ours. */
@@ -172,7 +248,9 @@ async function disconnect(context: Context, given: Client): Promise<Output> {
   say(`This will take "${name}" out of ${client.path}\n\n${red(`- ${commandLine(entry)}`)}\n`);
   await confirmTyped(`Take it out of ${client.title}?`);
   const next = `${client.title} keeps the wallet until it is restarted. To stop payments now, run \`atto-mcp freeze\`.`;
-  return finished(client, result, applyEdit(client, name), next);
+  const isRemote = "url" in entry || "httpUrl" in entry || [entry.args].flat().includes("bridge");
+  const token = isRemote ? "\nIts token works until `atto-mcp agents token` replaces it or the agent is removed." : "";
+  return finished(client, result, applyEdit(client, name), next + token);
 }
 
 function finished(client: Client, result: Table, backup: string | undefined, next: string): Output {
@@ -180,6 +258,6 @@ function finished(client: Client, result: Table, backup: string | undefined, nex
   return { result: { ...result, changed: true, backup }, text };
 }
 
-function commandLine({ command, url, args = [] }: Table): string {
-  return plainText([command ?? url, args].flat().join(" "));
+function commandLine({ command, url, httpUrl, args = [] }: Table): string {
+  return plainText([command ?? url ?? httpUrl, args].flat().join(" "));
 }

@@ -53,11 +53,8 @@ export async function showGrantReview(owner: Owner, review: GrantReview, about =
   const { vault } = owner;
   const profile = await currentProfile(vault);
   const { whose, rows, warnings, confirmWord } = await describeGrantReview(owner, review);
-  showReview(
-    { ...walletFacts(vault.directory, profile), ...(whose && { "Limits of": whose }), ...about },
-    rows,
-    warnings,
-  );
+  const scope = whose && { "Limits of": review.agent ? `${whose}. The wallet's limits apply as well` : whose };
+  showReview({ ...walletFacts(vault.directory, profile), ...scope, ...about }, rows, warnings);
   return confirmWord;
 }
 
