@@ -32,6 +32,7 @@ const SECTIONS: Record<string, string[]> = {
     "account",
     "transaction",
     "entry",
+    "events",
     "watch",
     "representative",
     "metrics",

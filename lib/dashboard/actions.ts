@@ -3,6 +3,7 @@ import { describeApproval } from "../presenters/decisions.ts";
 import { describeLock } from "../presenters/stops.ts";
 import { COMMANDS } from "../tools/generated/commands.ts";
 import {
+  carryOutApproval,
   decidePayment,
   decideProposal,
   freeze,
@@ -16,11 +17,14 @@ import type { AuditWatch } from "./audit.ts";
 import type { Action } from "./requests.ts";
 import { listWaitingItems, type WaitingItem } from "./waiting.ts";
 
+/** Has the sandbox try the approved payment with this number. */
+export type PayApproved = (number: number) => Promise<void>;
+
 /** Does what the owner pressed, and says what happened. */
-export async function act(owner: Owner, audit: AuditWatch, request: Action): Promise<string> {
+export async function act(owner: Owner, audit: AuditWatch, request: Action, pay: PayApproved): Promise<string> {
   switch (request.action) {
     case "approve":
-      return await approve(owner, await findShown(owner, "approvalDigest", request.digest), request);
+      return await approve(owner, await findShown(owner, "approvalDigest", request.digest), request, pay);
     case "reject":
       return await reject(owner, await findShown(owner, "digest", request.digest));
     case "freeze":
@@ -49,9 +53,11 @@ async function approve(
   owner: Owner,
   item: WaitingItem,
   { word, passphrase = "" }: { word?: string; passphrase?: string },
+  pay: PayApproved,
 ): Promise<string> {
   if (item.kind === "payment") {
-    return describeApproval(await decidePayment(owner, item.requestId, "approved", item), COMMANDS);
+    await decidePayment(owner, item.requestId, "approved", item);
+    return describeApproval(await carryOutApproval(owner, item.requestId, pay), COMMANDS);
   }
   // The button stands for the terminal's `yes`, but not for any stronger word.
   if (item.confirmWord !== "yes" && word?.trim().toLowerCase() !== item.confirmWord) {

@@ -1,6 +1,6 @@
 import { AttoError } from "../core/errors.ts";
 import type { Owner } from "../vault/owner_api.ts";
-import { act } from "./actions.ts";
+import { act, type PayApproved } from "./actions.ts";
 import { AuditWatch } from "./audit.ts";
 import { type CallTool, ChainWatch } from "./chain.ts";
 import { parseRequest } from "./requests.ts";
@@ -12,7 +12,12 @@ import { aimed, inOwnersWords } from "./wording.ts";
 export type Answer = { view: View | null; message?: string };
 
 /** Starts serving. `call` is not used until the page is open, so the sandbox can start after this. */
-export async function startDashboard(owner: Owner, call: CallTool, onLink: Service["onLink"]): Promise<Listener> {
+export async function startDashboard(
+  owner: Owner,
+  call: CallTool,
+  pay: PayApproved,
+  onLink: Service["onLink"],
+): Promise<Listener> {
   const { clock } = owner.vault;
   const audit = new AuditWatch(owner.vault);
   const viewer = new Viewer(owner, new ChainWatch(call, clock), audit);
@@ -20,7 +25,7 @@ export async function startDashboard(owner: Owner, call: CallTool, onLink: Servi
     const request = parseRequest(body);
     try {
       if (request.action === "view") return { view: await viewer.view(request.version) };
-      return { message: aimed(owner, await act(owner, audit, request)), view: await viewer.view() };
+      return { message: aimed(owner, await act(owner, audit, request, pay)), view: await viewer.view() };
     } catch (error) {
       throw error instanceof AttoError ? new AttoError(error.code, inOwnersWords(owner, error), error) : error;
     }

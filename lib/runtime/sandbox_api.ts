@@ -8,6 +8,7 @@ import { aimHints } from "../core/hints.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { createRuntime } from "../tools/runtime.ts";
 import type { Call, Outcome } from "../tools/types.ts";
+import { payApproved } from "../workflows/payments/approved.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 import type { Host, WorkflowOptions } from "../workflows/options.ts";
@@ -74,6 +75,7 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
       const { cancelPayment } = await import("../workflows/payments/cancel.ts");
       return await cancelPayment(workflows.signer, requestId, workflows.closed);
     },
+    payApproved: (number: number) => payApproved(workflows.signer, number, workflows.closed),
     findUsed: async (publicKeys: Hex[]) =>
       await (await import("../workflows/receiving/find_used.ts")).findUsed(
         workflows.signer.reader,

@@ -3,6 +3,7 @@
 
 import * as z from "zod/v4";
 import * as is from "./rpc/schemas.ts";
+import { ERROR_TRAITS, type ErrorCode } from "../core/error_codes.ts";
 import { AttoError, type Failure } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
 import type { Hex } from "../protocol/hex.ts";
@@ -14,13 +15,15 @@ import { labelsOf, listLabels, removeLabel, setLabel } from "./accounts/labels.t
 import { signMessage } from "./accounts/messages.ts";
 import { ownAddresses } from "./accounts/payees.ts";
 import { logCall } from "./audit/call_log.ts";
+import { pageOfEvents } from "./audit/event_cursor.ts";
+import { EVENT_TYPES } from "./audit/public_events.ts";
 import { listReceipts, verifyAudit } from "./audit/verify.ts";
 import { type CallContext, reading, type Tx } from "./context.ts";
 import { type Access, ACCESS_LEVELS } from "./db/grant_terms.ts";
 import { type Checkpoint, readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
 import { agentOf } from "./db/ownership.ts";
 import { accessNow, requireAccess } from "./grant/access.ts";
-import { approveInClient } from "./grant/approvals.ts";
+import { approveInClient, withdrawQuestion } from "./grant/approvals.ts";
 import { propose, tighten } from "./grant/proposals.ts";
 import { configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
 import { freeze, lock } from "./grant/stops.ts";
@@ -42,6 +45,7 @@ import { findBlock } from "./journal/blocks.ts";
 import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure } from "./journal/publish_failures.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
+import { storedRequestId } from "./journal/requests.ts";
 import { GROUPINGS, summarize } from "./journal/summary.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
@@ -50,6 +54,7 @@ import { type Call, hearsay, notes, reads, type Row, runRow, steps, writes } fro
 import type { IntentKind, IntentRequest, IntentResult } from "./signing/advance.ts";
 import type { Observations, Step } from "./signing/effects.ts";
 import { type AccountReport, observe, unsettledAccounts } from "./signing/observe.ts";
+import { leaveApproved } from "./signing/pay_approved.ts";
 import { findReceived } from "./signing/receive.ts";
 import { leavePayment } from "./signing/resume_payment.ts";
 import { loadSigningState, queriesFor } from "./signing/state.ts";
@@ -95,6 +100,11 @@ export const AGENT_FUNCTIONS = {
   propose: writes("read-only", () => [is.grantChange()], propose),
   tighten: writes("read-only", () => [is.grantChange()], tighten),
   approveInClient: writes("spend", () => [is.text(128)], approveInClient),
+  withdrawQuestion: writes(
+    "read-only",
+    () => [is.text(128)],
+    async (tx, requestId: string) => await withdrawQuestion(tx, await storedRequestId(tx, requestId)),
+  ),
   freeze: writes("read-only", is.none, freeze),
   lock: writes("read-only", is.none, lock),
   terms: reads("read-only", is.none, ({ profile }) => ({ ...TERMS, accepted: termsAccepted(profile) })),
@@ -118,6 +128,7 @@ export const AGENT_FUNCTIONS = {
     leavePayment,
     { permitted: (permit, requestId) => permit.intent === "pay" && permit.requestId === requestId },
   ),
+  leaveApproved: writes("read-only", () => [z.int(), z.enum(Object.keys(ERROR_TRAITS) as ErrorCode[])], leaveApproved),
   noteNodeClock: steps("read-only", () => [is.time()], noteNodeClock),
   noteService: steps(
     "read-only",
@@ -212,6 +223,12 @@ export const AGENT_FUNCTIONS = {
     "read-only",
     () => [z.strictObject({ ...is.page(), kind: is.text(128).optional() })],
     listReceipts,
+    anyPermit,
+  ),
+  pageOfEvents: steps(
+    "read-only",
+    () => [z.strictObject({ cursor: is.text(64).optional(), types: is.list(z.enum(EVENT_TYPES), 20).optional() })],
+    pageOfEvents,
     anyPermit,
   ),
   verifyAudit: steps(

@@ -37,7 +37,7 @@ export type { Payment } from "./journal/payments.ts";
 export type { JournalRecord } from "./journal/records.ts";
 export type { Movement } from "./profile/activity.ts";
 export type { StoreChoice } from "./profile/change_store.ts";
-export type { PaymentDecision, ProposalDecision } from "./profile/decisions.ts";
+export type { ApprovalOutcome, PaymentDecision, ProposalDecision } from "./profile/decisions.ts";
 export type { LabelLine, LabelPlan } from "./profile/label_import.ts";
 export type { DestinationFacts, Ntfy, Target } from "./db/destination_rows.ts";
 export type { Press } from "./notify/buttons.ts";
@@ -97,6 +97,7 @@ const payments = () => import("./profile/owner_payments.ts");
 export const listDecisions = lazy(decisions, (of) => of.listDecisions);
 export const findDecision = lazy(decisions, (of) => of.findDecision);
 export const decidePayment = lazy(decisions, (of) => of.decidePayment);
+export const carryOutApproval = lazy(decisions, (of) => of.carryOutApproval);
 export const decideProposal = lazy(grant, (of) => of.decideProposal);
 export const reviewChange = lazy(grant, (of) => of.reviewChange);
 export const applyChange = lazy(grant, (of) => of.applyChange);
@@ -180,6 +181,7 @@ export const obstacleToReceiving = read(
   () => import("./profile/receiving_obstacle.ts"),
   (of) => of.obstacleToReceiving,
 );
+export const describeIncoming = read(() => import("./invoices/income.ts"), (of) => of.describeIncoming);
 export const requireAddress = read(() => import("./accounts/addresses.ts"), (of) => of.requireAddress);
 export const listLabels = read(() => import("./accounts/labels.ts"), (of) => of.listLabels);
 export const planLabelImport = read(labelImport, (of) => of.planImport);

@@ -5,6 +5,7 @@ import type { Hex } from "../protocol/hex.ts";
 import type { Account } from "../protocol/records.ts";
 import type { Situation } from "../vault/profile/status.ts";
 import { Invoices } from "./invoices/invoices.ts";
+import { ApprovedPayer } from "./payments/approved.ts";
 import type { Signer } from "./payments/signer.ts";
 import { listen } from "./receiving/listener.ts";
 import { type PendingFunds, readPendingFunds } from "./receiving/pending_funds.ts";
@@ -89,6 +90,7 @@ export class Background {
     this.#started = this.signer.worksAhead = true;
     const { signer } = this;
     const receiver = this.#receiver;
+    const payer = new ApprovedPayer(signer, this.closed);
     if (onEvent) receiver.onEvent = onEvent;
     this.#supervise([{
       // Until there is a wallet, the owner has chosen no node.
@@ -111,6 +113,9 @@ export class Background {
     }, {
       key: (now) => maySign(now) && (now.access === "spend" || this.#servesOthers) ? now.pool : null,
       run: (_now, signal) => this.#every(WARM_EVERY_MS, signal, () => signer.warmUp(signal)),
+    }, {
+      key: ({ approved }) => approved.payable.length > 0 || approved.needsClock ? approved : null,
+      run: ({ approved }, signal) => this.#every(RESTART_MS, signal, () => payer.attend(approved)),
     }, {
       key: () => "always",
       run: (_now, signal) => this.#every(LOOK_EVERY_MS, signal, () => signer.look(signal)),

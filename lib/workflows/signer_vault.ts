@@ -7,6 +7,7 @@ const SIGNER_FUNCTIONS = [
   "isUndecided",
   "releaseBlock",
   "leavePayment",
+  "leaveApproved",
   "approveInClient",
   "noteNodeClock",
   "notePublishFailure",

@@ -7,6 +7,7 @@ types:
     kind: string
     actor: enum(agent, owner)
     client: string
+    agent?: string -- Absent for the default agent
     data: object
     previous: string -- The hash of the receipt before
     hash: string
@@ -14,7 +15,7 @@ types:
 tools:
   audit_list:
     title: List audit receipts
-    description: List the record of every change, payment, refusal (with its cause) and owner's decision, newest first.
+    description: Every change, payment, refusal and decision, newest first.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]
@@ -29,7 +30,7 @@ tools:
 
   audit_verify:
     title: Verify the audit
-    description: Check that the audit record is unaltered; with the owner's anchor, also that it was not cut or rewritten.
+    description: Check that the audit is unaltered; an anchor also reveals a cut or rewrite.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]

@@ -35,7 +35,7 @@ types:
 tools:
   doctor:
     title: Diagnose problems
-    description: Check the profile, key, node and proof of work, and say how to fix what fails. Changes nothing; can take 40 s.
+    description: Check the profile, key, node and work, and suggest fixes. Changes nothing; can take 40 s.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [doctor]
@@ -45,6 +45,6 @@ tools:
     sets: [core]
     admitted: false
     input:
-      globalDirectory?: bool -- Also check the name directory
+      globalDirectory?: bool -- Also check it
     result: Report
     command: { words: doctor, example: --global-directory }

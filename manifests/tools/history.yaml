@@ -6,7 +6,9 @@ types:
 tools:
   history_list:
     title: List history
-    description: List money in and out on the chain (default the active addresses), oldest by address or newest by time. Heights are inclusive.
+    description: >-
+      Money in and out on the chain (default the active addresses), oldest by address or newest by time. Heights are
+      inclusive.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node]

@@ -31,7 +31,7 @@ types:
 tools:
   invoice_create:
     title: Create an invoice
-    description: Bill someone. Returns a fresh address with a payment URI and QR code for the payer. The same id gives the same invoice.
+    description: Bill someone with a fresh address, payment URI and QR code. The same id gives the same invoice.
     hints: [idempotent]
     access: receive
     capabilities: [signer, receiver]
@@ -54,7 +54,7 @@ tools:
 
   invoice_get:
     title: Get an invoice
-    description: Get an invoice's status and payments. waitMs waits for the status to change; repeat until paid.
+    description: Status and payments. waitMs waits for a new status; repeat until paid.
     hints: [idempotent, openWorld]
     access: read-only
     capabilities: [signer, receiver]

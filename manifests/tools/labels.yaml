@@ -6,7 +6,7 @@ types:
 tools:
   labels_set:
     title: Set a label
-    description: Give an address a personal name, which send takes as destinationLabel. Agents may keep 10000.
+    description: Name an address, for send's destinationLabel (10000 at most).
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]
@@ -21,7 +21,7 @@ tools:
 
   labels_remove:
     title: Remove a label
-    description: Remove an address's personal name.
+    description: Remove a personal name.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]
@@ -36,7 +36,7 @@ tools:
 
   labels_get:
     title: Get an address's names
-    description: Get an address's personal and public directory names.
+    description: An address's personal and public names.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, directory]
@@ -50,7 +50,7 @@ tools:
 
   labels_list:
     title: List labels
-    description: List or search personal names; all adds the public directory.
+    description: Search personal names; all adds public ones.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, directory]

@@ -18,6 +18,7 @@ types:
     confirmInClient: bool
   Proposal:
     id: string
+    agent?: string -- Absent when it is about the whole wallet
     directory: string
     walletFingerprint: string | null
     network: Network
@@ -44,6 +45,7 @@ types:
   BudgetUsage: { name: BudgetName, remaining: Amount, reserved: Amount }
   AwaitedPayment:
     requestId: Id
+    agent?: string -- Absent for the default agent
     destination: Addr
     label?: string
     amount: Amount
@@ -52,7 +54,9 @@ types:
     paidBefore: bool
     askedAt: EpochMs
     expiresAt: EpochMs
+  ApprovedPayment: { ...: AwaitedPayment, heldUp?: Err }
   Usage:
+    agent?: string -- Absent for the default agent
     policy: Policy
     mcpAccess: Access
     pool: Pool
@@ -65,6 +69,7 @@ types:
     rolling: Window[]
     budgets: BudgetUsage[]
     awaitingApproval: AwaitedPayment[]
+    approvedUnpaid?: ApprovedPayment[]
   Change: { from: any, to: any }
   Approval:
     method: enum(local-terminal)
@@ -76,7 +81,7 @@ types:
 tools:
   limits_get:
     title: Get limits
-    description: Show the limits and budgets in force, what is used and left, and what awaits the owner's approval.
+    description: Limits, budgets, what is left, and what awaits the owner.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, signer]
@@ -89,9 +94,8 @@ tools:
   limits_propose:
     title: Propose limits
     description: >-
-      Ask the owner for other access or limits; nothing changes until they run the returned command. Replaces the last
-      proposal. Omitted inputs are kept; null lifts one. policy replaces all caps, so copy those to keep from limits_get,
-      and asks for spend access unless access is given.
+      Ask for other access or limits; the owner must run the returned command. Replaces the last proposal. Omitted
+      inputs are kept; null lifts one. policy replaces all caps (see limits_get), and access then defaults to spend.
     hints: [destructive]
     access: read-only
     capabilities: [vault]
@@ -104,19 +108,19 @@ tools:
       pool?: Pool -- Accounts that may pay
       recipientAllowlist?: Addr[0..100] | null
       messageSigningIndexes?: SigningIndexes
-      askAbove?: Cap | null -- Larger payments need approval
+      askAbove?: Cap | null -- Needs approval above
       accessExpiresAt?: integer(0..8640000000000000) | null
       paymentsPerMinute?: integer(1..1000000)
       confirmInClient?: bool
       budgets?: Budgets -- Name to ATTO
-      tighten?: bool -- Apply now; refused if anything loosens
+      tighten?: bool -- Apply now if nothing loosens
     result: { proposal: Proposal, approval?: Approval }
     errors: [INVALID_POLICY, LOCAL_APPROVAL_REQUIRED]
     command: { words: limits propose, example: --access receive }
 
   wallet_freeze:
     title: Freeze the wallet
-    description: Stop all signing at once, in every process, if something seems wrong. Only the owner can undo it.
+    description: Stop all signing everywhere if something seems wrong. Only the owner can undo it.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]
@@ -130,7 +134,7 @@ tools:
 
   wallet_lock:
     title: Lock the key
-    description: Forget a passphrase-protected key until the owner unlocks it.
+    description: Forget a passphrase-protected key until the owner unlocks.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]

@@ -7,7 +7,7 @@ types:
 tools:
   metrics_get:
     title: Get market metrics
-    description: Get Atto's daily public metrics, price included.
+    description: Atto's daily metrics and price.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [market]
@@ -22,7 +22,7 @@ tools:
 
   price_quote:
     title: Convert between USD and ATTO
-    description: Convert USD to ATTO (the default) or back, at the daily reference price. Not an offer.
+    description: Convert USD to ATTO (default) or back at the daily price. Not an offer.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [market]
@@ -35,7 +35,7 @@ tools:
 
   terms_get:
     title: Get the USD terms
-    description: Get the terms for paying in USD amounts.
+    description: The terms for paying in USD.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]
@@ -46,7 +46,7 @@ tools:
 
   terms_accept:
     title: Accept the USD terms
-    description: Record that the user read and accepted the version from terms_get. Ask them first.
+    description: Record that the user accepted terms_get's version. Ask them first.
     access: spend
     capabilities: [vault]
     handler: market#termsAccept

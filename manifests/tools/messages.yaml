@@ -8,7 +8,7 @@ types:
 tools:
   message_sign:
     title: Sign a message
-    description: Sign a message, exactly as given, with an index in the owner's messageSigningIndexes. Moves no funds.
+    description: Sign exact text with one of messageSigningIndexes. Moves no funds.
     hints: [openWorld]
     access: spend
     capabilities: [vault, signer]
@@ -18,12 +18,12 @@ tools:
     rules:
       - exactlyOne: [message, messageHex]
     result: { index: Index, address: Addr, publicKey: string, signature: string }
-    errors: [SIGNING_NOT_APPROVED, WALLET_FROZEN, key]
+    errors: [SIGNING_NOT_APPROVED, WALLET_FROZEN, WALLET_PAUSED, key]
     command: { words: message sign, arguments: [message], example: hello --index 0 }
 
   message_verify:
     title: Verify a message
-    description: Check a message's signature.
+    description: Check a signature.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: []

@@ -10,7 +10,7 @@ types:
 tools:
   account_get:
     title: Get an account
-    description: Get an account's state on the chain (default index 0); null if it never received.
+    description: State on the chain (default index 0); null if it never received.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node]
@@ -27,7 +27,7 @@ tools:
 
   balances_get:
     title: Get balances
-    description: Get balances and their total, by default of the active addresses.
+    description: Balances and total (default the active addresses).
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node, receiver]
@@ -50,7 +50,7 @@ tools:
 
   transaction_get:
     title: Get a transaction
-    description: Get a confirmed transaction by hash, or null.
+    description: A confirmed transaction, or null.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [node]
@@ -64,7 +64,7 @@ tools:
 
   entry_get:
     title: Get an entry
-    description: Get a confirmed block in brief (parties, amount, balance) by hash, or null.
+    description: A confirmed block's parties and amount, or null.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [node]
@@ -78,7 +78,7 @@ tools:
 
   representative_weight:
     title: Get voting weight
-    description: Get a representative's voting weight in RAW, or null.
+    description: Voting weight in RAW, or null.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [node]
@@ -91,7 +91,7 @@ tools:
 
   representative_change:
     title: Change representative
-    description: Change the address that votes for an open account. Moves no funds.
+    description: Set who votes for an open account. Moves no funds.
     hints: [destructive, openWorld]
     access: spend
     capabilities: [signer]
@@ -103,5 +103,14 @@ tools:
       status: enum(representative_changed)
       hash: Hash
       transaction: Tx
-    errors: [ACCOUNT_NOT_OPEN, ACCOUNT_RESERVED, REPRESENTATIVE_UNCHANGED, block]
+    errors: [
+      ACCOUNT_NOT_OPEN,
+      ACCOUNT_RESERVED,
+      REPRESENTATIVE_UNCHANGED,
+      POOL_APPROVAL_REQUIRED,
+      APPROVAL_REQUIRED,
+      RATE_LIMITED,
+      WALLET_PAUSED,
+      block,
+    ]
     command: { words: representative change, arguments: [representative], example: ADDRESS --index 1 }

@@ -2,15 +2,18 @@ title: Payments
 
 types:
   Metadata: object @metadata
+  Destination: string(1..512)
+  PaymentUnit: enum(ATTO, RAW, USD)
+  Reason: string(0..500)
   PaymentOrder:
-    destination?: string(1..512) -- Address, or payment URI or link
+    destination?: Destination -- Address, URI or link
     destinationIndex?: Index
     destinationLabel?: Label
     amount?: Dec -- Optional if the link has one
-    unit?: enum(ATTO, RAW, USD) -- Default ATTO
-    index?: Index -- Source; default from the pool
+    unit?: PaymentUnit -- Default ATTO
+    index?: Index -- Source; default the pool
     budget?: BudgetName
-    reason?: string(0..500) -- Shown to the owner
+    reason?: Reason -- Shown to the owner
     metadata?: Metadata -- Private notes, 4 KiB
   Binding: { network: Network, address: Addr, label?: string }
   StepKind: enum(send, receive)
@@ -67,6 +70,8 @@ types:
     result?: Payment
     publishedAt?: EpochMs
     failure?: enum(displaced, paid-elsewhere, cancelled, rejected)
+    agent?: string -- Absent for the default agent
+    withdrawal?: true -- The owner's own payment, outside every limit
     cancelRequested?: true
     recovered?: true -- Found on the chain after a restore, without its request ID
   Donation: { index: Index, raw: U64 }
@@ -84,9 +89,9 @@ tools:
   send:
     title: Send a payment
     description: >-
-      Pay, irreversibly, within the owner's limits. A requestId pays at most once, so retry with the same one; replayed means
-      that an earlier call paid.
-      On APPROVAL_REQUIRED, give the owner the command and repeat the call with waitMs. USD needs terms_accept.
+      Pay, irreversibly, within the limits. A requestId pays at most once, so retry with the same one; replayed means
+      it was paid before. On APPROVAL_REQUIRED, give the owner the command, which pays; repeat with waitMs for the
+      result. USD needs terms_accept.
     hints: [destructive, idempotent, openWorld]
     access: spend
     capabilities: [signer]
@@ -96,8 +101,8 @@ tools:
     sets: [core]
     input:
       ...: PaymentOrder
-      requestId: Id -- You choose it; unique per payment
-      waitMs?: WaitMs -- Wait for the owner's decision
+      requestId: Id -- Yours; unique per payment
+      waitMs?: WaitMs -- For the owner's decision
     rules:
       - exactlyOne: [destination, destinationIndex, destinationLabel]
     result: Payment
@@ -114,6 +119,7 @@ tools:
       - CONSOLIDATION_REQUIRED
       - POOL_BUSY
       - SELF_SEND
+      - WALLET_PAUSED
       - ACCOUNT_NOT_OPEN
       - INSUFFICIENT_BALANCE
       - PUBLICATION_UNCERTAIN
@@ -129,7 +135,8 @@ tools:
 
   send_preview:
     title: Preview a payment
-    description: Show whether send would allow, ask or deny and why, the resolved address and amount, and the allowance left. Changes nothing.
+    description: >-
+      Dry run of send, with its inputs. Shows allow, ask or deny and why, the address, amount and allowance left.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [signer, vault]
@@ -137,8 +144,17 @@ tools:
     names: cached
     paging: none
     sets: [core]
+    # These are send's inputs, without the descriptions that a model has read there.
     input:
-      ...: PaymentOrder
+      destination?: Destination
+      destinationIndex?: Index
+      destinationLabel?: Label
+      amount?: Dec
+      unit?: PaymentUnit
+      index?: Index
+      budget?: BudgetName
+      reason?: Reason
+      metadata?: Metadata
       requestId?: Id
     rules:
       - exactlyOne: [destination, destinationIndex, destinationLabel]
@@ -162,9 +178,23 @@ tools:
       flags: { destinationIndex: to-index, destinationLabel: to-label }
       example: --to-label Landlord --amount 1.5
 
+  send_cancel:
+    title: Withdraw a request
+    description: Withdraw an unpaid request for approval, for good.
+    hints: [destructive, idempotent]
+    access: read-only
+    capabilities: [vault]
+    handler: payments#sendCancel
+    names: none
+    sets: [core]
+    input: { requestId: Id }
+    result: { requestId: Id, withdrawn: true }
+    errors: [PROPOSAL_NOT_FOUND, PROPOSAL_APPROVED]
+    command: { words: journal withdraw, arguments: [requestId], example: rent-march }
+
   pool_get:
     title: Get the payment pool
-    description: Show the accounts that send may pay from, and how much is available.
+    description: The accounts that send may pay from, and their funds.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [signer, receiver]
@@ -182,7 +212,8 @@ tools:
 
   journal_list:
     title: List payments
-    description: List payments made here, newest first. Status published means paid, and spent is their total on this page. Refused ones are in audit_list.
+    description: >-
+      Payments made here, newest first; published means paid, and spent totals the page. Refusals are in audit_list.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]
@@ -195,9 +226,9 @@ tools:
       status?: PaymentStatus
       recipient?: string(1..1024) -- Address or label
       budget?: BudgetName
-      since?: string(1..40) -- ISO date or instant
-      until?: string(1..40) -- ISO date or instant
-      brief?: bool -- No blocks or plans; default unless limit is given
+      since?: string(1..40) -- ISO 8601
+      until?: string(1..40) -- ISO 8601
+      brief?: bool -- No blocks; default without limit
     result:
       items: JournalRecord[]
       spent: Amount
@@ -207,7 +238,7 @@ tools:
 
   journal_get:
     title: Get a payment
-    description: Get one payment's record by requestId.
+    description: One payment's record.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]

@@ -21,7 +21,7 @@ types:
 tools:
   receivables_list:
     title: List pending payments
-    description: List incoming payments not yet received into a balance (default the active addresses).
+    description: Incoming payments not yet received (default the active addresses).
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node, listing]
@@ -44,7 +44,7 @@ tools:
 
   receive:
     title: Receive a payment
-    description: Receive one pending payment, by the hash from receivables_list. With autoReceive on, this happens by itself.
+    description: Receive one hash from receivables_list. autoReceive does this itself.
     hints: [openWorld]
     access: receive
     capabilities: [signer, listing]
@@ -65,7 +65,7 @@ tools:
 
   receive_all:
     title: Receive all payments
-    description: Receive an index's pending payments. If one fails, the result has those received and the error.
+    description: Receive an index's pending payments. A failure lists those received.
     hints: [openWorld]
     access: receive
     capabilities: [signer]

@@ -3,7 +3,7 @@ title: Totals
 tools:
   spending_summary:
     title: Total the spending
-    description: Total the confirmed payments of a period, by default the last 30 days. The largest groups come first.
+    description: Total confirmed payments (default the last 30 days), largest group first.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]
@@ -11,7 +11,7 @@ tools:
     names: cached
     sets: [core]
     input:
-      since?: string(1..40) -- ISO date or instant
+      since?: string(1..40) -- ISO 8601
       until?: string(1..40)
       by: enum(payee, day, budget, agent) = payee
     result:

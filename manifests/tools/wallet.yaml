@@ -18,7 +18,7 @@ types:
 tools:
   wallet_status:
     title: Wallet status
-    description: Show your access, the settings, addresses and unfinished payments, and whether the wallet is frozen, locked or play money.
+    description: Your access, settings, addresses, unfinished payments, and if frozen, locked or play money.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault, receiver]
@@ -48,12 +48,13 @@ tools:
       paused: bool -- Spending waits for the owner, after a rollback or a send that this profile did not sign.
       locked: bool
       playground: bool
+      agent?: string -- Absent for the default agent
       budget?: BudgetName -- The budget that this server is held to
     command: { words: wallet status }
 
   wallet_configure:
     title: Change settings
-    description: Change the settings given; omitted ones are kept. Only the owner can change network, nodeUrl or workerUrl.
+    description: Change the given settings. Only the owner can change network or a URL.
     hints: [destructive, idempotent]
     access: spend
     capabilities: [vault, receiver]
@@ -63,11 +64,11 @@ tools:
       network?: Network
       nodeUrl?: Url
       workerUrl?: Url
-      representative?: Addr -- For accounts opened later
+      representative?: Addr -- For new accounts
       autoReceive?: bool
       minReceiveRaw?: Dec
-      nodeBatchSize?: integer(1..1000) | null -- Accounts per node request
-      work?: WorkSource -- Source of proof of work
+      nodeBatchSize?: integer(1..1000) | null -- Accounts per request
+      work?: WorkSource -- Proof of work
     rules:
       - atLeastOne: [network, nodeUrl, workerUrl, representative, autoReceive, minReceiveRaw, nodeBatchSize, work]
     result: Settings
@@ -87,7 +88,7 @@ tools:
 
   address_derive:
     title: Derive an address
-    description: Save the address at an index without activating it.
+    description: Save an index's address, inactive.
     hints: [idempotent]
     access: receive
     capabilities: [vault]
@@ -95,12 +96,12 @@ tools:
     names: cached
     input: { index: Index = 0 }
     result: Saved
-    errors: [key]
+    errors: [INDEX_LIMIT, key]
     command: { words: address derive, arguments: [index], example: "3" }
 
   address_list:
     title: List addresses
-    description: List this wallet's saved addresses.
+    description: List saved addresses.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault]
@@ -112,7 +113,7 @@ tools:
 
   address_activate:
     title: Activate an address
-    description: Include an index in automatic receiving and default reads (100 at most).
+    description: Add to auto-receiving and default reads (100 at most).
     hints: [idempotent]
     access: receive
     capabilities: [vault]
@@ -120,12 +121,12 @@ tools:
     names: cached
     input: { index: Index }
     result: Saved
-    errors: [ACTIVE_ADDRESS_LIMIT, key]
+    errors: [ACTIVE_ADDRESS_LIMIT, INDEX_LIMIT, key]
     command: { words: address activate, arguments: [index], example: "3" }
 
   address_deactivate:
     title: Deactivate an address
-    description: Leave an index out of automatic receiving and default reads. Its funds stay.
+    description: Undo address_activate. Funds stay.
     hints: [idempotent]
     access: receive
     capabilities: [vault]

@@ -25,8 +25,8 @@ tools:
   watch_start:
     title: Start a watch
     description: >-
-      Start collecting chain events for watch_read (default the active addresses). Heights are for transaction and
-      entry, minAmountRaw for receivable.
+      Collect chain events for watch_read (default the active addresses). Heights are for transaction and entry,
+      minAmountRaw for receivable.
     hints: [openWorld]
     access: read-only
     # Declaring the node is what refuses it after a change of endpoint.
@@ -43,7 +43,7 @@ tools:
       fromHeight?: Height
       toHeight?: Height
       minAmountRaw?: Dec
-      resume?: bool -- Skip acknowledged heights; default unless fromHeight is given
+      resume?: bool -- Skip acknowledged heights; default without fromHeight
     rules:
       - atMostOne: [index, addresses, hash, networkWide]
       - never: { event: receivable, networkWide: true }
@@ -53,7 +53,7 @@ tools:
 
   watch_list:
     title: List watches
-    description: List this server's watches.
+    description: List watches.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [watches]
@@ -64,7 +64,7 @@ tools:
 
   watch_read:
     title: Read a watch
-    description: Read events after cursor, acknowledging those up to it; waitMs waits for one. gapDetected means some were missed.
+    description: Read events after cursor, acknowledging the earlier ones. gapDetected means some were missed.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [watches]
@@ -83,7 +83,7 @@ tools:
 
   watch_stop:
     title: Stop a watch
-    description: Stop a watch. Its events stay readable.
+    description: Stop a watch. It stays readable.
     hints: [idempotent]
     access: read-only
     capabilities: [watches]

@@ -28,7 +28,7 @@ export const SHAPES: Record<string, Shape> = {
 type Inputs = Record<ToolName, object | (() => object | Promise<object>)>;
 
 /** In the order that they are run: freezing comes last. */
-async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
+async function inputsFor({ node, allow }: Rig, agent: Agent): Promise<Inputs> {
   const { hash, requestId } = await agent.ok("send", newPayment());
   const signed = await agent.ok("message_sign", { index: 0, message: "hello" });
   const pending = async () => {
@@ -40,6 +40,13 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
   const label = async () => await agent.ok("labels_set", { address: stranger(), label: crypto.randomUUID() });
   const watch = async () => ({ id: (await agent.ok("watch_start", { event: "entry", hash })).id });
   const invoice = async () => ({ id: (await agent.ok("invoice_create", { id: "bench", amount: "1" })).invoice.id });
+  const question = async () => {
+    const order = newPayment();
+    await allow({ askAbove: { amount: "0", unit: "RAW" } });
+    await agent.fails("APPROVAL_REQUIRED", "send", order);
+    await allow({ askAbove: null });
+    return { requestId: order.requestId };
+  };
   let index = 1000;
   const spare = async () => {
     const { addresses } = await agent.ok("address_list", { brief: false });
@@ -59,6 +66,7 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
     send_preview: newPayment,
     representative_change: whenReady(() => ({ representative: stranger() })),
     history_list: { order: "newest" },
+    events_wait: {},
     pool_get: {},
     journal_list: {},
     spending_summary: {},
@@ -93,6 +101,7 @@ async function inputsFor({ node }: Rig, agent: Agent): Promise<Inputs> {
     invoice_get: invoice,
     invoice_list: {},
     invoice_cancel: invoice,
+    send_cancel: question,
     doctor: {},
     wallet_lock: {},
     wallet_freeze: {},

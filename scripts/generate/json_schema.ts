@@ -9,14 +9,14 @@ const LARGEST_STATED_BOUND = 100_000;
 const LONGEST_STATED_TEXT = 1000;
 
 export function inputSchema(type: Type): Schema {
-  const schema = outline(type, inputSchema);
-  if (type.kind === "struct") return { ...structure(type.fields, inputProperty), additionalProperties: false };
-  if (type.kind === "array") return { ...schema, minItems: type.min || undefined, maxItems: type.max };
-  if (type.kind !== "integer") return schema;
-  const isBounded = type.max !== undefined && type.max <= LARGEST_STATED_BOUND;
-  return isBounded
-    ? { ...schema, minimum: type.min, maximum: type.max }
-    : { ...schema, minimum: type.min || undefined };
+  return { ...partSchema(type), additionalProperties: false };
+}
+
+function partSchema(type: Type): Schema {
+  if (type.kind === "struct") return structure(type.fields, inputProperty);
+  const schema = outline(type, partSchema);
+  if (type.kind === "array") return { ...schema, maxItems: type.max };
+  return type.kind === "integer" && type.min! > 1 ? { ...schema, minimum: type.min } : schema;
 }
 
 /** Objects stay open, so that a client's validation never hides the outcome of a payment over an added field. */
@@ -64,15 +64,18 @@ function structure(fields: Field[], property: (field: Field) => Schema): Schema 
   return { type: "object", properties, required: required.length ? required : undefined };
 }
 
-/** Some clients strip `default` and `maximum` from a schema, so the description repeats them. */
+/** Some clients strip `default` and `maximum` from a schema, so the description states them instead. */
 function inputProperty({ name, type, default: fallback, description }: Field): Schema {
-  const schema = inputSchema(type);
+  const given = type.kind === "union" ? type.options[0]! : type;
+  const largest = given.kind === "integer" && given.max! <= LARGEST_STATED_BOUND && given.max;
   // Without a limit, a page is as long as fits in a result.
   const stated = name === "limit" ? undefined : fallback;
   const isProse = type.kind === "string" && type.min === 0 && type.max! <= LONGEST_STATED_TEXT;
-  const most = isProse ? `${type.max} characters` : schema.maximum;
+  const most = isProse ? `${type.max} characters` : largest;
   const notes = [description, stated !== undefined && `Default ${stated}`, most && `Max ${most}`];
-  return { ...schema, default: stated, description: notes.filter(Boolean).join(". ") || undefined };
+  // A client can tell from this bound that no call outlasts its timeout.
+  const bounds = name === "waitMs" && { minimum: 0, maximum: largest };
+  return { ...partSchema(type), ...bounds, description: notes.filter(Boolean).join(". ") || undefined };
 }
 
 function withNames(type: Type): Type {

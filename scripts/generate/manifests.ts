@@ -127,7 +127,7 @@ function toTool(name: string, group: string, entry: ToolEntry, lookup: Lookup): 
 /** A destructive tool takes no cursor, so that reading on can never be mistaken for doing it again. */
 function pagingOf({ paging, pageSize, hints }: ToolEntry, input: Type, result: Type): Paging {
   const takes = (name: string) => fieldsOf(input).some((field) => field.name === name);
-  if (takes("cursor")) {
+  if (takes("cursor") && paging !== "none") {
     const list = fieldsOf(result).find(({ type }) => type.kind === "array")!.name;
     return { by: "tool", list, first: { limit: pageSize, ...(takes("brief") && { brief: true }) } };
   }

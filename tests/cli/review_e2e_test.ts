@@ -62,13 +62,13 @@ test("approving promises a payment only when nothing stops it, and its printed c
   await converse(wallet.server("approve", "bill"), [], { fails: "AMBIGUOUS_ID" });
   const [, printed] = /^Run +(.*)$/m.exec((await runPiped(wallet.server("approve"))).stdout);
   const screen = await converse({ command: "sh", args: ["-c", `cd /; ${printed}`], env: wallet.env }, [YES]);
-  assert.match(screen, /Request ID +bill-1\s[^]*The agent can now send it/);
+  assert.match(screen, /Request ID +bill-1\s[^]*Approved and paid/);
   await converse(wallet.server("approve", "bill-1"), [], { fails: "PROPOSAL_APPROVED" });
 
   await wallet.allow({ policy: caps(2, 50) });
   const capped = await converse(wallet.server("approve", "bill-12"), [YES]);
   assert.match(capped, /Held up +The limit for one payment is 2 ATTO[^]*Approved, but it cannot be paid yet/);
-  assert.doesNotMatch(capped, /can now send|limits.propose/);
+  assert.doesNotMatch(capped, /and paid|limits.propose/);
   await agent.ok("wallet_freeze");
   assert.match(await converse(wallet.server("approve", "bill-2"), [YES]), /cannot be paid yet. The wallet is frozen/);
 });

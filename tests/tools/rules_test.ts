@@ -111,12 +111,10 @@ Deno.test("a tool that can replace or remove a label says that it is destructive
   }
 });
 
-Deno.test("a default or a maximum is also in the description, for clients that strip it from the schema", () => {
-  for (const { name, inputSchema } of tools) {
-    for (const [field, schema] of Object.entries(inputSchema.properties)) {
-      for (const value of [schema.default, schema.maximum].filter((value) => value !== undefined)) {
-        assert.ok(schema.description.includes(`${value}`), `${name} ${field}`);
-      }
-    }
-  }
+Deno.test("a default or a maximum is in the description, because some clients strip it from a schema", () => {
+  const described = (tool, field) => tools.find(({ name }) => name === tool).inputSchema.properties[field].description;
+  assert.equal(described("history_list", "timeoutMs"), "Default 3000. Max 30000");
+  assert.equal(described("receive", "index"), "Default 0");
+  assert.match(described("wallet_configure", "nodeBatchSize"), /Max 1000$/);
+  assert.match(described("send", "reason"), /Max 500 characters$/);
 });

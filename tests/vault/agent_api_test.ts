@@ -103,6 +103,9 @@ const CALLS = [
   ["read-only", "readDirectoryCopy", 1],
   ["read-only", "saveDirectoryCopy", 1, "{}"],
   ["read-only", "freeze"],
+  ["read-only", "withdrawQuestion", "a"],
+  ["read-only", "leaveApproved", 1, "NODE_TIMEOUT"],
+  ["read-only", "pageOfEvents", {}],
   ["read-only", "lock"],
 ];
 

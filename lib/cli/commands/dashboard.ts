@@ -23,7 +23,8 @@ async function runDashboard(context: Context) {
   const owner = await admitOwner(context);
   using linkFile = new DisposableStack();
   const told = new Set<string>();
-  await using dashboard = await startDashboard(owner, quietCalls(context), (use) => {
+  const pay = async (number: number) => await (await context.session()).sandbox.payApproved(number);
+  await using dashboard = await startDashboard(owner, quietCalls(context), pay, (use) => {
     linkFile.dispose();
     if (!told.has(use)) console.error(NEWS[use]);
     told.add(use);

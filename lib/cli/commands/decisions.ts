@@ -1,10 +1,19 @@
+import { AttoError, hasCode } from "../../core/errors.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { typedId } from "../../core/prefix.ts";
 import { describeApproval, describeDecision } from "../../presenters/decisions.ts";
 import { describeGrantReview } from "../../presenters/reviews.ts";
 import { describeTime } from "../../presenters/time.ts";
 import { COMMANDS } from "../../tools/generated/commands.ts";
-import { currentProfile, decidePayment, decideProposal, findDecision, listDecisions } from "../../vault/owner_api.ts";
+import {
+  carryOutApproval,
+  currentProfile,
+  decidePayment,
+  decideProposal,
+  findDecision,
+  listDecisions,
+  loadKey,
+} from "../../vault/owner_api.ts";
 import type { Owner, PaymentDecision, ProposalDecision } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
@@ -21,36 +30,68 @@ const paymentFacts = (decision: PaymentDecision) => factEntries(describeDecision
 
 /** It asks nothing, so it needs no terminal. */
 async function listWaiting(context: Context, verb: Verb): Promise<Output> {
-  const vault = await context.vault();
-  const ctx = { vault, principal: context.principal };
-  const { payments, decisions, proposal } = await listDecisions(ctx);
-  const command = (id: string, ...flags: string[]) => ownerCommand(vault.directory, [verb, ...flags], typedId(id));
-  const ifShared = (id: string, flag: string) =>
-    id === proposal?.proposal.id && payments.some(({ requestId }) => requestId === id) ? [flag] : [];
-  const sections = decisions.map((decision) => {
-    const { requestId } = decision.payment;
-    const run = command(requestId, ...ifShared(requestId, "--payment"));
-    return `${bold("Payment")}\n${facts({ ...paymentFacts(decision), Run: run })}`;
+  const ctx = await context.reader();
+  const { payments, decisions, approved, proposals } = await listDecisions(ctx);
+  const ids = [
+    ...[...decisions, ...approved].map(({ payment }) => payment.requestId),
+    ...proposals.map(({ proposal }) => proposal.id),
+  ];
+  const command = (id: string, flag: string) => {
+    const isShared = ids.indexOf(id) !== ids.lastIndexOf(id);
+    return ownerCommand(ctx.vault.directory, isShared ? [verb, flag] : [verb], typedId(id));
+  };
+  const sections = [...decisions, ...approved].map((decision) => {
+    const title = decision.isApproved ? "Approved, and not paid yet" : "Payment";
+    return `${bold(title)}\n${
+      facts({ ...paymentFacts(decision), Run: command(decision.payment.requestId, "--payment") })
+    }`;
   });
-  if (proposal) {
-    const { id, expiresAt } = proposal.proposal;
-    const changes = (await describeGrantReview(ctx, proposal.review)).rows.filter(({ changed }) => changed);
-    const about = facts({ "Waits until": describeTime(expiresAt), Run: command(id, ...ifShared(id, "--proposal")) });
+  for (const { proposal: { id, agent, expiresAt }, review } of proposals) {
+    const changes = (await describeGrantReview(ctx, review)).rows.filter(({ changed }) => changed);
+    const about = facts({ Agent: agent, "Waits until": describeTime(expiresAt), Run: command(id, "--proposal") });
     sections.push([bold("Proposal"), comparison(changes), about].join("\n"));
   }
   return {
-    result: { awaitingApproval: payments, proposal: proposal?.proposal ?? null },
+    result: {
+      awaitingApproval: payments,
+      approvedUnpaid: approved.map(({ payment, obstacle }) => ({ ...payment, heldUp: obstacle })),
+      proposal: proposals[0]?.proposal ?? null,
+      proposals: proposals.map(({ proposal }) => proposal),
+    },
     text: sections.join("\n\n") || "Nothing is waiting for you.",
   };
 }
 
-async function answerPayment(owner: Owner, decision: PaymentDecision, verb: Verb): Promise<string> {
-  const { payment } = decision;
+async function answerPayment(context: Context, decision: PaymentDecision, verb: Verb): Promise<string> {
+  const owner = await context.owner();
+  const { payment, payment: { requestId }, isApproved, obstacle, paysItself } = decision;
   const wallet = walletFacts(owner.vault.directory, await currentProfile(owner.vault));
   say(`\n${facts({ ...wallet, ...paymentFacts(decision) })}`);
-  await confirmTyped(verb === "approve" ? `Pay ${payment.amount.atto} ATTO?` : "Reject this payment?");
-  const obstacle = await decidePayment(owner, payment.requestId, STATUS[verb], payment);
-  return verb === "reject" ? "Rejected. That request ID can never be paid." : describeApproval(obstacle, COMMANDS);
+  if (verb === "reject") {
+    await confirmTyped(isApproved ? "Withdraw your approval?" : "Reject this payment?");
+    await decidePayment(owner, requestId, "rejected", payment, context.text("reason"));
+    return "Rejected. That request ID can never be paid.";
+  }
+  await confirmTyped(`Pay ${payment.amount.atto} ATTO?`);
+  await owner.prove();
+  // No server holds the key. It is opened first, so that a wrong passphrase approves nothing.
+  if (paysItself && obstacle?.code === "WALLET_LOCKED") await loadKey(owner);
+  if (!isApproved) await decidePayment(owner, requestId, "approved", payment);
+  const advice =
+    "The payment is approved, and may yet be made. `atto-mcp approve` and `atto-mcp journal list` show it.";
+  context.ifAbandoned = new AttoError("PUBLICATION_UNCERTAIN", advice, { details: { requestId } });
+  const attempt = async (number: number) => await (await context.session()).sandbox.payApproved(number);
+  return describeApproval(await carryOutApproval(owner, requestId, attempt), COMMANDS);
+}
+
+/** A payment that is not signed yet is in no journal, and rejecting it is all that cancelling takes. */
+async function cancel(context: Context): Promise<Output> {
+  const id = context.operands[0]!;
+  return await (await import("../review/cancel.ts")).cancel(context, id).catch(async (error) => {
+    if (!hasCode(error, "JOURNAL_NOT_FOUND")) throw error;
+    const decision = await findDecision(await context.owner(), id, "payment").catch(() => Promise.reject(error));
+    return await usageOutput(context, await answerPayment(context, decision as PaymentDecision, "reject"));
+  });
 }
 
 async function answerProposal(owner: Owner, { proposal, review }: ProposalDecision, verb: Verb): Promise<string> {
@@ -71,8 +112,11 @@ async function decide(context: Context, verb: Verb): Promise<Output> {
   if (kinds.length > 1) throw usageError("Give only one of --payment and --proposal.");
   const owner = await context.owner();
   const decision = await findDecision(owner, id, kinds[0]);
+  if (context.text("reason") !== undefined && !("payment" in decision)) {
+    throw usageError("--reason is for a payment, and that ID is a proposal's.");
+  }
   const outcome = "payment" in decision
-    ? await answerPayment(owner, decision, verb)
+    ? await answerPayment(context, decision, verb)
     : await answerProposal(owner, decision, verb);
   return await usageOutput(context, outcome);
 }
@@ -85,6 +129,7 @@ function decisionCommand(words: string, verb: Verb): Command {
     options: {
       payment: { help: "The ID is a payment's request ID" },
       proposal: { help: "The ID is a proposal's" },
+      ...(verb === "reject" && { reason: { value: "TEXT", help: "Why the payment is rejected. The agent reads it" } }),
     },
     examples: [words, `${words} invoice-42`],
     run: (context) => decide(context, verb),
@@ -101,6 +146,6 @@ export const commands: Command[] = [
     summary: "Stop an unfinished payment, unless the network confirms it first",
     operands: ["ID"],
     examples: ["journal cancel invoice-42"],
-    run: async (context) => await (await import("../review/cancel.ts")).cancel(context, context.operands[0]!),
+    run: cancel,
   },
 ];

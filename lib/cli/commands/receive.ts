@@ -1,6 +1,7 @@
 import { pause, systemClock } from "../../core/clock.ts";
+import { quotedId } from "../../presenters/quoting.ts";
 import type { ReceiveEvent } from "../../workflows/receiving/receiver.ts";
-import { currentProfile, loadKey, obstacleToReceiving } from "../../vault/owner_api.ts";
+import { currentProfile, describeIncoming, loadKey, obstacleToReceiving } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";
@@ -14,7 +15,7 @@ export const commands: Command[] = [{
   words: "wallet receive",
   summary: "Receive payments as they arrive, until Ctrl+C",
   details: "On a terminal it works even if automatic receiving is off. --json prints a line for each event: " +
-    "pending, receiving, received, retry, skipped or reconnecting.",
+    "pending, receiving, received, retry, skipped or reconnecting. An invoice's payments have its ID as invoice.",
   examples: ["wallet receive", "--json wallet receive"],
   run: receive,
 }];
@@ -30,11 +31,13 @@ async function receive(context: Context): Promise<null> {
   await loadKey(ctx);
 
   let printed = Promise.resolve();
-  const onReceiveEvent = (event: ReceiveEvent) => {
-    const line = context.json ? JSON.stringify(event) : eventLine(event);
-    // A failure to print is met in the loop below.
-    if (line) (printed = printed.then(() => print(context.json ? line : fitted(line)))).catch(() => {});
+  const report = async (event: ReceiveEvent) => {
+    const about = event.event === "reconnecting" ? {} : await describeIncoming(ctx, event.index, event.sendHash);
+    const line = about && (context.json ? JSON.stringify({ ...event, ...about }) : eventLine(event, about.invoice));
+    if (line) await print(context.json ? line : fitted(line));
   };
+  // A failure to print is met in the loop below.
+  const onReceiveEvent = (event: ReceiveEvent) => void (printed = printed.then(() => report(event))).catch(() => {});
   const session = await context.session({ onReceiveEvent });
   using _permit = context.isTerminal ? await context.permit({ intent: "receive" }) : null;
   await session.sandbox.startReceiving();
@@ -51,11 +54,12 @@ async function receive(context: Context): Promise<null> {
   return null;
 }
 
-function eventLine(news: ReceiveEvent): string | undefined {
+function eventLine(news: ReceiveEvent, invoice?: string): string | undefined {
   const cause = news.error ? ` ${failureText(news.error)}` : "";
   const now = time(systemClock.now());
   if (news.event === "reconnecting") return `${now}  ${yellow("Reconnecting")} in ${news.delayMs / 1000} s.${cause}`;
   const verb = { pending: "Pending", received: green("Received"), retry: yellow("Will retry"), skipped: "Skipped" };
   if (news.event === "receiving") return undefined;
-  return `${now}  ${verb[news.event]} ${atto(news.amount.raw)} for ${news.address}, index ${news.index}.${cause}`;
+  const receiver = invoice === undefined ? `${news.address}, index ${news.index}` : `invoice ${quotedId(invoice)}`;
+  return `${now}  ${verb[news.event]} ${atto(news.amount.raw)} for ${receiver}.${cause}`;
 }

@@ -2,6 +2,7 @@ import { plainText } from "../../core/plain_text.ts";
 import type { Result, ToolName } from "../../tools/types.ts";
 import type { Output } from "../command.ts";
 import { chainViews } from "./chain.ts";
+import { eventViews } from "./events.ts";
 import { paymentViews } from "./payments.ts";
 import { recordViews } from "./records.ts";
 import { spendingViews } from "./spending.ts";
@@ -16,6 +17,7 @@ const VIEWS: Views = {
   ...paymentViews,
   ...recordViews,
   ...spendingViews,
+  ...eventViews,
 } satisfies Record<
   Viewed,
   unknown

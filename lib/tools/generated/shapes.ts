@@ -124,20 +124,23 @@ export type Balance = {
 export type VoteWeight = { address: Addr; weight: U64; lastVotedAt?: unknown };
 export type HistoryItem = Entry | Tx;
 export type Metadata = Record<string, unknown>;
+export type Destination = string;
+export type PaymentUnit = "ATTO" | "RAW" | "USD";
+export type Reason = string;
 export type PaymentOrder = {
-  /** Address, or payment URI or link */
-  destination?: string;
+  /** Address, URI or link */
+  destination?: Destination;
   destinationIndex?: Index;
   destinationLabel?: Label;
   /** Optional if the link has one */
   amount?: Dec;
   /** Default ATTO */
-  unit?: "ATTO" | "RAW" | "USD";
-  /** Source; default from the pool */
+  unit?: PaymentUnit;
+  /** Source; default the pool */
   index?: Index;
   budget?: BudgetName;
   /** Shown to the owner */
-  reason?: string;
+  reason?: Reason;
   /** Private notes, 4 KiB */
   metadata?: Metadata;
 };
@@ -200,6 +203,10 @@ export type JournalRecord = {
   result?: Payment;
   publishedAt?: EpochMs;
   failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected";
+  /** Absent for the default agent */
+  agent?: string;
+  /** The owner's own payment, outside every limit */
+  withdrawal?: true;
   cancelRequested?: true;
   /** Found on the chain after a restore, without its request ID */
   recovered?: true;
@@ -293,6 +300,8 @@ export type GrantRules = {
 };
 export type Proposal = {
   id: string;
+  /** Absent when it is about the whole wallet */
+  agent?: string;
   directory: string;
   walletFingerprint: string | null;
   network: Network;
@@ -329,6 +338,8 @@ export type CapUsage = { amount: Dec; unit: Unit; limitRaw: U64 };
 export type BudgetUsage = { name: BudgetName; remaining: Amount; reserved: Amount };
 export type AwaitedPayment = {
   requestId: Id;
+  /** Absent for the default agent */
+  agent?: string;
   destination: Addr;
   label?: string;
   amount: Amount;
@@ -338,7 +349,23 @@ export type AwaitedPayment = {
   askedAt: EpochMs;
   expiresAt: EpochMs;
 };
+export type ApprovedPayment = {
+  requestId: Id;
+  /** Absent for the default agent */
+  agent?: string;
+  destination: Addr;
+  label?: string;
+  amount: Amount;
+  reason?: string;
+  budget?: BudgetName;
+  paidBefore: boolean;
+  askedAt: EpochMs;
+  expiresAt: EpochMs;
+  heldUp?: Err;
+};
 export type Usage = {
+  /** Absent for the default agent */
+  agent?: string;
   policy: Policy;
   mcpAccess: Access;
   pool: Pool;
@@ -358,6 +385,7 @@ export type Usage = {
   rolling: (Window)[];
   budgets: (BudgetUsage)[];
   awaitingApproval: (AwaitedPayment)[];
+  approvedUnpaid?: (ApprovedPayment)[];
 };
 export type Change = { from: unknown; to: unknown };
 export type Approval = {
@@ -370,6 +398,28 @@ export type Approval = {
 export type LabelledAddress = { address: Addr };
 export type Currency = "USD" | "ATTO" | "RAW";
 export type Metric = { name: string; date: string; value: string };
+export type EventType =
+  | "payment.waiting"
+  | "payment.approved"
+  | "payment.rejected"
+  | "payment.confirmed"
+  | "payment.failed"
+  | "proposal.waiting"
+  | "proposal.decided"
+  | "funds.received"
+  | "invoice.paid"
+  | "sale.settled"
+  | "wallet.paused"
+  | "wallet.frozen"
+  | "node.down"
+  | "node.up";
+export type WalletEvent = {
+  /** The same wherever this event is delivered */
+  id: string;
+  type: EventType;
+  at: EpochMs;
+  data: Record<string, unknown>;
+};
 export type WatchEventKind = "account" | "transaction" | "entry" | "receivable";
 export type WatchFilter = {
   event: WatchEventKind;
@@ -400,6 +450,8 @@ export type Receipt = {
   kind: string;
   actor: "agent" | "owner";
   client: string;
+  /** Absent for the default agent */
+  agent?: string;
   data: Record<string, unknown>;
   /** The hash of the receipt before */
   previous: string;
@@ -447,13 +499,13 @@ export type Inputs = {
     network?: Network;
     nodeUrl?: Url;
     workerUrl?: Url;
-    /** For accounts opened later */
+    /** For new accounts */
     representative?: Addr;
     autoReceive?: boolean;
     minReceiveRaw?: Dec;
-    /** Accounts per node request */
+    /** Accounts per request */
     nodeBatchSize?: number | null;
-    /** Source of proof of work */
+    /** Proof of work */
     work?: WorkSource;
   };
   address_add: Record<string, never>;
@@ -486,44 +538,39 @@ export type Inputs = {
     cursor?: Cursor;
   };
   send: {
-    /** Address, or payment URI or link */
-    destination?: string;
+    /** Address, URI or link */
+    destination?: Destination;
     destinationIndex?: Index;
     destinationLabel?: Label;
     /** Optional if the link has one */
     amount?: Dec;
     /** Default ATTO */
-    unit?: "ATTO" | "RAW" | "USD";
-    /** Source; default from the pool */
+    unit?: PaymentUnit;
+    /** Source; default the pool */
     index?: Index;
     budget?: BudgetName;
     /** Shown to the owner */
-    reason?: string;
+    reason?: Reason;
     /** Private notes, 4 KiB */
     metadata?: Metadata;
-    /** You choose it; unique per payment */
+    /** Yours; unique per payment */
     requestId: Id;
-    /** Wait for the owner's decision */
+    /** For the owner's decision */
     waitMs?: WaitMs;
   };
   send_preview: {
-    /** Address, or payment URI or link */
-    destination?: string;
+    destination?: Destination;
     destinationIndex?: Index;
     destinationLabel?: Label;
-    /** Optional if the link has one */
     amount?: Dec;
-    /** Default ATTO */
-    unit?: "ATTO" | "RAW" | "USD";
-    /** Source; default from the pool */
+    unit?: PaymentUnit;
     index?: Index;
     budget?: BudgetName;
-    /** Shown to the owner */
-    reason?: string;
-    /** Private notes, 4 KiB */
+    reason?: Reason;
     metadata?: Metadata;
     requestId?: Id;
   };
+  send_cancel: { requestId: Id };
   pool_get: Record<string, never>;
   journal_list: {
     limit: PageSize;
@@ -532,16 +579,16 @@ export type Inputs = {
     /** Address or label */
     recipient?: string;
     budget?: BudgetName;
-    /** ISO date or instant */
+    /** ISO 8601 */
     since?: string;
-    /** ISO date or instant */
+    /** ISO 8601 */
     until?: string;
-    /** No blocks or plans; default unless limit is given */
+    /** No blocks; default without limit */
     brief?: boolean;
   };
   journal_get: { requestId: Id };
   spending_summary: {
-    /** ISO date or instant */
+    /** ISO 8601 */
     since?: string;
     until?: string;
     by: "payee" | "day" | "budget" | "agent";
@@ -569,14 +616,14 @@ export type Inputs = {
     pool?: Pool;
     recipientAllowlist?: (Addr)[] | null;
     messageSigningIndexes?: SigningIndexes;
-    /** Larger payments need approval */
+    /** Needs approval above */
     askAbove?: Cap | null;
     accessExpiresAt?: number | null;
     paymentsPerMinute?: number;
     confirmInClient?: boolean;
     /** Name to ATTO */
     budgets?: Budgets;
-    /** Apply now; refused if anything loosens */
+    /** Apply now if nothing loosens */
     tighten?: boolean;
   };
   wallet_freeze: Record<string, never>;
@@ -589,6 +636,7 @@ export type Inputs = {
   price_quote: { amount: Dec; from?: Currency; to?: Currency };
   terms_get: Record<string, never>;
   terms_accept: { version: Id; accepted: true };
+  events_wait: { cursor?: string; types?: (EventType)[]; waitMs?: WaitMs };
   watch_start: {
     event: WatchEventKind;
     index?: Index;
@@ -598,7 +646,7 @@ export type Inputs = {
     fromHeight?: Height;
     toHeight?: Height;
     minAmountRaw?: Dec;
-    /** Skip acknowledged heights; default unless fromHeight is given */
+    /** Skip acknowledged heights; default without fromHeight */
     resume?: boolean;
   };
   watch_list: Record<string, never>;
@@ -609,7 +657,7 @@ export type Inputs = {
   audit_list: { limit: PageSize; cursor?: Cursor; kind?: string };
   audit_verify: { anchor?: string };
   doctor: {
-    /** Also check the name directory */
+    /** Also check it */
     globalDirectory?: boolean;
   };
 };
@@ -635,6 +683,8 @@ export type Results = {
     paused: boolean;
     locked: boolean;
     playground: boolean;
+    /** Absent for the default agent */
+    agent?: string;
     /** The budget that this server is held to */
     budget?: BudgetName;
   };
@@ -678,6 +728,7 @@ export type Results = {
     consolidation?: (Donation)[];
     remaining: { rolling: (Allowance)[]; budgetRaw?: U64 };
   };
+  send_cancel: { requestId: Id; withdrawn: true };
   pool_get: {
     pool: Pool;
     accounts: (PoolAccount)[];
@@ -729,6 +780,12 @@ export type Results = {
   price_quote: Quote;
   terms_get: { version: string; title: string; text: string; accepted: boolean };
   terms_accept: { version: string; acceptedAt: Instant; accepted: true };
+  events_wait: {
+    events: (WalletEvent)[];
+    cursor: string;
+    /** The profile was restored or put back, and these events start from then */
+    rewound?: true;
+  };
   watch_start: Watch;
   watch_list: (Watch)[];
   watch_read: {

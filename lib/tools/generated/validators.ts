@@ -92,6 +92,7 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       metadata: rules.metadata(rules.jsonObject()).optional(),
       requestId: z.string().min(1).max(128).optional(),
     }).check(rules.exactlyOne(["destination", "destinationIndex", "destinationLabel"])),
+  send_cancel: () => z.strictObject({ requestId: z.string().min(1).max(128) }),
   pool_get: () => z.strictObject({}),
   journal_list: () =>
     z.strictObject({
@@ -208,6 +209,29 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
     }),
   terms_get: () => z.strictObject({}),
   terms_accept: () => z.strictObject({ version: z.string().min(1).max(128), accepted: z.literal(true) }),
+  events_wait: () =>
+    z.strictObject({
+      cursor: z.string().min(1).max(64).optional(),
+      types: z.array(
+        z.enum([
+          "payment.waiting",
+          "payment.approved",
+          "payment.rejected",
+          "payment.confirmed",
+          "payment.failed",
+          "proposal.waiting",
+          "proposal.decided",
+          "funds.received",
+          "invoice.paid",
+          "sale.settled",
+          "wallet.paused",
+          "wallet.frozen",
+          "node.down",
+          "node.up",
+        ]),
+      ).optional(),
+      waitMs: z.int().min(0).max(40000).optional(),
+    }),
   watch_start: () =>
     z.strictObject({
       event: z.enum(["account", "transaction", "entry", "receivable"]),

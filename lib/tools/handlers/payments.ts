@@ -38,6 +38,11 @@ export const sendPreview: Handler<"send_preview"> = async (order, context) => {
   return { ...preview, reason: await withStanding(context.vault, order.requestId, preview.reason) };
 };
 
+export const sendCancel: Handler<"send_cancel"> = async ({ requestId }, { vault }) => {
+  await vault.withdrawQuestion(requestId);
+  return { requestId, withdrawn: true };
+};
+
 export const poolGet: Handler<"pool_get"> = async (_input, { signer, receiver, signal }) => {
   const { pool, members } = await signer.readPool(signal);
   const pending = await receiver.pending(members.map(({ publicKey }) => publicKey), signal);

@@ -7,6 +7,7 @@ type Nothing = Record<string, never>;
 type OfPayment = { requestId: string; destination: string; amountRaw: bigint | string; budget?: string };
 type OfSignature = OfPayment & { index: number; hash: Hex; step?: string };
 type OfBlock = { index: number; hash: Hex; amountRaw: bigint; requestId?: string; representative?: Hex };
+type OfIncome = { index: number; address: string; payer: string; amountRaw: bigint; hash: Hex; receiveHash: Hex };
 type OfGrant = Grant & { agent?: string; budgets: Record<string, { from: string | null; to: string | null }> };
 
 /** Every type of event, with what it records. Each change to a profile commits together with one of these. */
@@ -17,7 +18,8 @@ export type EventData = {
   "agent.token": { name: string };
   "approval.asked": OfPayment;
   "approval.approved": OfPayment & { where: "owner" | "client" };
-  "approval.rejected": OfPayment & { where: "owner" | "client" };
+  "approval.rejected": OfPayment & { where: "owner" | "client"; reason?: string };
+  "approval.withdrawn": OfPayment;
   "backup.scheduled": { everyMs: number; keep: number };
   "backup.unscheduled": Nothing;
   "block.cancel": OfBlock;
@@ -25,9 +27,19 @@ export type EventData = {
   "block.gather": OfBlock;
   "block.receive": OfBlock;
   "block.sweep": OfBlock;
+  "funds.received": OfIncome;
   "grant.changed": OfGrant;
   "invoice.created": { id: string; index: number; amountRaw?: bigint };
   "invoice.cancelled": { id: string; index: number };
+  "invoice.received": OfIncome & { invoice: string };
+  "invoice.paid": {
+    invoice: string;
+    network: string;
+    address: string;
+    amountRaw?: string;
+    receivedRaw: bigint;
+    late: boolean;
+  };
   "label.set": { address: string; label: string };
   "label.removed": { address: string; label: string };
   "message.signed": { index: number; sha256: Hex };

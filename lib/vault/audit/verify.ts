@@ -18,7 +18,7 @@ export function isReadableBy(reader: string): string {
   return `(ifnull(ifnull(agent, '${DEFAULT_AGENT}') = ${reader}, 1) OR ${CONCERNS_ALL})`;
 }
 
-export type Receipt = Omit<ReceiptRow, "data"> & { data: Record<string, unknown> };
+export type Receipt = Omit<ReceiptRow, "data" | "agent"> & { agent?: string; data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };
 
 /** `kind` also matches the kinds beneath it: "payment" finds "payment.signed". */

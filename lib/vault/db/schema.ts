@@ -221,6 +221,16 @@ CREATE INDEX addresses_saved ON addresses (idx) WHERE saved;
 CREATE INDEX payments_recovered ON payments (destination) WHERE details ->> 'recovered';
 
 ALTER TABLE approvals ADD COLUMN metadata TEXT;
+ALTER TABLE approvals ADD COLUMN source_index INTEGER;
+ALTER TABLE approvals ADD COLUMN repeat_only INTEGER NOT NULL DEFAULT 0;
+-- A due payment is made without its agent. Only approving sets this, so no approval from before this upgrade is due.
+ALTER TABLE approvals ADD COLUMN due INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE approvals ADD COLUMN node_expires_at INTEGER;
+ALTER TABLE approvals ADD COLUMN refusal TEXT;
+ALTER TABLE approvals ADD COLUMN setback TEXT;
+
+-- The incoming payments and paid invoices that have had their event, and must never have a second.
+CREATE TABLE announced (key TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- Whose each record is. A request without an agent binds them all, and a receipt without one is the default agent's.
 ALTER TABLE requests ADD COLUMN agent TEXT;

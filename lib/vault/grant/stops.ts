@@ -6,6 +6,7 @@ import { isAnySelfOpening, tryLock } from "../../storage/lease.ts";
 import { pause, systemClock } from "../../core/clock.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { changeProfile, currentProfile, type Tx, type Vault } from "../context.ts";
+import { reopenApprovals } from "./approvals.ts";
 
 // Anyone may stop the wallet. Only the owner starts it again.
 
@@ -15,6 +16,7 @@ export async function freeze(tx: Tx): Promise<{ frozen: true }> {
   if (!tx.profile.flags.frozen) {
     await changeProfile(tx, { flags: { frozen: true } });
     await appendReceipt(tx, "wallet.frozen", {});
+    await reopenApprovals(tx);
   }
   return { frozen: true };
 }

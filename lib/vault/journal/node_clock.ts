@@ -3,7 +3,7 @@ import { CLOCK_TOLERANCE_MS } from "../../core/two_clocks.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { type CallContext, changeProfile, type Tx, writing } from "../context.ts";
 import { callerGrant } from "../grant/agent_grants.ts";
-import { APPROVAL_LIFE_MS, WAITING_LIFE_MS } from "../grant/approvals.ts";
+import { APPROVAL_LIFE_MS, dateApprovals, WAITING_LIFE_MS } from "../grant/approvals.ts";
 import { PROPOSAL_LIFE_MS } from "../grant/proposals.ts";
 import { addSpending, dropSpendingAfter } from "../grant/spending.ts";
 import { findBlock } from "./blocks.ts";
@@ -32,6 +32,7 @@ export async function noteNodeClock(ctx: CallContext, nodeNow: number): Promise<
     });
     await redatePayments(tx, limit);
     await endOverlongWaits(tx, limit);
+    await dateApprovals(tx);
   });
 }
 

@@ -4,6 +4,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import { activateIfRoom } from "../accounts/addresses.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
+import type { Approval } from "../grant/approvals.ts";
 import { debitBudget } from "../grant/budgets.ts";
 import { addSpending } from "../grant/spending.ts";
 import type { OwnBlock } from "./blocks.ts";
@@ -86,7 +87,16 @@ const FAILURES = {
   rejected: "Nothing was paid: the owner rejected this payment. Do not send it again unless they ask.",
 };
 
-export function requestFailed(failure: Payment["failure"]): AttoError {
+export function requestFailed(failure: Payment["failure"], approval?: Approval): AttoError {
+  const { by, reason } = failure === "rejected" && approval?.refusal || {};
+  if (by === "agent") {
+    const message = "Nothing was paid: this request was withdrawn. To pay after all, use a new requestId.";
+    return new AttoError("REQUEST_FAILED", message, { details: { failure: "withdrawn" } });
+  }
+  if (reason) {
+    const message = `${FAILURES.rejected} Their reason: ${JSON.stringify(reason)}`;
+    return new AttoError("REQUEST_FAILED", message, { details: { failure, reason } });
+  }
   const message = failure ? FAILURES[failure] : "Nothing was paid. To pay after all, use a new requestId.";
   return new AttoError("REQUEST_FAILED", message, { details: failure && { failure } });
 }

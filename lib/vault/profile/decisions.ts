@@ -1,24 +1,52 @@
-import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
+import { pause } from "../../core/clock.ts";
+import { AttoError, type Failure } from "../../core/errors.ts";
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { type Payee, readPayees } from "../accounts/payees.ts";
-import { type CallContext, type Owner, reading, type Tx, writing } from "../context.ts";
+import { type CallContext, currentProfile, type Owner, reading, type Tx, writing } from "../context.ts";
 import { onBehalfOf } from "../db/ownership.ts";
-import { answerApproval, findApproval, listWaiting, type Waiting } from "../grant/approvals.ts";
-import { decide } from "../grant/decide.ts";
+import {
+  type Approval,
+  approve,
+  findApproval,
+  listApproved,
+  listWaiting,
+  MAX_REASON_LENGTH,
+  refuse,
+  type Waiting,
+} from "../grant/approvals.ts";
 import { type Proposal, readProposals } from "../grant/proposals.ts";
 import { type GrantReview, indexesOf, reviewGrant } from "../grant/review.ts";
 import { readLock } from "../grant/stops.ts";
-import { unfinishedPayments } from "../journal/payments.ts";
-import { requireCaughtUp } from "../journal/restore_state.ts";
-import { walletLocked } from "../keys/key_holder.ts";
+import { findPayment, type PaymentRow, toPayment } from "../journal/payments.ts";
+import { obstacleTo } from "../signing/pay_approved.ts";
 import { isStale, requireProposal } from "./change_grant.ts";
+
+const SERVER_WAIT_MS = 15_000;
+const SERVER_POLL_MS = 50;
 
 /** `addsAddresses` is true when approving derives new addresses, which takes the key. */
 export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAddresses: boolean };
-/** `obstacle` is what would stop the payment now, even with the owner's approval. */
-export type PaymentDecision = { payment: Waiting; payee: Payee; obstacle?: Failure };
+export type PaymentDecision = {
+  payment: Waiting;
+  payee: Payee;
+  /** What would stop the payment now, even with the owner's approval. */
+  obstacle?: Failure;
+  /** What has gone, or is on its way, to this payee since the question was asked. */
+  paidSince?: { count: number; total: Amount; hasSameAmount: boolean };
+  /** It is approved already, and has not been signed. */
+  isApproved: boolean;
+  /** Otherwise an approval only lets the agent repeat its call. */
+  paysItself: boolean;
+};
+/** How a payment stands after its approval. `number` is there while a sandbox could still make it. */
+export type ApprovalOutcome = Pick<PaymentDecision, "obstacle" | "paysItself"> & {
+  status: "paid" | "unsettled" | "failed" | "unsigned" | "withdrawn";
+  hash?: string;
+  number?: number;
+};
 export type Decision = PaymentDecision | ProposalDecision;
 
 /** Everything that the owner could approve now. */
@@ -33,8 +61,8 @@ export function listDecisions(ctx: CallContext) {
     return {
       payments,
       decisions: await reviewPayments(tx, payments),
+      approved: await reviewPayments(tx, await listApproved(tx)),
       proposals,
-      proposal: proposals[0] ?? null,
     };
   });
 }
@@ -45,36 +73,39 @@ async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecis
     // Each payee is shown under the name that the asking agent knows it by.
     const payees = await readPayees(onBehalfOf(tx, agent), own.map(({ destination }) => destination));
     for (const payment of own) {
-      decisions.push({ payment, payee: payees.get(payment.destination)!, obstacle: await obstacleTo(tx, payment) });
+      const approval = (await findApproval(tx, payment.requestId))!;
+      decisions.push({
+        payment,
+        payee: payees.get(payment.destination)!,
+        paidSince: await paidSince(tx, payment),
+        isApproved: approval.status === "approved",
+        ...await prospectsOf(tx, approval),
+      });
     }
   }
   return decisions.sort((a, b) => payments.indexOf(a.payment) - payments.indexOf(b.payment));
 }
 
-/** Asks the ruling that the agent's repeated call will meet. */
-async function obstacleTo(
-  tx: Tx,
-  { requestId, agent, destination, amount, budget }: Waiting,
-): Promise<Failure | undefined> {
-  const amountRaw = BigInt(amount.raw);
-  const verdict = await decide(
-    tx,
-    {
-      kind: "payment",
-      requestId,
-      destination,
-      amountRaw,
-      budget,
-      actor: "agent",
-      agent: agent ?? DEFAULT_AGENT,
-      approved: true,
-      selection: "automatic",
-    },
-    await unfinishedPayments(tx),
+async function prospectsOf(tx: Tx, approval: Approval): Promise<Pick<PaymentDecision, "obstacle" | "paysItself">> {
+  return {
+    obstacle: await obstacleTo(tx, approval, readLock(tx) === "locked"),
+    paysItself: approval.status === "waiting" ? !approval.repeatOnly : approval.isDue,
+  };
+}
+
+/** The bill may have been settled another way while the question waited. */
+async function paidSince(tx: Tx, question: Waiting): Promise<PaymentDecision["paidSince"]> {
+  const rows = await tx.sql.all<PaymentRow>(
+    `SELECT * FROM payments INDEXED BY payments_destination WHERE destination = ? AND network = ? AND request_id <> ?
+     AND status <> 'failed' AND ifnull(details ->> 'publishedAt' >= ?, status <> 'published')`,
+    question.destination,
+    tx.profile.settings.network,
+    question.requestId,
+    question.askedAt,
   );
-  if (verdict.decision === "deny") return toFailure(verdict.error);
-  if (readLock(tx) === "locked") return toFailure(walletLocked());
-  return await requireCaughtUp(tx).then(() => undefined, toFailure);
+  const amounts = rows.map((row) => toPayment(row).amountRaw);
+  const hasSameAmount = amounts.includes(BigInt(question.amount.raw));
+  return rows.length > 0 ? { count: rows.length, total: toAmount(sum(amounts)), hasSameAmount } : undefined;
 }
 
 async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecision> {
@@ -89,7 +120,7 @@ async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecis
  */
 export function findDecision(ctx: CallContext, typed: string, kind?: "payment" | "proposal"): Promise<Decision> {
   return reading(ctx, async (tx) => {
-    const waiting = kind === "proposal" ? [] : await listWaiting(tx);
+    const waiting = kind === "proposal" ? [] : [...await listWaiting(tx), ...await listApproved(tx)];
     const proposals = kind === "payment" ? [] : await readProposals(tx);
     const open = proposals.filter(({ id, status }) => status === "pending" || id === typed);
     const idOf = (item: Waiting | Proposal) => "requestId" in item ? item.requestId : item.id;
@@ -108,17 +139,22 @@ export function findDecision(ctx: CallContext, typed: string, kind?: "payment" |
 
 /**
  * Approval covers this payment only, once, for a limited time, and lifts no cap. `shown` is what the owner saw. Returns
- * what still stops an approved payment, if anything does.
+ * what still stops an approved payment, if anything does. A rejection also withdraws an approval that is still unsigned.
  */
 export async function decidePayment(
   owner: Owner,
   requestId: string,
   status: "approved" | "rejected",
   shown?: Pick<Waiting, "destination" | "amount" | "askedAt">,
+  reason?: string,
 ): Promise<Failure | undefined> {
+  if (reason && reason.length > MAX_REASON_LENGTH) {
+    throw new AttoError("INVALID_INPUT", `A reason can have ${MAX_REASON_LENGTH} characters. Nothing was changed.`);
+  }
   if (status === "approved") await owner.prove();
   return await writing(owner, async (tx) => {
-    const waiting = (await listWaiting(tx)).find((item) => item.requestId === requestId);
+    const open = [...await listWaiting(tx), ...status === "rejected" ? await listApproved(tx) : []];
+    const waiting = open.find((item) => item.requestId === requestId);
     if (!waiting) throw await notWaiting(tx, requestId);
     // A request that lapsed while the owner was reading can have been asked again, perhaps on another node.
     const isShown = !shown ||
@@ -130,13 +166,53 @@ export async function decidePayment(
         "The request changed while you were deciding. Look again; nothing was approved.",
       );
     }
-    await answerApproval(tx, waiting, status, "owner");
-    return status === "approved" ? await obstacleTo(tx, waiting) : undefined;
+    if (status === "rejected") {
+      return void await refuse(tx, waiting, { by: "owner", reason: reason?.trim().toWellFormed() || undefined });
+    }
+    await approve(tx, waiting, "owner");
+    return (await prospectsOf(tx, (await findApproval(tx, requestId))!)).obstacle;
+  });
+}
+
+/**
+ * Makes an approved payment now, through `attempt`, which has a sandbox try it. If the key would need a passphrase here,
+ * this waits for a server that holds it instead.
+ */
+export async function carryOutApproval(
+  ctx: CallContext,
+  requestId: string,
+  attempt: (number: number) => Promise<void>,
+): Promise<ApprovalOutcome> {
+  const { keys, clock } = ctx.vault;
+  const profile = await currentProfile(ctx.vault);
+  let outcome = await readApprovalOutcome(ctx, requestId);
+  if (outcome.number === undefined) return outcome;
+  if (profile.wallet?.store !== "file" || keys.source.hasPassphraseFile || keys.peek(profile)) {
+    await attempt(outcome.number);
+    return await readApprovalOutcome(ctx, requestId);
+  }
+  const endsAt = clock.elapsed() + SERVER_WAIT_MS;
+  while (outcome.number !== undefined && !outcome.obstacle && clock.elapsed() < endsAt) {
+    await pause(clock, SERVER_POLL_MS);
+    outcome = await readApprovalOutcome(ctx, requestId);
+  }
+  return outcome;
+}
+
+function readApprovalOutcome(ctx: CallContext, requestId: string): Promise<ApprovalOutcome> {
+  return reading(ctx, async (tx) => {
+    const [approval, payment] = [(await findApproval(tx, requestId))!, await findPayment(tx, requestId)];
+    if (payment?.status === "published") return { status: "paid", hash: payment.hash, paysItself: true };
+    if (payment?.status === "failed") return { status: "failed", paysItself: true };
+    if (approval.status !== "approved" && !payment) return { status: "withdrawn", paysItself: false };
+    const number = approval.isDue ? approval.number : undefined;
+    return { status: payment ? "unsettled" : "unsigned", number, ...await prospectsOf(tx, approval) };
   });
 }
 
 async function notWaiting(tx: Tx, requestId: string): Promise<AttoError> {
-  const status = (await findApproval(tx, requestId))?.status;
+  const { status, refusal } = await findApproval(tx, requestId) ?? {};
+  if (refusal?.by === "agent") return new AttoError("PROPOSAL_REJECTED", "The agent has withdrawn that request.");
   if (status === "expired") {
     return new AttoError("PROPOSAL_EXPIRED", "That request has expired. The agent must send it again.");
   }

@@ -13,6 +13,7 @@ import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
 import { isVisible, unfinishedPayments } from "../journal/payments.ts";
 import { readRestore } from "../journal/restore_state.ts";
 import type { AccountQuery } from "../signing/effects.ts";
+import { type ApprovedWork, approvedWork } from "../signing/pay_approved.ts";
 import { isBusy, loadSigningState, queriesFor } from "../signing/state.ts";
 
 export async function readStatus(tx: Tx) {
@@ -54,6 +55,7 @@ export type Situation = {
   newestInvoice: number;
   /** Frozen, locked, half reset or restored, or pointed at another node: nothing can be signed here for now. */
   halted: boolean;
+  approved: ApprovedWork;
 };
 
 export async function readSituation(tx: Tx, started: EndpointSettings): Promise<Situation> {
@@ -69,6 +71,7 @@ export async function readSituation(tx: Tx, started: EndpointSettings): Promise<
     newestInvoice: (await sql.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM invoices"))?.seq ?? 0,
     halted: vault.keys.isLocked(profile) || flags.frozen || flags.resetPending || moved ||
       !!await readRestore(tx),
+    approved: await approvedWork(tx),
   };
 }
 

@@ -5,11 +5,12 @@ import { capRaw } from "../db/grant_terms.ts";
 import { shownId } from "../db/ownership.ts";
 import { accessNow } from "../grant/access.ts";
 import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
-import { listWaiting, waitingAsSeenBy } from "../grant/approvals.ts";
+import { findApproval, listApproved, listWaiting, waitingAsSeenBy } from "../grant/approvals.ts";
 import { visibleBudgets } from "../grant/budgets.ts";
 import { readProposals } from "../grant/proposals.ts";
 import { budgetUse, rollingWindows } from "../grant/spending.ts";
 import { isVisible, unfinishedPayments } from "../journal/payments.ts";
+import { obstacleTo } from "../signing/pay_approved.ts";
 
 export type Usage = Awaited<ReturnType<typeof readUsage>>;
 
@@ -22,6 +23,12 @@ export async function readUsage(tx: Tx) {
     const { remainingRaw, reservedRaw } = budgetUse(name, balanceRaw, unfinished);
     return { name: shownId(tx, name), remaining: toAmount(remainingRaw), reserved: toAmount(reservedRaw) };
   });
+  const approvedUnpaid = [];
+  for (const approved of await listApproved(tx)) {
+    const approval = (await findApproval(tx, approved.requestId))!;
+    const heldUp = await obstacleTo(tx, approval, tx.vault.keys.isLocked(tx.profile));
+    approvedUnpaid.push({ ...waitingAsSeenBy(tx, approved), ...(heldUp && { heldUp }) });
+  }
   return {
     ...grant,
     ...(tx.principal.agent !== undefined && { agent: tx.principal.agent }),
@@ -35,5 +42,6 @@ export async function readUsage(tx: Tx) {
     rolling: toPlain(await rollingWindows(tx, unfinished, boundAgent(tx))),
     budgets,
     awaitingApproval: (await listWaiting(tx)).map((waiting) => waitingAsSeenBy(tx, waiting)),
+    ...(approvedUnpaid.length > 0 && { approvedUnpaid }),
   };
 }

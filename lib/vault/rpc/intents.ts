@@ -29,6 +29,7 @@ export const INTENTS: {
     permitted: (permit, { requestId, index, budget }) =>
       permit.intent === "pay" && permit.requestId === requestId && permit.index === index && permit.budget === budget,
   },
+  payApproved: { request: () => [z.strictObject({ number: z.int() })], permitted: () => false },
   preview: {
     request: () => [is.paymentRequest().partial({ requestId: true })],
     permitted: ({ intent }) => intent === "preview",

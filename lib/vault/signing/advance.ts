@@ -11,6 +11,7 @@ import { requireCaughtUp } from "../journal/restore_state.ts";
 import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
+import { payApproved } from "./pay_approved.ts";
 import { preview } from "./preview.ts";
 import { receive } from "./receive.ts";
 import { represent } from "./represent.ts";
@@ -21,6 +22,7 @@ import { sweep } from "./sweep.ts";
 /** Everything that the sandbox can ask to have signed. It never supplies a block. */
 const INTENTS = {
   pay: pinAndPay,
+  payApproved,
   preview,
   receive,
   sweep,

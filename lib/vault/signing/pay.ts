@@ -37,11 +37,11 @@ export type PaymentRequest = Payee & {
   budget?: string;
   reason?: string;
   metadata?: Record<string, unknown>;
-};
+} & Pick<Question, "repeatOnly">;
 export type Enquiry = Omit<PaymentRequest, "requestId"> & { requestId?: string };
 
 /** A request whose amount is fixed. */
-export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata">;
+export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata"> & { index?: number };
 
 /** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
 const FIRST_CALL_MS = 45_000;
@@ -59,25 +59,25 @@ export async function pay(
   const payment = await findPayment(state, request.requestId);
   if (!payment) return await begin(state, request, binding);
   requireSameRequest(state, payment, request);
-  if (payment.status === "failed") throw requestFailed(payment.failure);
+  if (payment.status === "failed") throw requestFailed(payment.failure, await findApproval(state, request.requestId));
   if (payment.status === "published") return { next: "done", result: await resultOf(state, payment) };
   const step = await resumePayment(state, payment, actorFor(state, payment));
-  return "ask" in step ? await ask(state, payment, step.ask) : step;
+  return "ask" in step ? await ask(state, { ...payment, repeatOnly: request.repeatOnly }, step.ask) : step;
 }
 
 async function begin(state: SigningState, request: PaymentRequest, binding: Binding): Promise<InnerEffect> {
   const order = await fixOrder(state, request, binding);
   if ("next" in order) return order;
-  const { requestId } = request;
+  const { requestId, repeatOnly } = request;
   const verdict = await decide(state, { ...order, kind: "payment" }, state.unfinished);
   if (verdict.decision === "deny") return await lookBeforeRefusing(state, verdict.error);
-  if (verdict.decision === "ask") return await ask(state, { ...order, requestId }, verdict.rule);
+  if (verdict.decision === "ask") return await ask(state, { ...order, requestId, repeatOnly }, verdict.rule);
 
   // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.
   if (state.vault.keys.isLocked(state.profile)) throw walletLocked();
   const look = await lookForUnknownSends(state);
   if (look) return queued(look, order);
-  const choice = await chooseSource(state, { ...order, index: request.index });
+  const choice = await chooseSource(state, order);
   if ("read" in choice) return queued(await readEffect(state, choice.read), order);
   if ("busy" in choice) return queued(await freeOne(state, choice.busy), order);
   const { source, plan } = choice;
@@ -156,10 +156,11 @@ async function resultOf(state: SigningState, payment: Payment): Promise<Publishe
 
 /** Fixes the amount: as it was put to the owner if it ever was, else from the request or from today's price. */
 export async function fixOrder(state: SigningState, request: Enquiry, { address }: Binding): Promise<Order | Effect> {
-  const { requestId, index } = request;
+  const { requestId } = request;
   const asked = requestId === undefined ? undefined : await findApproval(state, requestId);
-  if (asked) requireSameTerms(state, asked, request);
-  if (asked?.status === "rejected") throw requestFailed("rejected");
+  if (asked) requireSameRequest(state, asked, request);
+  if (asked?.status === "rejected") throw requestFailed("rejected", asked);
+  const index = asked?.index ?? request.index;
   const priced = asked ?? priceOf(state, request);
   if ("next" in priced) return priced;
   await requireNoInvoice(state, address);
@@ -169,6 +170,7 @@ export async function fixOrder(state: SigningState, request: Enquiry, { address 
   const payment = { requestId, destination: address, amountRaw: priced.amountRaw };
   return {
     ...payment,
+    index,
     quote: priced.quote,
     reason,
     metadata: (asked ?? request).metadata,
@@ -220,9 +222,9 @@ export function actorFor({ principal }: Tx, payment: Pick<Spend, "requestId" | "
   throw new AttoError("WALLET_CHANGED", "The payment is no longer the one that you confirmed. Nothing new was signed.");
 }
 
-function requireSameTerms(
+export function requireSameRequest(
   tx: Tx,
-  first: Pick<Payment, "amountRaw" | "quote" | "budget" | "metadata">,
+  first: Pick<Question, "amountRaw" | "quote" | "budget" | "metadata" | "index">,
   request: Enquiry,
 ): void {
   const { amount, unit } = request;
@@ -237,9 +239,5 @@ function requireSameTerms(
   if (request.metadata && !isDeepStrictEqual(JSON.parse(JSON.stringify(request.metadata)), first.metadata)) {
     throw conflict("its metadata differs");
   }
-}
-
-export function requireSameRequest(tx: Tx, payment: Payment, request: Enquiry): void {
-  requireSameTerms(tx, payment, request);
-  if ((request.index ?? payment.index) !== payment.index) throw conflict("its source index differs");
+  if ((request.index ?? first.index) !== (first.index ?? request.index)) throw conflict("its source index differs");
 }

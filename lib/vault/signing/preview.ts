@@ -59,7 +59,7 @@ export async function preview(state: SigningState, given: Enquiry): Promise<Step
   } else if (decision !== "deny" && state.vault.keys.isLocked(state.profile)) {
     outcome = denied("locked", walletLocked());
   } else if (decision !== "deny") {
-    const route = await findRoute(state, order, request.index);
+    const route = await findRoute(state, order, payment ? request.index : order.index);
     if ("next" in route) return route;
     outcome = { ...outcome, ...route };
   }

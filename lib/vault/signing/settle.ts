@@ -3,6 +3,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
+import { recordIncome } from "../invoices/income.ts";
 import { type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
 import { failPayment, markForRebuild, publishPayment } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment } from "../journal/payments.ts";
@@ -46,6 +47,7 @@ async function confirm(tx: Tx, own: OwnBlock, { signature, work }: Proven): Prom
   }
   const representative = block.type === "CHANGE" ? block.representativePublicKey : undefined;
   await appendReceipt(tx, `block.${purpose}`, { index, hash, amountRaw, requestId, representative });
+  if (purpose === "receive") await recordIncome(tx, own);
 }
 
 async function displace(tx: Tx, own: OwnBlock, evidence: Evidence): Promise<void> {

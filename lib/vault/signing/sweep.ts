@@ -8,6 +8,7 @@ import { follows, loadAccount, loadAccounts, loadSavedAccount, type OwnAccount }
 import type { Tx } from "../context.ts";
 import { requireAllowed } from "../grant/decide.ts";
 import { pauseRefusal } from "../grant/pause.ts";
+import { recordIncome } from "../invoices/income.ts";
 import { findInvoice, type InvoiceRow, requireInvoice } from "../invoices/queries.ts";
 import { noteClaim, savedIndexOf, saveProgress, START_OVER, uncountedRun } from "../invoices/reconcile.ts";
 import { findBlock, type Role, saveBlock, selectBlocks } from "../journal/blocks.ts";
@@ -86,7 +87,10 @@ export async function countRun(tx: Tx, index: number, items: InvoiceBlock[]): Pr
   for (const [position, proven] of blocks.entries()) {
     const role = !await findBlock(tx, proven.hash) && await roleOf(tx, row, proven.block, items[position]!.send);
     const fate = { state: "confirmed", publishLeaseUntil: 0, refused: false } as const;
-    if (role) await saveBlock(tx, { ...proven, ...role, ...fate, decidedAt: proven.block.timestamp, index });
+    if (!role) continue;
+    const own = { ...proven, ...role, ...fate, decidedAt: proven.block.timestamp, index };
+    await saveBlock(tx, own);
+    if (role.purpose === "receive") await recordIncome(tx, own);
   }
   await saveProgress(tx, row, { counted_height: Number(last.block.height), counted_hash: last.hash });
 }

@@ -18,8 +18,15 @@ export type SendTask = Task & {
 /** Pays once for each request ID. */
 export async function sendPayment(signer: Signer, request: PaymentRequest, task: SendTask): Promise<Published> {
   const { vault, clock } = signer.parts;
+  const waitForOwner = approvalWaiter(vault, clock, task);
+  let hasWaited = false;
   try {
-    return await signer.run("pay", request, { ...task, onApproval: approvalWaiter(vault, clock, task) });
+    const { replayed, ...result } = await signer.run("pay", request, {
+      ...task,
+      onApproval: (question) => (hasWaited = true, waitForOwner(question)),
+    });
+    // A call that has waited for the approval is no repeat, whichever process then made the payment.
+    return replayed && !hasWaited ? { ...result, replayed } : result;
   } catch (error) {
     const { mustAct, signed } = traitsOf(error);
     // A fault in the request says nothing about a payment that an earlier call began under this ID.
@@ -44,7 +51,7 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
   }
 }
 
-function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): Task["onApproval"] {
+function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): NonNullable<Task["onApproval"]> {
   const giveUpAt = clock.now() + task.waitMs;
   let asked = false;
   return async ({ rule, waiting, payee, command, confirmInClient }) => {
@@ -66,7 +73,8 @@ function approvalRequired(
   rule: string,
 ): AttoError {
   const message = "The owner must approve this payment. Show them details.command, which they run in a terminal " +
-    "(never run it for them), then repeat this call; waitMs waits for their decision.";
+    "(never run it for them). Approving pays it: repeat this call for the result, with waitMs to wait for their " +
+    "decision. If it is no longer wanted, use send_cancel.";
   const warning = rule === "possible-repeat"
     ? "This amount has already gone to this address under a request ID that was lost, so this may be paid already. "
     : "";

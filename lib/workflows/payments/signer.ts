@@ -246,7 +246,7 @@ class SigningRun<Kind extends IntentKind> {
       observations.gaveUp.push(hash);
       if (step.helping) return;
       this.#offerFailure = outcome.failure;
-      if (this.kind !== "pay" && this.kind !== "cancel") throw outcome.failure;
+      if (!["pay", "payApproved", "cancel"].includes(this.kind)) throw outcome.failure;
     }
     if (++this.#offers > MAX_OFFERS) throw this.#outOfTime();
   }
@@ -285,7 +285,7 @@ class SigningRun<Kind extends IntentKind> {
     if (this.#signal.aborted && !this.task.deadline.aborted) {
       return new AttoError("CANCELLED", "The call was cancelled.");
     }
-    const code = this.kind === "pay" || this.kind === "preview" ? "POOL_BUSY" : "WALLET_BUSY";
+    const code = ["pay", "payApproved", "preview"].includes(this.kind) ? "POOL_BUSY" : "WALLET_BUSY";
     return new AttoError(code, "Time ran out while other blocks were using the account. Try again.");
   }
 }

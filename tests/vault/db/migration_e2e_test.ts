@@ -7,9 +7,11 @@ import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
 import { MINUTE_MS, systemClock } from "../../../lib/core/clock.ts";
 import { sendBlock } from "../../../lib/protocol/next_block.ts";
+import { reading } from "../../../lib/vault/context.ts";
 import { MIGRATIONS } from "../../../lib/vault/db/schema.ts";
 import { DATABASE_FILE } from "../../../lib/vault/db/store.ts";
 import { openVault } from "../../../lib/vault/profile/open_vault.ts";
+import { approvedWork } from "../../../lib/vault/signing/pay_approved.ts";
 import { agentOnClock } from "../../support/in_process.ts";
 import { publishElsewhere } from "../../support/other_wallet.ts";
 import { payment } from "../../support/owner.ts";
@@ -91,6 +93,11 @@ Deno.test("a used profile in format 1 opens whole and goes on, and its earlier h
   assert.equal((await agent.ok("labels_list")).items.length, 1);
   const invoices = (await agent.ok("invoice_list")).items;
   assert.deepEqual(invoices.map(({ id, status }) => `${id} ${status}`), ["order-2 open", "order-1 paid"]);
+
+  // What was approved before approving paid is listed, and is left to the agent's repeat.
+  assert.deepEqual(limits.approvedUnpaid.map(({ requestId }) => requestId), ["approved"]);
+  const server = { vault: { ...sample.vault, clock: sample.clock }, principal: { actor: "agent", client: "" } };
+  assert.deepEqual((await reading(server, approvedWork)).payable, []);
 
   const stuck = await agent.ok("send", { destination: addressAt(8), amount: "1", requestId: "stuck" });
   assert.equal(stuck.hash, items[0].hash);

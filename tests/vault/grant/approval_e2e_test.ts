@@ -5,8 +5,10 @@ import { PROPOSAL_LIFE_MS } from "../../../lib/vault/grant/proposals.ts";
 import { writing } from "../../../lib/vault/context.ts";
 import { decideProposal } from "../../../lib/vault/profile/change_grant.ts";
 import { decidePayment, findDecision, listDecisions } from "../../../lib/vault/profile/decisions.ts";
+import { systemClock } from "../../../lib/core/clock.ts";
 import { quoteForShell } from "../../../lib/core/owner_command.ts";
 import { ERAS } from "../../mcp/clients.ts";
+import { agentOnClock } from "../../support/in_process.ts";
 import { converse, inAtto, paidTo, payment, YES } from "../../support/owner.ts";
 import { runPiped, skipTerminal } from "../../support/terminal.ts";
 import { atto, caps, eventually, program, startWallet } from "../../support/wallet.ts";
@@ -52,8 +54,8 @@ test("a large payment waits for the owner, whose approval covers it once and lif
   assert.match(await converse(wallet.server("reject", "again"), [YES]), /Paid before +5 ATTO in 1 payment, on /);
   await agent.fails("REQUEST_FAILED", "send", again);
   await agent.fails("APPROVAL_REQUIRED", "send", { ...capped, waitMs: 200 });
-  await decidePayment(wallet.owner, "capped", "approved");
   await wallet.allow({ policy: caps(10, 9) });
+  await decidePayment(wallet.owner, "capped", "approved");
   await agent.fails("SPENDING_LIMIT", "send", capped);
   assert.deepEqual(await paidTo(wallet, large.destination), [atto(5)]);
 });
@@ -104,7 +106,8 @@ for (const era of ERAS) {
 
 Deno.test("approvals, requests and proposals lapse, and the waiting list is bounded", async () => {
   await using wallet = await startAsking();
-  const agent = await wallet.agent();
+  // A server would pay the approval before it could lapse.
+  await using agent = await agentOnClock(wallet, systemClock);
   const order = payment("a", 2);
   await agent.fails("APPROVAL_REQUIRED", "send", order);
   const { payment: shown } = await findDecision(wallet.owner, "a");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { DAY_MS, HOUR_MS, MINUTE_MS, systemClock } from "../../../lib/core/clock.ts";
+import { noteNodeClock } from "../../../lib/vault/journal/node_clock.ts";
 import { decidePayment } from "../../../lib/vault/owner_api.ts";
 import { agentOnClock } from "../../support/in_process.ts";
 import { inAtto, payment } from "../../support/owner.ts";
@@ -91,6 +92,22 @@ Deno.test("an approval lasts half a true hour, whatever our clock read when it w
     wallet.shift.ours = 0;
   }
 });
+
+for (const readsNodeFirst of [true, false]) {
+  const when = readsNodeFirst ? "before" : "after";
+  Deno.test(`an approval under a clock an hour fast lasts half an hour, with the node's read just ${when}`, async () => {
+    await using wallet = await walletWithClocks({ askAbove: inAtto(0), policy: caps(10, 100) });
+    const order = payment("a");
+    assert.equal(await wallet.pay(order), "APPROVAL_REQUIRED");
+    wallet.shift.ours = HOUR_MS;
+    if (readsNodeFirst) await noteNodeClock(wallet.owner, Date.now());
+    await decidePayment(wallet.owner, "a", "approved");
+    if (!readsNodeFirst) await wallet.ok("limits_get");
+    wallet.shift.ours = 0;
+    wallet.pass(75 * MINUTE_MS);
+    assert.equal(await wallet.pay(order), "APPROVAL_REQUIRED");
+  });
+}
 
 Deno.test("a payment that was settled while our clock showed next year does not fill the cap 30 days later", async () => {
   await using wallet = await walletWithClocks({ policy: caps(10, 10) });
