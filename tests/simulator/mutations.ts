@@ -494,8 +494,8 @@ export const MUTATIONS: Mutation[] = [{
   rule: "apart",
   name: "the grant holds up a withdrawal",
   file: "vault/grant/decide.ts",
-  guard: " && action.withdrawal && ",
-  broken: " && false && ",
+  guard: "? action.withdrawal",
+  broken: "? false",
   needs: ["named", "walk"],
 }, {
   rule: "settles",
@@ -508,6 +508,6 @@ export const MUTATIONS: Mutation[] = [{
   rule: "caps",
   name: "every payment of the owner's passes for a withdrawal",
   file: "vault/grant/decide.ts",
-  guard: " && action.withdrawal && ",
-  broken: " && ",
+  guard: "? action.withdrawal",
+  broken: "? true",
 }];
