@@ -34,8 +34,8 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
   };
   const factory = serverFactory(counted, version, toolSet);
   const modern = createMcpHandler(factory, { legacy: "reject" });
-  const sessions = new HttpSessions(factory);
-  const exchanges = new Map<number, AbortController>();
+  const exchanges = new Map<number, { abort: AbortController; session?: string }>();
+  const sessions = new HttpSessions(factory, (id) => exchanges.values().some(({ session }) => session === id));
 
   async function answer(id: number, { method, headers, body }: HttpRequest, signal: AbortSignal) {
     const respond = (part: ResponsePart) => void Promise.resolve(link.respond(id, part)).catch(() => {});
@@ -59,11 +59,11 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
     /** Resolves with the response's last part. */
     exchange(id: number, request: HttpRequest): Promise<ResponsePart> {
       const abort = new AbortController();
-      exchanges.set(id, abort);
+      exchanges.set(id, { abort, session: request.headers["mcp-session-id"] });
       return answer(id, request, abort.signal).finally(() => exchanges.delete(id));
     },
     /** The client has closed this exchange's connection. */
-    hangUp: (id: number) => exchanges.get(id)?.abort(),
+    hangUp: (id: number) => exchanges.get(id)?.abort.abort(),
     /** Resolves when no tool is running any more, or when the time is up. */
     async drain(limitMs: number): Promise<void> {
       const endsAt = performance.now() + limitMs;

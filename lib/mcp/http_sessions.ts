@@ -46,7 +46,8 @@ export class HttpSessions {
   readonly #open = new Map<string, Promise<SessionTransport>>();
   readonly #ended = new Set<string>();
 
-  constructor(private readonly factory: ServerFactory) {}
+  /** A session that `isBusy`, with a request or stream open, is never dropped to make room. */
+  constructor(private readonly factory: ServerFactory, private readonly isBusy: (id: string) => boolean) {}
 
   async handle(request: Request, parsedBody: unknown): Promise<Response> {
     const given = request.headers.get("mcp-session-id");
@@ -69,7 +70,9 @@ export class HttpSessions {
 
   #use(id: string, session: Promise<SessionTransport>): Promise<SessionTransport> {
     this.#open.delete(id);
-    if (this.#open.set(id, session).size > MAX_SESSIONS) void this.#drop(this.#open.keys().next().value!);
+    const unused = this.#open.size >= MAX_SESSIONS && this.#open.keys().find((other) => !this.isBusy(other));
+    if (unused) void this.#drop(unused);
+    this.#open.set(id, session);
     return session;
   }
 

@@ -53,7 +53,11 @@ export class Metrics {
 
   async publicMetrics(vault: Vault, now: { openRequests: number; agents: number; processes: number }): Promise<string> {
     const profile = await currentProfile(vault);
+    const health = Object.entries(vault.health!.states()).map((
+      [part, { ok }],
+    ): [string, Value] => [labelText({ part }), ok]);
     return [
+      family("atto_healthy", "0 while this part is failing.", health),
       family("atto_build_info", "The program's version.", [[labelText({ version: VERSION }), 1]]),
       family("process_start_time_seconds", "When the service started.", Math.round(performance.timeOrigin / 1000)),
       family("process_resident_memory_bytes", "Memory of the vault's process.", Deno.memoryUsage().rss),

@@ -74,12 +74,15 @@ export async function startService(choice: ProfileChoice, options: ServiceOption
     throw error;
   });
   opened.defer(() => pause(systemClock, FLUSH_MS).then(listener.close));
-  await startBackgroundJobs(opened, vault, profile, planFor(BACKGROUND));
+  await opened.adopt(new KeptSandbox(profile, planFor(BACKGROUND)), (sandbox) => sandbox.close()).started;
   opened.defer(async () => {
     stopping.abort();
     listener.stopAccepting();
     await Promise.all([agents.close(DRAIN_MS), facilitator?.[Symbol.asyncDispose]()]);
   });
+  if (!(await currentProfile(vault)).wallet) {
+    log("This profile has no wallet yet. Run `atto-mcp setup`.", profile.flags);
+  }
 
   const running = opened.move();
   return {
@@ -89,19 +92,6 @@ export async function startService(choice: ProfileChoice, options: ServiceOption
       await Promise.race([running.disposeAsync(), untilAborted(patience.signal)]);
     },
   };
-}
-
-/** Starts all that the service does unasked, once for every agent. `jobs` ends them before the vault is closed. */
-async function startBackgroundJobs(
-  jobs: AsyncDisposableStack,
-  vault: Vault,
-  profile: ServedProfile,
-  plan: SandboxPlan,
-) {
-  await jobs.adopt(new KeptSandbox(profile, plan), (sandbox) => sandbox.close()).started;
-  const now = await currentProfile(vault);
-  if (!now.wallet) log("This profile has no wallet yet. Run `atto-mcp setup`.", profile.flags);
-  if (vault.keys.isLocked(now)) log("The wallet is locked. Run `atto-mcp unlock`.", profile.flags);
 }
 
 async function route(parts: Parts, request: IncomingMessage, response: ServerResponse, admit: () => void) {
@@ -123,9 +113,11 @@ async function route(parts: Parts, request: IncomingMessage, response: ServerRes
   if (stopping.aborted) return await refuse(response, "unavailable");
 
   if (path === "/healthz") {
-    // Restarting the service would not mend a dead node or a locked key, so neither makes it unhealthy.
+    // Restarting the service would not mend a dead node or a locked key, so only an unreadable profile makes this fail.
     await currentProfile(vault);
-    return reply(response, 200, { status: "ok" });
+    const checks = Object.entries(vault.health!.states()).map(([part, { ok, code }]) => [part, ok ? "ok" : code]);
+    const status = checks.every(([, state]) => state === "ok") ? "ok" : "degraded";
+    return reply(response, 200, { status, checks: Object.fromEntries(checks) });
   }
   if (path === "/metrics") {
     const shared = await metrics.publicMetrics(vault, { ...agents.load, processes: pool.processCount });

@@ -137,9 +137,12 @@ Deno.test("a session outlasts being pushed out and a restart, but not its own en
   const token = await tokenFor(wallet, "one");
   await using first = await startService(wallet);
   const headers = await openSession(first, token);
+  const stream = await first.fetch("/mcp", { token, headers: await openSession(first, token) });
   for (let count = 0; count < MAX_SESSIONS; count++) await openSession(first, token);
+  await eventually(async () => await metric(first, "atto_open_requests") === 1);
   assert.equal(await statusOf(first.fetch("/mcp", { token, headers, body: PING })), 200);
   assert.equal(await first.stop(), 0);
+  await stream.text();
 
   await using second = await startService(wallet);
   assert.match(await (await second.fetch("/mcp", { token, headers, body: PING })).text(), /"result":\{\}/);

@@ -189,7 +189,10 @@ Deno.test("a locked service says so, and takes the key from unlock", async () =>
   await using service = await startService(wallet, { launch: withoutPassphraseFile });
   const agent = await service.agent(await tokenFor(wallet, "one"));
   await agent.fails("WALLET_LOCKED", "send", payment("a"));
-  assert.match(service.output.stderr, /The wallet is locked\. Run `.* unlock/);
+  await eventually(() => /locked.*unlock/.test(service.output.stderr));
+  const { status, checks } = await (await service.fetch("/healthz")).json();
+  assert.deepEqual([status, checks.key, checks.node], ["degraded", "WALLET_LOCKED", "ok"]);
+  assert.match(await (await service.fetch("/metrics")).text(), /^atto_healthy\{part="key"\} 0$/m);
   await eventually(async () => await sendUnlock(wallet.directory, PHRASE) === 1);
   await agent.ok("send", payment("b"));
 });
