@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { qualifiedId } from "../../lib/vault/db/ownership.ts";
 import { converse, inAtto, paidTo, payment, YES } from "../support/owner.ts";
 import { MCP_HEADERS, startService, tokenFor } from "../support/service.ts";
 import { runPiped, skipTerminal } from "../support/terminal.ts";
@@ -102,7 +103,7 @@ Deno.test("an agent of another OS user pays within its grant, and cannot read or
   for (const path of [wallet.directory, ...files]) assert.match((await user.run("cat", path)).stderr, /denied/, path);
   assert.match((await user.run("touch", join(wallet.directory, "planted"))).stderr, /denied/);
 
-  const approve = ["approve", "large"];
+  const approve = ["approve", qualifiedId("shell", "large")];
   assert.match((await call("approve", { id: "large" })).error.message, /no such tool/);
   await converse(user.program("--data-dir", wallet.directory, ...approve), [], {
     fails: "This user may not write there",
