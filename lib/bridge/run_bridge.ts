@@ -1,7 +1,7 @@
 import { deadline, systemClock, untilAborted } from "../core/clock.ts";
 import { fromFailure } from "../core/errors.ts";
 import { LineTransport } from "../mcp/transport.ts";
-import { trustSystemCertificates } from "../network/environment.ts";
+import { chooseCertificateFiles, trustSystemCertificates } from "../network/environment.ts";
 import { serviceTransport, serviceUrl } from "../network/service_client.ts";
 import { StdioRelay } from "../runtime/stdio_relay.ts";
 import { Bridge } from "./bridge.ts";
@@ -14,6 +14,7 @@ export async function runBridge(typedUrl: string, allowsHttp: boolean, signal: A
   const url = serviceUrl(typedUrl, allowsHttp, "--allow-http if the network between is private");
   if (!(url instanceof URL)) throw fromFailure(url);
   readToken();
+  chooseCertificateFiles();
   for (const name of ["write", "run", "ffi"] as const) Deno.permissions.revokeSync({ name });
   trustSystemCertificates([url.href]);
 

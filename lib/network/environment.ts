@@ -5,8 +5,9 @@ const LOOPBACK_HOSTS = "localhost,127.0.0.0/8,::1";
 const SLEEP_MS = 2000;
 /** On Windows the monotonic clock runs on during sleep, so a pool that has been idle for this long is not trusted. */
 const IDLE_MS = 90_000;
+const PEM_SECTION = /-----BEGIN ([^-]+)-----[\s\w+/=]*-----END \1-----/g;
 
-// Deno reads these variables at the first request, so both functions must be called before it.
+// Deno reads these variables at the first request, so the functions that set them must be called before it.
 
 /** No proxy can reach this computer's loopback, where the playground and a local node are. */
 export function bypassProxyForLoopback(): void {
@@ -15,23 +16,33 @@ export function bypassProxyForLoopback(): void {
 }
 
 /**
- * Adds the places where a private authority usually is to Deno's own certificates: the system's, if these URLs need any,
- * and the file that NODE_EXTRA_CA_CERTS names, which not every Deno reads.
+ * Checks the files of certificates that the environment names, which needs read permission. One that Deno cannot load
+ * would make it fail every request, even a plain HTTP one, and a compiled program never tries again.
  */
+export function chooseCertificateFiles(): void {
+  const [extra, system] = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"].map((name) => Deno.env.get(name));
+  // Not every Deno reads the first by itself.
+  if (extra && !Deno.env.has("DENO_CERT") && isLoadable(extra)) Deno.env.set("DENO_CERT", extra);
+  if (system !== undefined && !isLoadable(system)) Deno.env.delete("SSL_CERT_FILE");
+}
+
+/** Adds the system's certificates, where a private authority usually is, to Deno's own, if these URLs need any. */
 export function trustSystemCertificates(urls: string[]): void {
-  const extra = Deno.env.get("NODE_EXTRA_CA_CERTS");
-  const system = urls.some((url) => url.startsWith("https:")) ? "mozilla,system" : undefined;
-  const wanted = Object.entries({ DENO_CERT: extra, DENO_TLS_CA_STORE: system })
-    .filter(([name, value]) => value && !Deno.env.has(name));
-  if (wanted.length === 0) return;
-  // One unreadable file would make Deno fail every request, even a plain HTTP one. The first set that loads is kept.
-  for (const variables of [wanted, ...wanted.map((one) => [one])]) {
-    for (const [name, value] of variables) Deno.env.set(name, value!);
-    try {
-      return Deno.createHttpClient({}).close();
-    } catch {
-      for (const [name] of variables) Deno.env.delete(name);
-    }
+  if (Deno.env.has("DENO_TLS_CA_STORE") || !urls.some((url) => url.startsWith("https:"))) return;
+  Deno.env.set("DENO_TLS_CA_STORE", "mozilla,system");
+  try {
+    Deno.createHttpClient({}).close();
+  } catch {
+    // The system's own file is unreadable.
+    Deno.env.delete("DENO_TLS_CA_STORE");
+  }
+}
+
+function isLoadable(path: string): boolean {
+  try {
+    return !Deno.readTextFileSync(path).replace(PEM_SECTION, "").includes("-----BEGIN");
+  } catch {
+    return false;
   }
 }
 

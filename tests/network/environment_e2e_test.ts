@@ -90,6 +90,19 @@ Deno.test(
     }
     assert.deepEqual(new Set(proxy.seen), new Set(["node.test:443"]));
     await failsWith("untrusted-certificate", /NODE_EXTRA_CA_CERTS/, { SSL_CERT_FILE: join(wallet.home, "missing") });
+    // Neither a missing nor a broken file may cost the certificates of the other.
+    const broken = join(wallet.home, "broken.pem");
+    Deno.writeTextFileSync(broken, "-----BEGIN CERTIFICATE-----\nMII");
+    for (
+      const env of [
+        { NODE_EXTRA_CA_CERTS: join(wallet.home, "missing"), SSL_CERT_FILE: tls.authority },
+        { NODE_EXTRA_CA_CERTS: broken, SSL_CERT_FILE: tls.authority },
+        { NODE_EXTRA_CA_CERTS: tls.authority, SSL_CERT_FILE: broken },
+      ]
+    ) {
+      await using agent = await start(env);
+      await agent.ok("account_get", { index: 0 });
+    }
     await failsWith("proxy", /HTTPS_PROXY/, refusing.env);
     await applySettings(wallet.owner, { nodeUrl: "https://other.test" });
     await failsWith("invalid-certificate", /host name/, { NODE_EXTRA_CA_CERTS: tls.authority });
