@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import listing from "../../lib/tools/generated/listing.json" with { type: "json" };
+import { addAgent, createOwner } from "../../lib/vault/owner_api.ts";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
 import { ensurePlayWallet } from "../../lib/vault/profile/playground.ts";
 import { AttoError, openWallet } from "../../mod.ts";
@@ -98,4 +99,17 @@ Deno.test("the library receives by itself only with `background`, and keeps to i
   await eventually(async () => (await wallet.call("balances_get", { index: 1 })).total.atto === "3");
   const refusal = await wallet.call("send", { destination: stranger(), amount: "1", requestId: "b" }).catch((e) => e);
   assert.ok(coded("SPENDING_LIMIT", /budget/i)(refusal));
+});
+
+Deno.test("the agent option holds a program to that agent's grant", async () => {
+  using profile = await playProfile();
+  {
+    await using vault = await openVault(profile.dataDir);
+    await addAgent(createOwner(vault, "test", () => Promise.resolve("")), "reader", { access: "read-only" });
+  }
+  await using wallet = await openWallet({ dataDir: profile.dataDir, agent: "reader" });
+  const payment = { destination: stranger(), amount: "1", requestId: "a" };
+  await assert.rejects(wallet.call("send", payment), coded("MCP_READ_ONLY"));
+  await using unknown = await openWallet({ dataDir: profile.dataDir, agent: "nobody" });
+  await assert.rejects(unknown.call("send", payment), coded("AGENT_NOT_FOUND"));
 });
