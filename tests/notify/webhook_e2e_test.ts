@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { createOutbound } from "../../lib/runtime/outbound.ts";
 import { listDestinations } from "../../lib/vault/owner_api.ts";
-import { converse, inShell } from "../support/owner.ts";
-import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
-import { startWallet } from "../support/wallet.ts";
+import { processIdOf } from "../support/chaos.ts";
+import { bill, pay } from "../support/invoices.ts";
+import { converse, inShell, payment } from "../support/owner.ts";
+import { runInTerminal, runPiped, skipTerminal, startPiped } from "../support/terminal.ts";
+import { eventually, startWallet } from "../support/wallet.ts";
 import { startShop } from "./destinations.ts";
 
 const test = (name, fn) => Deno.test({ name, ignore: skipTerminal, fn });
@@ -13,6 +15,39 @@ async function addWebhook(wallet, ...args) {
   await converse(inShell(wallet.server("--json", "notify", "add", "webhook", ...args), '"$@" > "$HOME/added.json"'));
   return JSON.parse(Deno.readTextFileSync(join(wallet.home, "added.json"))).result;
 }
+
+const queued = async (wallet) => (await listDestinations(wallet.owner)).at(-1).queued;
+
+test("standardwebhooks verifies a delivery that kill -9 interrupted, and its repeat has the same ID", async () => {
+  await using shop = startShop();
+  await using wallet = await startWallet({ funds: { 0: 10 } });
+  const { secret } = await addWebhook(wallet, shop.url, "--events", "Invoice.Paid");
+  shop.answer = () => new Promise(() => {});
+  const first = await wallet.agent();
+  await pay(wallet, await bill(first, "order-1", "2"), 2);
+  await eventually(() => shop.requests.length > 0);
+  // A shop that does not answer holds up no payment.
+  await first.ok("send", payment("a"));
+
+  await using service = startPiped(wallet.server("serve", "--listen", "127.0.0.1:0"));
+  await service.sees(/http:/);
+  Deno.kill(processIdOf(first), "SIGKILL");
+  const interrupted = shop.requests.length;
+  shop.answer = () => {};
+  await eventually(async () => shop.requests.length > interrupted && await queued(wallet) === 0);
+  await pay(wallet, await bill(await wallet.agent(), "order-2", "3"), 3);
+  await eventually(async () => shop.requests.at(-1).body.includes("order-2") && await queued(wallet) === 0);
+
+  const events = shop.verified(secret);
+  assert.deepEqual(
+    events.map(({ type, data }) => `${type} ${data.invoice}`),
+    [...Array(interrupted + 1).fill("invoice.paid order-1"), "invoice.paid order-2"],
+  );
+  assert.deepEqual(events[interrupted], events[0]);
+  assert.notEqual(events.at(-1).id, events[0].id);
+  assert.deepEqual(shop.requests.map(({ headers }) => headers["webhook-id"]), events.map(({ id }) => id));
+  assert.throws(() => shop.verified(`whsec_${"A".repeat(44)}`), /No matching signature/);
+});
 
 test("a failing webhook shows in notify test, notify list and doctor, without its URL", async () => {
   await using shop = startShop();
