@@ -70,7 +70,8 @@ export class KeptSandbox {
       const running = await this.#start();
       if (running) {
         const polling = running.deps.agent instanceof AttoError ? undefined : setInterval(() => this.follow(), POLL_MS);
-        await untilAborted(AbortSignal.any([running.session.ended, signal]));
+        // Deno 2.7 collects the result of AbortSignal.any as garbage while it is still being waited for.
+        await Promise.race([running.session.ended, signal].map(untilAborted));
         clearInterval(polling);
         if (signal.aborted) return;
         await running.session.terminate();

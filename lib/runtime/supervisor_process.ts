@@ -1,6 +1,6 @@
 // The supervisor's own code. It starts Workers and passes their messages on, and never opens a profile.
 
-import { trustSystemCertificates } from "../network/environment.ts";
+import { chooseCertificateFiles, trustSystemCertificates } from "../network/environment.ts";
 import { readFrames, toFrame } from "./frames.ts";
 import type { Order, Report } from "./supervisor.ts";
 
@@ -13,6 +13,7 @@ export const ENTRIES = new Map<string | undefined, URL>([
 
 /** Runs until the vault's process closes the pipe or dies. */
 export async function supervise(entry = SANDBOX): Promise<never> {
+  chooseCertificateFiles();
   for (const name of ["write", "run", "ffi", "sys"] as const) Deno.permissions.revokeSync({ name });
   // From source, a Worker's code is read with its parent's permission.
   if (Deno.build.standalone) Deno.permissions.revokeSync({ name: "read" });

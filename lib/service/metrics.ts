@@ -84,11 +84,18 @@ export class Metrics {
     const windows = (field: "limitRaw" | "usedRaw" | "remainingRaw") =>
       usage.rolling.map((
         cap,
-      ): [string, Value] => [labelText({ agent, days: cap.days }), formatAtto(BigInt(cap[field]))]);
+      ): [string, Value] => [
+        labelText({ agent, scope: cap.agent ? "agent" : "wallet", days: cap.days }),
+        formatAtto(BigInt(cap[field])),
+      ]);
     const balance = formatAtto(sum(members.map(({ balanceRaw }) => balanceRaw)));
     return [
       family("atto_agent_tool_calls_total", "This agent's tool calls.", this.#agentCalls.get(agent) ?? []),
-      family("atto_agent_cap_atto", "This agent's rolling caps.", windows("limitRaw")),
+      family(
+        "atto_agent_cap_atto",
+        "The rolling caps that bind this agent: its own, and the wallet's.",
+        windows("limitRaw"),
+      ),
       family("atto_agent_cap_used_atto", "Spent or reserved under each cap.", windows("usedRaw")),
       family("atto_agent_cap_remaining_atto", "Left under each cap.", windows("remainingRaw")),
       family("atto_agent_awaiting_approval", "Payments that wait for the owner.", own(usage.awaitingApproval.length)),

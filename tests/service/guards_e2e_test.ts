@@ -151,7 +151,7 @@ Deno.test("a session outlasts being pushed out and a restart, but not its own en
 });
 
 Deno.test("metrics name no agent, address or amount without a token, and only its own agent with one", async () => {
-  await using wallet = await startWallet({ funds: { 0: 4321 } });
+  await using wallet = await startWallet({ funds: { 0: 4321 }, grant: { policy: caps(10_000, 20_000) } });
   await using service = await startService(wallet);
   const token = await tokenFor(wallet, "research", { policy: caps(10, 25) });
   await (await service.agent(token)).ok("send", payment("a", 1.5));
@@ -169,8 +169,10 @@ Deno.test("metrics name no agent, address or amount without a token, and only it
   for (const line of own.trimEnd().split("\n")) {
     assert.match(line, /^(# (HELP|TYPE) \w+ .+|\w+(\{\w+="[^"]*"(,\w+="[^"]*")*\})? [\d.]+)$/);
   }
-  assert.match(own, /^atto_agent_cap_remaining_atto\{agent="research",days="1"\} 23\.5$/m);
+  assert.match(own, /^atto_agent_cap_remaining_atto\{agent="research",scope="agent",days="1"\} 23\.5$/m);
   assert.match(own, /^atto_pool_balance_atto 4319\.5$/m);
+  const series = own.match(/^\w\S*/gm);
+  assert.equal(new Set(series).size, series.length, "Prometheus refuses a series that is repeated");
   assert.doesNotMatch(own, /payroll/);
   assert.equal(await statusOf(service.fetch("/metrics", { token: "wrong" })), 401);
 });
