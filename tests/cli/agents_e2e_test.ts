@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { addAgent, agentOfToken } from "../../lib/vault/profile/agents.ts";
 import { protect } from "../../lib/vault/profile/controls.ts";
-import { converse, inShell, YES } from "../support/owner.ts";
+import { converse, inAtto, inShell, payment, YES } from "../support/owner.ts";
 import { runPiped, skipTerminal } from "../support/terminal.ts";
 import { atto, caps, PASSPHRASE, startWallet } from "../support/wallet.ts";
 
@@ -60,4 +60,33 @@ test("--agent changes and shows one agent's limits, and says what keeps it from 
   assert.match(await converse(wallet.server("limits", "status")), /shop::ads/);
   await converse(wallet.server("limits", "set", "--agent", "shpo", "--daily", "1"), [], { fails: "AGENT_NOT_FOUND" });
   await converse(wallet.server("journal", "list", "--agent", "shpo"), [], { fails: "AGENT_NOT_FOUND" });
+});
+
+test("the owner reads every agent's records by name, and a script reads only the default agent's", async () => {
+  await using wallet = await startWallet({ funds: { 0: 50 } });
+  await addAgent(wallet.owner, "research", { access: "spend", askAbove: inAtto(5) });
+  const [research, usual] = [await wallet.agent({ args: ["--agent", "research"] }), await wallet.agent()];
+  await research.ok("send", payment("payment-1", 2, { reason: "a secret report" }));
+  await usual.ok("send", payment("payment-1", 3));
+  await research.fails("APPROVAL_REQUIRED", "send", payment("large", 6));
+  const onTerminal = (...args) => converse(wallet.server(...args));
+
+  assert.match(
+    await onTerminal("journal", "list"),
+    /3 ATTO .* payment-1\n.*research +published +2 ATTO .*research::payment-1/,
+  );
+  assert.match(await onTerminal("journal", "show", "research::pay"), /By +research[^]*a secret report/);
+  assert.match(await onTerminal("journal", "show", "pay", "--agent", "research"), /Request ID +payment-1[^]*2 ATTO/);
+  assert.match(await onTerminal("audit", "list", "--kind", "payment"), /payment\.signed +agent +research/);
+  assert.match(await converse(wallet.server("approve", "research::large"), [YES]), /Agent +research\nAmount +6 ATTO/);
+  await research.ok("journal_get", { requestId: "payment-1" });
+
+  const path = `${wallet.home}/statement.csv`;
+  await onTerminal("export", "--to", path);
+  assert.match(Deno.readTextFileSync(path), /,agent\r\n[^]*a secret report.*,research\r\n.*,default\r\n/);
+  for (const args of [["journal", "list"], ["audit", "list"], ["export"], ["limits", "status"], ["agents", "list"]]) {
+    const { code, stdout } = await runPiped(wallet.server(...args, "--json"));
+    assert.equal(code, 0, stdout);
+    assert.doesNotMatch(stdout, /secret report|research::/);
+  }
 });

@@ -61,9 +61,15 @@ function statusOf({ status, failure, cancelRequested, recovered }: JournalRecord
   return yellow(cancelRequested ? `${status}, cancelling` : status);
 }
 
+/** Nothing for the default agent, so that a wallet with no other has no such column. */
+function payerOf({ agent, withdrawal }: JournalRecord): string | undefined {
+  return withdrawal ? "the owner's withdrawal" : agent && plainText(agent);
+}
+
 const recordView: View<"journal_get"> = ({ record, ...names }) =>
   facts({
     "Request ID": quotedId(record.id),
+    By: payerOf(record),
     Status: statusOf(record),
     Amount: atto(record.raw),
     Price: record.quote && priceText(record.quote),
@@ -81,6 +87,7 @@ const recordView: View<"journal_get"> = ({ record, ...names }) =>
 const journalView: View<"journal_list"> = (result) => {
   const rows = result.items.map((record) => ({
     Time: time(record.createdAt),
+    By: payerOf(record),
     Status: statusOf(record),
     Amount: atto(record.raw),
     To: named(result, record.destination),

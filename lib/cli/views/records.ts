@@ -57,11 +57,12 @@ const invoicesView: View<"invoice_list"> = ({ items, nextCursor, problem }) => {
 const detailText = (value: unknown) => typeof value === "object" ? jsonText(value) : quotedId(`${value}`);
 
 const receiptsView: View<"audit_list"> = ({ items, nextCursor }) => {
-  const rows = items.map(({ seq, at, kind, actor, client, data }) => ({
+  const rows = items.map(({ seq, at, kind, actor, agent, client, data }) => ({
     Number: `${seq}`,
     Time: time(at),
     What: plainText(kind),
     Who: actor,
+    Agent: agent && plainText(agent),
     Client: client && quotedId(client),
     Details: Object.entries(data).map(([name, value]) => `${plainText(name)}=${detailText(value)}`).join(" "),
   }));

@@ -23,7 +23,8 @@ function rulesView(usage: Usage & Names): string {
   const { accessExpiresAt, askAbove, recipientAllowlist, pool } = usage;
   const recipients = recipientAllowlist?.map((address) => named(usage, address)).join(", ");
   return facts({
-    "Agents' access": usage.mcpAccess,
+    Agent: usage.agent && plainText(usage.agent),
+    [usage.agent ? "Access" : "Agents' access"]: usage.mcpAccess,
     "Access ends": accessExpiresAt === null ? undefined : time(accessExpiresAt),
     "Per payment": usage.perRequest ? atto(usage.perRequest.limitRaw) : "no limit",
     "In total": usage.rolling.length === 0 ? "no limit" : undefined,
