@@ -79,7 +79,7 @@ test("the owner reads every agent's records by name, and a script reads only the
   assert.match(await onTerminal("journal", "show", "pay", "--agent", "research"), /Request ID +payment-1[^]*2 ATTO/);
   assert.match(await onTerminal("audit", "list", "--kind", "payment"), /payment\.signed +agent +research/);
   assert.match(await converse(wallet.server("approve", "research::large"), [YES]), /Agent +research\nAmount +6 ATTO/);
-  await research.ok("journal_get", { requestId: "payment-1" });
+  assert.doesNotMatch(await onTerminal("call", "journal_list"), /research/);
 
   const path = `${wallet.home}/statement.csv`;
   await onTerminal("export", "--to", path);
