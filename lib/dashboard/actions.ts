@@ -26,7 +26,7 @@ export async function act(owner: Owner, audit: AuditWatch, request: Action, pay:
     case "approve":
       return await approve(owner, await findShown(owner, "approvalDigest", request.digest), request, pay);
     case "reject":
-      return await reject(owner, await findShown(owner, "digest", request.digest));
+      return await reject(owner, await findShown(owner, "digest", request.digest), request.reason);
     case "freeze":
       await freeze(owner);
       return "Frozen. Nothing is signed until you unfreeze.";
@@ -56,7 +56,7 @@ async function approve(
   pay: PayApproved,
 ): Promise<string> {
   if (item.kind === "payment") {
-    await decidePayment(owner, item.requestId, "approved", item);
+    if (!item.isApproved) await decidePayment(owner, item.requestId, "approved", item);
     return describeApproval(await carryOutApproval(owner, item.requestId, pay), COMMANDS);
   }
   // The button stands for the terminal's `yes`, but not for any stronger word.
@@ -68,8 +68,8 @@ async function approve(
   return "Proposal approved. The new limits are in force.";
 }
 
-async function reject(owner: Owner, item: WaitingItem): Promise<string> {
-  if (item.kind === "payment") await decidePayment(owner, item.requestId, "rejected");
+async function reject(owner: Owner, item: WaitingItem, reason?: string): Promise<string> {
+  if (item.kind === "payment") await decidePayment(owner, item.requestId, "rejected", undefined, reason);
   else await decideProposal(owner, item.id, "rejected");
   return item.kind === "payment" ? "Payment rejected." : "Proposal rejected. The limits are unchanged.";
 }

@@ -7,7 +7,7 @@ const typed = z.string().max(1024);
 const REQUEST = z.discriminatedUnion("action", [
   z.strictObject({ action: z.literal("view"), version: typed.optional() }),
   z.strictObject({ action: z.literal("approve"), digest, word: typed.optional(), passphrase: typed.optional() }),
-  z.strictObject({ action: z.literal("reject"), digest }),
+  z.strictObject({ action: z.literal("reject"), digest, reason: typed.optional() }),
   z.strictObject({ action: z.literal("unlock"), passphrase: typed }),
   z.strictObject({ action: z.literal(["freeze", "unfreeze", "lock", "verify"]) }),
 ]);

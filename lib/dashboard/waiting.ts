@@ -18,19 +18,21 @@ export type WaitingItem = WaitingPayment | WaitingProposal;
 
 /** Oldest first, so that a new arrival moves nothing. */
 export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
-  const { decisions, proposals } = await listDecisions(owner);
-  const items: WaitingItem[] = decisions.map(showPayment);
+  const { decisions, approved, proposals } = await listDecisions(owner);
+  const items: WaitingItem[] = [...decisions, ...approved].map(showPayment);
   for (const proposal of proposals) items.push(await showProposal(owner, proposal));
   return items.sort((a, b) => a.askedAt - b.askedAt);
 }
 
 function showPayment(decision: PaymentDecision) {
-  const { payment, payee: { own, lookAlike, paid }, obstacle } = decision;
+  const { payment, payee: { own, lookAlike, paid }, obstacle, isApproved } = decision;
+  const digest = digestOf([payment, isApproved]);
   return {
     kind: "payment" as const,
     ...payment,
-    digest: digestOf(payment),
-    approvalDigest: digestOf(payment),
+    digest,
+    approvalDigest: digest,
+    isApproved,
     facts: describeDecision(decision, COMMANDS),
     paid: paid?.total,
     isOwn: !!own,

@@ -205,4 +205,12 @@ Deno.test("each agent's payments and proposals are named, and decided apart", { 
   const perPayment = async (name) => (await agents[name].ok("limits_get")).perRequest.amount;
   assert.deepEqual([await perPayment("shop"), await perPayment("research")], ["4", "3"]);
   await sees(region(page, "Waiting for you"), "of the agent research");
+
+  await agents.shop.ok("wallet_freeze");
+  await button(await openReview(page, /Agent research/), "Approve").click();
+  const dialog = await openReview(page, "Approved, not paid yet");
+  await dialog.getByLabel("a reason for the agent").fill("Too dear");
+  await button(dialog, "Reject").click();
+  await sees(page, "Payment rejected");
+  assert.match(JSON.stringify(await agents.research.fails("REQUEST_FAILED", "send", order)), /Too dear/);
 });

@@ -31,8 +31,16 @@ async function add(context: Context): Promise<Output> {
 /** Off a terminal anyone may ask, so it leaves out what an agent has written, such as reasons and budgets' names. */
 async function listAll(context: Context): Promise<Output> {
   const agents = (await listAgents(await context.reader())).map((agent) => {
-    const { awaitingApproval, proposal, budgets: _budgets, agent: _name, frozen: _frozen, paused: _paused, ...rest } =
-      agent;
+    const {
+      awaitingApproval,
+      proposal,
+      approvedUnpaid: _approved,
+      budgets: _budgets,
+      agent: _name,
+      frozen: _frozen,
+      paused: _paused,
+      ...rest
+    } = agent;
     return { ...rest, waiting: awaitingApproval.length + Number(proposal?.status === "pending") };
   });
   const rows = agents.map(({ name, mcpAccess, perRequest, rolling, hasToken, waiting }) => {

@@ -1,7 +1,7 @@
 import { plainText } from "../../core/plain_text.ts";
 import { quotedId } from "../../presenters/quoting.ts";
 import { FROZEN_WORDS, PAUSED_WORDS } from "../../presenters/stops.ts";
-import type { Proposal, Usage } from "../../tools/generated/shapes.ts";
+import type { ApprovedPayment, Proposal, Usage } from "../../tools/generated/shapes.ts";
 import { capRaw } from "../../vault/owner_api.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
 import { atto, list, named, type Names, optionalText, paragraphs, time, yesNo } from "./values.ts";
@@ -14,7 +14,8 @@ export function usageView(usage: Usage & Names): string {
     rulesView(usage),
     windowsView(usage),
     budgetsView(usage),
-    waitingView(usage),
+    requestsView(usage, usage.awaitingApproval, "Waiting for approval"),
+    requestsView(usage, usage.approvedUnpaid ?? [], "Approved, but not paid yet"),
     usage.proposal?.status === "pending" && proposalNote(usage.proposal),
   );
 }
@@ -55,15 +56,16 @@ function budgetsView({ budgets }: Usage): string {
   return list(rows, "", ["Left", "Reserved"]);
 }
 
-function waitingView(usage: Usage & Names): string {
-  const rows = usage.awaitingApproval.map(({ requestId, amount, destination, reason }) => ({
+function requestsView(usage: Names, requests: ApprovedPayment[], title: string): string {
+  const rows = requests.map(({ requestId, amount, destination, reason, heldUp }) => ({
     "Request ID": quotedId(requestId),
     Amount: atto(amount.raw),
     To: named(usage, destination),
     "Agent's reason": optionalText(reason),
+    "Held up": heldUp?.code,
   }));
   if (rows.length === 0) return "";
-  return `${bold("Waiting for approval")} (\`atto-mcp approve ID\`)\n${list(rows, "", ["Amount"])}`;
+  return `${bold(title)} (\`atto-mcp approve ID\`)\n${list(rows, "", ["Amount"])}`;
 }
 
 function proposalNote({ id, expiresAt }: Proposal): string {

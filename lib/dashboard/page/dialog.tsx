@@ -8,11 +8,14 @@ import type { Act } from "./use_dashboard.ts";
 /** So that the second half of a double click, or a held key, decides nothing. */
 const ARMING_MS = 600;
 
+/** A button's action is made from what was typed into the form's fields. */
+type Choice = { label: string; action(typed: Record<string, string>): Action };
+
 type Props = {
   title: string;
-  /** The main button. Its action is made from what was typed into the form's fields. */
-  confirm: { label: string; action(typed: Record<string, string>): Action };
-  refuse?: { label: string; action: Action };
+  /** The main button. */
+  confirm: Choice;
+  refuse?: Choice;
   /** Why nothing can be decided any more. */
   obstacle?: string;
   act: Act;
@@ -29,19 +32,19 @@ export function Dialog({ title, confirm, refuse, obstacle, act, close, children 
 
   const isReady = phase === "ready" && !obstacle;
   const dismiss = () => dialog.current?.close();
-  const run = async (action: Action) => {
+  const run = async ({ action }: Choice) => {
     if (!isReady) return;
     setPhase("busy");
     setFailure(null);
-    const failure = await act(action);
+    const typed = Object.fromEntries(new FormData(dialog.current!.querySelector("form")!));
+    const failure = await act(action(typed as Record<string, string>));
     if (!failure) return dismiss();
     setFailure(failure);
     setPhase("ready");
   };
   const submit = (event: SubmitEvent) => {
     event.preventDefault();
-    const typed = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement));
-    void run(confirm.action(typed as Record<string, string>));
+    void run(confirm);
   };
   const problem = phase !== "busy" && (obstacle ?? failure);
   return (
@@ -54,7 +57,7 @@ export function Dialog({ title, confirm, refuse, obstacle, act, close, children 
         <footer>
           <button type="button" class="quiet" onClick={dismiss}>{refuse ? "Decide later" : "Cancel"}</button>
           {refuse && (
-            <button type="button" class="danger" aria-disabled={!isReady} onClick={() => run(refuse.action)}>
+            <button type="button" class="danger" aria-disabled={!isReady} onClick={() => run(refuse)}>
               {refuse.label}
             </button>
           )}

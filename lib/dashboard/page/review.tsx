@@ -14,8 +14,11 @@ export function Review({ item, isWaiting, ...rest }: Props) {
   return (
     <Dialog
       title={isPayment ? `Pay ${inAtto(item.amount)}?` : `Change the limits${item.whose ? ` of ${item.whose}` : ""}?`}
-      confirm={{ label: "Approve", action: (typed) => ({ ...typed, action: "approve", digest: approvalDigest }) }}
-      refuse={{ label: "Reject", action: { action: "reject", digest } }}
+      confirm={{
+        label: isPayment && item.isApproved ? "Try again" : "Approve",
+        action: ({ reason: _reason, ...typed }) => ({ ...typed, action: "approve", digest: approvalDigest }),
+      }}
+      refuse={{ label: "Reject", action: ({ reason }) => ({ action: "reject", digest, reason }) }}
       obstacle={isWaiting ? undefined : "This has changed or is no longer waiting. Close it and look again."}
       {...rest}
     >
@@ -37,6 +40,11 @@ function PaymentFacts({ payment }: { payment: WaitingPayment }) {
           </div>
         ))}
       </dl>
+      <label>
+        If you reject it, a reason for the agent (optional)
+        {/* Enter in an input would submit the form, and so approve. */}
+        <textarea name="reason" rows={1} maxLength={500} />
+      </label>
       <p class="hint">Approval covers this payment only, once, and lifts no limit. A payment cannot be undone.</p>
     </>
   );

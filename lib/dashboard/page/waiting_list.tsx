@@ -42,7 +42,7 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
 }
 
 function Payment({ payment }: { payment: WaitingPayment }) {
-  const { agent, amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp } = payment;
+  const { agent, amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp, isApproved } = payment;
   return (
     <>
       <p class="headline">
@@ -54,6 +54,7 @@ function Payment({ payment }: { payment: WaitingPayment }) {
         {agent && <Tag>Agent {agent}</Tag>}
         {isOwn && <Tag>This wallet</Tag>}
         {hasLookAlike && <Tag tone="bad">Look-alike name</Tag>}
+        {isApproved && <Tag>Approved, not paid yet</Tag>}
         {isHeldUp && <Tag tone="warn">Held up</Tag>}
         {paid ? <Tag>Paid {inAtto(paid)} before</Tag> : <Tag tone="warn">Never paid before</Tag>}
       </p>
