@@ -30,6 +30,7 @@ instructions: >-
   Without limit or brief=false a result is cut to 12000 characters, and truncated names the cut lists.
   For the rest, pass nextCursor as cursor with the same filters.
 
+# A subscriber is told that a resource has changed after each of its `events`.
 resources:
   status:
     uri: atto-mcp://status
@@ -37,18 +38,45 @@ resources:
     description: Settings, addresses, access and unfinished payments.
     tool: wallet_status
     input: {}
+    events: [payment.confirmed, payment.failed, wallet.paused, wallet.frozen, node.down, node.up]
   limits:
     uri: atto-mcp://limits
     title: Spending limits
     description: The limits in force, what remains of them, and what awaits the owner's approval.
     tool: limits_get
     input: {}
+    events: [
+      payment.waiting,
+      payment.approved,
+      payment.rejected,
+      payment.confirmed,
+      payment.failed,
+      proposal.waiting,
+      proposal.decided,
+      wallet.paused,
+      wallet.frozen,
+    ]
   activity:
     uri: atto-mcp://activity
     title: Recent activity
     description: The latest payments made from this wallet, newest first.
     tool: journal_list
     input: {}
+    events: [payment.confirmed, payment.failed]
+  balances:
+    uri: atto-mcp://balances
+    title: Balances
+    description: The balances of the active addresses.
+    tool: balances_get
+    input: {}
+    events: [payment.confirmed, funds.received]
+  invoices:
+    uri: atto-mcp://invoices
+    title: Invoices
+    description: The latest invoices and their payments, newest first.
+    tool: invoice_list
+    input: {}
+    events: [funds.received, invoice.paid]
 
 # An argument with a default is optional.
 prompts:

@@ -6,6 +6,7 @@ import { pause, systemClock } from "../core/clock.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
 import { HttpSessions } from "./http_sessions.ts";
+import { ResourceUpdates } from "./resources.ts";
 import { interrupted } from "./restart.ts";
 import { serverFactory } from "./server.ts";
 
@@ -32,8 +33,9 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
       return runtime.call(...details).finally(() => runningCalls--);
     },
   };
-  const factory = serverFactory(counted, version, toolSet);
-  const modern = createMcpHandler(factory, { legacy: "reject" });
+  const updates = new ResourceUpdates(runtime);
+  const factory = serverFactory(counted, updates, version, toolSet);
+  const modern = createMcpHandler(factory, { legacy: "reject", bus: updates });
   const exchanges = new Map<number, { abort: AbortController; session?: string }>();
   const sessions = new HttpSessions(factory, (id) => exchanges.values().some(({ session }) => session === id));
 
@@ -49,6 +51,8 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
     const response = await isLegacyRequest(request, parsedBody)
       ? await sessions.handle(request, parsedBody)
       : await modern.fetch(request, { parsedBody });
+    // A subscription is acknowledged only once no event can pass it by.
+    if (requests[0]?.method === "subscriptions/listen") await updates.ready;
     const head = { status: response.status, headers: Object.fromEntries(response.headers) };
     if (!head.headers["content-type"]?.startsWith("text/event-stream")) return { head, text: await response.text() };
 

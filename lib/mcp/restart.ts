@@ -5,6 +5,9 @@ import type { Failure } from "../core/errors.ts";
 import { isToolName, TOOLS } from "../tools/generated/catalogue.ts";
 import { toToolResult } from "./call.ts";
 
+/** The ID under which a new sandbox is given the requests that set up its client's session. */
+export const REPLAY_ID = "replayed handshake";
+
 /** The reply to a request whose sandbox ended before it had answered. */
 export function interrupted({ id, method, params }: JSONRPCRequest): JSONRPCMessage {
   const cause = "The server restarted during this call, after a fault or a change of network or node.";

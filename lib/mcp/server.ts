@@ -3,11 +3,9 @@ import {
   CLIENT_INFO_META_KEY,
   type ClientCapabilities,
   type Implementation,
-  INTERNAL_ERROR,
   INVALID_PARAMS,
   type ProtocolEra,
   ProtocolError,
-  ResourceNotFoundError,
   Server,
   type ServerContext,
   type Tool,
@@ -21,27 +19,39 @@ import type { Runtime } from "../tools/types.ts";
 import { runTool, toToolResult } from "./call.ts";
 import { heldDialogue, RoundTrips } from "./confirm.ts";
 import { getPrompt, listPrompts } from "./prompts.ts";
+import { type ResourceUpdates, serveLegacySubscriptions, serveResources } from "./resources.ts";
 
 const MAX_CLIENT_NAME_LENGTH = 64;
-const mimeType = "application/json";
 
 type Peer = { client: string; showsForms: boolean };
 type Envelope = { [CLIENT_INFO_META_KEY]?: Implementation; [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities };
 
-type Shared = { runtime: Runtime; version: string; toolSet: ToolSet; tools: Tool[]; roundTrips: RoundTrips };
+type Shared = {
+  runtime: Runtime;
+  version: string;
+  toolSet: ToolSet;
+  tools: Tool[];
+  roundTrips: RoundTrips;
+  updates: ResourceUpdates;
+};
 
 export type ServerFactory = (context: { era: ProtocolEra }) => Server;
 
 /** Over HTTP each request or session gets a server of its own, so cursors and open questions are kept out here. */
-export function serverFactory(unpaged: Runtime, version: string, toolSet: ToolSet = "all"): ServerFactory {
+export function serverFactory(
+  unpaged: Runtime,
+  updates: ResourceUpdates,
+  version: string,
+  toolSet: ToolSet = "all",
+): ServerFactory {
   const tools = listing.tools.filter(({ name }) => isInToolSet(name, toolSet)) as unknown as Tool[];
-  const shared = { runtime: withPaging(unpaged), version, toolSet, tools, roundTrips: new RoundTrips() };
+  const shared = { runtime: withPaging(unpaged), version, toolSet, tools, roundTrips: new RoundTrips(), updates };
   return ({ era }) => createServer(shared, era);
 }
 
 /** The SDK's low-level server, because the high-level one builds every tool's schema at start-up. */
-function createServer({ runtime, version, toolSet, tools, roundTrips }: Shared, era: ProtocolEra): Server {
-  const capabilities = { tools: {}, resources: {}, prompts: {} };
+function createServer({ runtime, version, toolSet, tools, roundTrips, updates }: Shared, era: ProtocolEra): Server {
+  const capabilities = { tools: {}, resources: { subscribe: true }, prompts: {} };
   const server = new Server({ name: "atto", version }, { capabilities, instructions: listing.instructions });
 
   const peerOf = ({ mcpReq }: ServerContext): Peer => {
@@ -71,18 +81,8 @@ function createServer({ runtime, version, toolSet, tools, roundTrips }: Shared, 
     return "error" in reply.outcome && dialogue.interruption || toToolResult(reply);
   });
 
-  server.setRequestHandler("resources/list", () => ({
-    resources: listing.resources.map(({ tool: _tool, input: _input, ...resource }) => ({ ...resource, mimeType })),
-  }));
-  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
-  server.setRequestHandler("resources/read", async ({ params: { uri } }, context) => {
-    const resource = listing.resources.find((known) => known.uri === uri);
-    if (!resource) throw new ResourceNotFoundError(uri);
-    const clientSide = { client: peerOf(context).client };
-    const { outcome } = await runTool(runtime, { name: resource.tool, input: resource.input }, context, clientSide);
-    if ("error" in outcome) throw new ProtocolError(INTERNAL_ERROR, outcome.error.message, outcome.error);
-    return { contents: [{ uri, mimeType, text: JSON.stringify(outcome) }] };
-  });
+  serveResources(server, runtime, (context) => peerOf(context).client);
+  if (era === "legacy") serveLegacySubscriptions(server, updates);
 
   server.setRequestHandler("prompts/list", () => ({ prompts: listPrompts() }));
   server.setRequestHandler("prompts/get", ({ params }) => getPrompt(params.name, params.arguments));

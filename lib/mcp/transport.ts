@@ -10,7 +10,7 @@ import {
 import { pause, systemClock } from "../core/clock.ts";
 import { EDGE_BYTES, type Line } from "../core/lines.ts";
 import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "./limits.ts";
-import { interrupted, renumbered } from "./restart.ts";
+import { interrupted, renumbered, REPLAY_ID } from "./restart.ts";
 
 /** What a line turned out to be. Requests are named by their ID in JSON. */
 export type LineNote = {
@@ -19,6 +19,8 @@ export type LineNote = {
   fallback?: string;
   cancels?: string;
   isHandshake?: boolean;
+  /** The resource that the line subscribes to, or unsubscribes from. */
+  subscription?: string;
 };
 
 /** The client's stdin and stdout, which stay with the vault's process. */
@@ -32,7 +34,6 @@ export type ClientLink = {
 export type Resumed = { handshake: Line[]; generation: number };
 
 const HANDSHAKE = ["initialize", "notifications/initialized"];
-const REPLAY_ID = "replayed handshake";
 /** Each sandbox numbers its own requests apart, so that a late answer is never taken for a newer question's. */
 const IDS_PER_GENERATION = 1e6;
 const SERVER_BUSY = -32000;
@@ -53,6 +54,8 @@ export class LineTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
 
+  /** A `subscriptions/listen` is not acknowledged until this has resolved. */
+  beforeListen?: () => Promise<void>;
   readonly #link: ClientLink;
   readonly #handshake: Line[];
   readonly #firstId: number;
@@ -108,6 +111,7 @@ export class LineTransport implements Transport {
       const message = await this.#parse(line);
       // The note goes out before anything is done, so a request is either started again or answered for, never both.
       const next = this.#link.read(message ? noteOf(message) : {});
+      if (message && "method" in message && message.method === "subscriptions/listen") await this.beforeListen?.();
       if (message) this.onmessage?.("method" in message ? message : renumbered(message, -this.#firstId));
       line = await next;
     }
@@ -170,7 +174,9 @@ function noteOf(message: JSONRPCMessage): LineNote {
   const isHandshake = HANDSHAKE.includes(message.method);
   if (message.method === "notifications/cancelled") return { cancels: JSON.stringify(message.params?.requestId) };
   if (!("id" in message)) return { isHandshake };
-  return { isHandshake, request: JSON.stringify(message.id), fallback: serializeMessage(interrupted(message)) };
+  const subscription = /^resources\/(un)?subscribe$/.test(message.method) ? `${message.params?.uri}` : undefined;
+  const fallback = serializeMessage(interrupted(message));
+  return { isHandshake, subscription, request: JSON.stringify(message.id), fallback };
 }
 
 /** The ID of a request that could not be read whole, so that its sender need not wait for a timeout. */

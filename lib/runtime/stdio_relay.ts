@@ -5,6 +5,8 @@ import type { ClientLink, LineNote, Resumed } from "../mcp/transport.ts";
 
 /** A client's `initialize` and its `notifications/initialized`. */
 const HANDSHAKE_LINES = 2;
+/** More than there are resources. */
+const MAX_SUBSCRIPTIONS = 16;
 
 /**
  * Carries lines between the MCP client and whichever sandbox is serving it. It parses none of them: the sandbox says
@@ -17,6 +19,8 @@ export class StdioRelay implements ClientLink {
   /** For each unanswered request, the reply to give if its sandbox ends first. */
   readonly #fallbacks = new Map<string, string>();
   readonly #handshake: Line[] = [];
+  /** For each resource, the last line that subscribed to it or unsubscribed. */
+  readonly #subscriptions = new Map<string, Line>();
   /** The line that no sandbox has yet taken on. */
   #next?: Promise<Line | null>;
   #current: Line | null = null;
@@ -24,7 +28,7 @@ export class StdioRelay implements ClientLink {
 
   async read(note?: LineNote): Promise<Line | null> {
     if (note && this.#current) {
-      const { request, fallback, cancels, isHandshake } = note;
+      const { request, fallback, cancels, isHandshake, subscription } = note;
       if (
         typeof request === "string" && typeof fallback === "string" && this.#fallbacks.size < MAX_REQUESTS_IN_FLIGHT
       ) {
@@ -32,6 +36,10 @@ export class StdioRelay implements ClientLink {
       }
       if (typeof cancels === "string") this.#fallbacks.delete(cancels);
       if (isHandshake && this.#handshake.length < HANDSHAKE_LINES) this.#handshake.push(this.#current);
+      if (typeof subscription === "string") {
+        this.#subscriptions.delete(subscription);
+        if (this.#subscriptions.size < MAX_SUBSCRIPTIONS) this.#subscriptions.set(subscription, this.#current);
+      }
       [this.#next, this.#current] = [undefined, null];
     }
     return await (this.#next ??= this.#lines.next().then(({ value }) => this.#current = value ?? null, () => null));
@@ -48,7 +56,7 @@ export class StdioRelay implements ClientLink {
   /** Answers the requests that the last sandbox left, and returns what the next one needs to take its place. */
   handOver(): Resumed {
     for (const [request, fallback] of this.#fallbacks) this.write(fallback, request).catch(() => {});
-    return { handshake: [...this.#handshake], generation: this.#sandboxes++ };
+    return { handshake: [...this.#handshake, ...this.#subscriptions.values()], generation: this.#sandboxes++ };
   }
 }
 

@@ -59,7 +59,13 @@ const serverFile = z.strictObject({
   instructions: z.string(),
   resources: z.record(
     z.string(),
-    z.strictObject({ uri: z.string(), ...described, tool: z.string(), input: z.record(z.string(), z.unknown()) }),
+    z.strictObject({
+      uri: z.string(),
+      ...described,
+      tool: z.string(),
+      input: z.record(z.string(), z.unknown()),
+      events: words,
+    }),
   ),
   prompts: z.record(
     z.string(),

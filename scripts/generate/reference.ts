@@ -13,8 +13,9 @@ export function referencePage({ tools, types, errorGroups, resources, prompts }:
     [...groups].map(([title, members]) => `- ${title}: ${links(members)}`).join("\n"),
     ...[...groups].flatMap(([title, members]) => [`## ${title}`, ...members.flatMap(toolSection)]),
     "## Resources",
-    ...Object.values(resources).map(({ uri, description, tool, input }) =>
-      `- ${code(uri)}: ${description} The reply of ${code(tool)} to ${code(JSON.stringify(input))}.`
+    ...Object.values(resources).map(({ uri, description, tool, input, events }) =>
+      `- ${code(uri)}: ${description} The reply of ${code(tool)} to ${code(JSON.stringify(input))}. ` +
+      `Subscribers are told after ${events.map(code).join(", ")}.`
     ),
     "## Prompts",
     ...Object.entries(prompts).map(([name, prompt]) => {
