@@ -1,5 +1,6 @@
 import { toAddress } from "../../lib/protocol/address.ts";
 import type { Actor, Principal } from "../../lib/vault/context.ts";
+import { takeBack } from "./approvals.ts";
 import { BUDGETS, INDEXES, inFull, KEYS, ownId, STRANGERS } from "./cast.ts";
 import { lookAround } from "./identities.ts";
 import { bill } from "./invoices.ts";
@@ -101,6 +102,9 @@ export class Agent {
     if (this.#world.isCopy && random.chance(0.3)) return await this.retry();
     if (this.#world.setting.named && random.chance(0.15)) {
       return await lookAround(this.#world, this.process, this.identity);
+    }
+    if (this.#world.setting.asks && random.chance(0.15)) {
+      return await takeBack(this.#world, this.process, this.identity);
     }
     const roll = random.next();
     if (roll < 0.5) return await this.#pay();

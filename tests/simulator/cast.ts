@@ -14,6 +14,8 @@ export const STRANGERS = STRANGER_KEYS.map(toAddress);
 export const BUDGETS = ["food", "tools"];
 /** The default agent comes first. The others exist only in some runs. */
 export const IDENTITIES = ["default", "ann", "bob"] as const;
+/** The client name of a process that only pays what the owner has approved. */
+export const APPROVER = "approver";
 /** Requests go straight to the ledger's handler. */
 export const NODE_URL = "http://ledger.invalid";
 

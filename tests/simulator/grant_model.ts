@@ -1,7 +1,7 @@
 import { DAY_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { Principal } from "../../lib/vault/context.ts";
 import { type Grant, type GrantChange, STARTING_GRANT } from "../../lib/vault/db/grant_terms.ts";
-import { inFull, KEYS } from "./cast.ts";
+import { APPROVER, inFull, KEYS } from "./cast.ts";
 import type { Confirmed } from "./chain.ts";
 import type { UnknownSend } from "./copies_model.ts";
 import type { Order, Signed } from "./model.ts";
@@ -21,7 +21,7 @@ type Scope = { agent?: string; terms: Partial<Grant> };
 
 /** What the owner has said, and whether a signature kept to it by the true time. The owner gives caps in RAW. */
 export class GrantModel {
-  frozen = false;
+  #frozen = false;
   /** The wallet's grant is under the empty name. A named agent that is absent has no rights. */
   readonly #terms = new Map<string, Partial<Grant>>([["", STARTING_GRANT], ["default", { access: "spend" }]]);
   readonly #budgets = new Map<string, Budget>();
@@ -31,11 +31,17 @@ export class GrantModel {
 
   constructor(private readonly world: World, original?: GrantModel) {
     if (!original) return;
-    this.frozen = original.frozen;
+    this.#frozen = original.#frozen;
     this.#terms = new Map(original.#terms);
     this.#budgets = new Map(original.#budgets);
     this.#answers = structuredClone(original.#answers);
     this.#begun = [...original.#begun];
+  }
+
+  /** A freeze ends each unused approval. One that is given during the freeze stands. */
+  setFrozen(frozen: boolean): void {
+    if (frozen && !this.#frozen) this.#dropApprovals("");
+    this.#frozen = frozen;
   }
 
   hasAgent(agent: string): boolean {
@@ -65,6 +71,10 @@ export class GrantModel {
     const prefix = inFull(agent, "");
     this.#terms.delete(agent);
     for (const name of this.#budgets.keys()) if (name.startsWith(prefix)) this.#budgets.delete(name);
+    this.#dropApprovals(prefix);
+  }
+
+  #dropApprovals(prefix: string): void {
     for (const [requestId, { status }] of this.#answers) {
       if (requestId.startsWith(prefix) && status === "approved") this.#answers.delete(requestId);
     }
@@ -91,7 +101,7 @@ export class GrantModel {
       demand(!order.cancelled, "after its cancel");
       demand((order.index ?? index) === index, "from another account than was asked for");
     }
-    demand(!this.frozen || order?.withdrawal, "while frozen");
+    demand(!this.#frozen || order?.withdrawal, "while frozen");
     if (!isReceiving) world.model.copies.judge(what, actor, owed);
     if (order?.withdrawal) return;
 
@@ -127,7 +137,9 @@ export class GrantModel {
     if (!order) return demand(!mustAsk, "without asking the owner");
     const answer = this.#useAnswer(order);
     demand(answer?.status !== "rejected", "though the owner rejected it");
-    demand(answer?.status === "used" || !mustAsk, "without a live approval");
+    const isUnasked = isBeginning && by.client === APPROVER;
+    if (isUnasked) world.note("approval paid without its agent", order.requestId);
+    demand(answer?.status === "used" || !(mustAsk || isUnasked), "without a live approval");
     for (const { hash, sequence } of spentElsewhere) {
       if (world.everSigned.get(hash)?.requestId !== order.requestId) continue;
       world.note("lost request ID signed again", order.requestId);

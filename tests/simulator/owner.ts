@@ -9,6 +9,7 @@ import { resumeAgents, reviewPause } from "../../lib/vault/grant/pause.ts";
 import { freeze } from "../../lib/vault/grant/stops.ts";
 import { cancelPayment } from "../../lib/workflows/payments/cancel.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
+import { answerAndPay } from "./approvals.ts";
 import { BUDGETS, IDENTITIES, INDEXES, STRANGERS } from "./cast.ts";
 import type { Order, Terms } from "./model.ts";
 import { createVault, type Machine, Process } from "./process.ts";
@@ -59,7 +60,7 @@ export async function resume(world: World, readingMs = 0): Promise<void> {
 
 export async function setFrozen(world: World, frozen: boolean): Promise<void> {
   world.note(frozen ? "owner freezes" : "owner unfreezes");
-  const owner = ownerOf(world, () => world.model.grant.frozen = frozen);
+  const owner = ownerOf(world, () => world.model.grant.setFrozen(frozen));
   await (frozen ? writing(owner, freeze) : unfreeze(owner));
 }
 
@@ -115,15 +116,17 @@ export async function sendAsOwner(machine: Machine, order: Order): Promise<void>
   world.demand(!GRANT_REFUSALS.includes(error?.code ?? ""), "apart", `A withdrawal was refused with ${error?.code}`);
 }
 
-export async function answerWaiting(world: World): Promise<void> {
+export async function answerWaiting(world: World, carryOut?: (requestId: string) => Promise<unknown>): Promise<void> {
   for (const { requestId, reason } of (await listDecisions(ownerOf(world))).payments) {
     const status = !world.strikes(0.2) ? "approved" : "rejected";
     world.note(`owner ${status}`, requestId);
     const owner = ownerOf(world, () => world.model.grant.answer(requestId, status, reason));
     // It may have been decided or have lapsed since it was listed.
-    await decidePayment(owner, requestId, status).catch((error) => {
-      if (!(error instanceof AttoError)) throw error;
-    });
+    await decidePayment(owner, requestId, status).then(() => status === "approved" && carryOut?.(requestId)).catch(
+      (error) => {
+        if (!(error instanceof AttoError)) throw error;
+      },
+    );
     if (world.strikes(0.2)) letTimePass(world, 31 * MINUTE_MS);
   }
 }
@@ -149,7 +152,7 @@ export const isUnfinished = ({ status }: Order) => !!status && status !== "publi
 export async function actAsOwner(machine: Machine): Promise<void> {
   const { world } = machine;
   const { random, model } = world;
-  await answerWaiting(world);
+  await answerAndPay(machine);
   const unfinished = [...model.orders.values()].filter(isUnfinished);
   if (unfinished.length > 0 && random.chance(0.3)) return await cancel(machine, random.pick(unfinished));
   const roll = random.next();

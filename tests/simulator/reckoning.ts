@@ -3,12 +3,14 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { Hex } from "../../lib/protocol/hex.ts";
 import type { Result } from "../../lib/tools/types.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
+import { decidePayment, listDecisions } from "../../lib/vault/profile/decisions.ts";
 import { type Agent, newOrder, principalOf, send } from "./agent.ts";
+import { answerAndPay } from "./approvals.ts";
 import { BUDGETS, IDENTITIES, INDEXES, KEYS, ownId, STRANGERS } from "./cast.ts";
 import { grantTo } from "./identities.ts";
 import { checkInvoices } from "./invoices.ts";
 import { type Order, pays } from "./model.ts";
-import { answerWaiting, cancel, changeGrant, isUnfinished, resume, sendAsOwner, setFrozen } from "./owner.ts";
+import { answerWaiting, cancel, changeGrant, isUnfinished, ownerOf, resume, sendAsOwner, setFrozen } from "./owner.ts";
 import { type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
 
@@ -56,6 +58,7 @@ export async function reckon(machine: Machine, agents: Agent[]): Promise<void> {
   if (world.setting.perjury) await survivor.process.call("pool_get");
   await checkInvoices(world, survivor.process);
   for (const index of INDEXES) await useAccount(world, survivor, index);
+  if (world.setting.walk === "asking") await payByApproving(machine, survivor);
   survivor.stop();
   await world.rest();
   const auditors = identities.map((identity) => ({
@@ -75,6 +78,22 @@ async function sendWithOwner(world: World, process: Process, order: Order): Prom
     else if (error?.code === "APPROVAL_REQUIRED") await answerWaiting(world);
     else return;
   }
+}
+
+/** The owner's yes must be enough, and the agent's repeat must get that same payment. */
+async function payByApproving(machine: Machine, { process }: Agent): Promise<void> {
+  const { world } = machine;
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  const order = newOrder(world, "agent", { destination: STRANGERS[1]!, amountRaw: 2n });
+  // Other questions that are still open could use up the funds.
+  for (const { requestId } of (await listDecisions(ownerOf(world))).payments) {
+    await decidePayment(ownerOf(world), requestId, "rejected");
+  }
+  await send(world, process, order, { waitMs: 0 });
+  await answerAndPay(machine);
+  world.demand(world.model.paymentsOf(order).length === 1, "settles", "Approving did not pay");
+  world.demand((await send(world, process, order)).result, "settles", "The repeat of an approved payment failed");
+  await changeGrant(world, { askAbove: null });
 }
 
 /** The slowest pace must not wait for the date that a wrong clock gave the last payment. */

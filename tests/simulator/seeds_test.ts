@@ -9,6 +9,7 @@ const MAX_SEEDS = 400;
 const MUST_HAPPEN = [
   "agents paused: rollback",
   "agents paused: unknown-send",
+  "approval paid without its agent",
   "approval used",
   "block offered again",
   "budget spent while the owner read",
@@ -30,6 +31,7 @@ const MUST_HAPPEN = [
   "payment rebuilt",
   "profile put back in a fresh home",
   "profile put back in the same home",
+  "question taken back",
   "send: SPENDING_LIMIT",
   "signed change",
   "signed gather",

@@ -5,11 +5,12 @@ import { writing } from "../../lib/vault/context.ts";
 import { newProfile, saveProfile, type Settings } from "../../lib/vault/db/profile_row.ts";
 import { setSharedPhrase } from "../../lib/vault/grant/pause.ts";
 import { Agent, STEP_RAW } from "./agent.ts";
+import { answerAndPay, payWhatIsDue } from "./approvals.ts";
 import { IDENTITIES, INDEXES, KEYS, NODE_URL, SEED, STRANGERS } from "./cast.ts";
 import { grantTo, remove } from "./identities.ts";
 import { createNetwork } from "./network.ts";
 import { actElsewhere, receiveElsewhere } from "./other_wallet.ts";
-import { actAsOwner, answerWaiting, changeGrant, inventGrant, ownerOf, resume, setFrozen } from "./owner.ts";
+import { actAsOwner, changeGrant, inventGrant, ownerOf, resume, setFrozen } from "./owner.ts";
 import type { Machine } from "./process.ts";
 import { OPEN_GRANT, reckon } from "./reckoning.ts";
 import { playWalk, tighten } from "./walk.ts";
@@ -21,6 +22,7 @@ const WALLET = describeWallet(SEED, "keychain");
 const FUNDS_IN_STEPS = [18n, 12n, 8n];
 const TOOLS_USED = [
   "send",
+  "send_cancel",
   "receive",
   "receive_all",
   "representative_change",
@@ -91,12 +93,13 @@ async function playStorm(world: World, settings: Settings): Promise<Played> {
   };
   const addOrRemove = () =>
     world.model.grant.hasAgent("ann") ? remove(world, "ann") : grantTo(world, "ann", OPEN_GRANT);
-  const attend = () => resume(world, random.pick([0, 1000])).then(() => answerWaiting(world));
+  const attend = () => resume(world, random.pick([0, 1000])).then(() => answerAndPay(machine));
   await Promise.all([
     // Two at a time for some, so that calls also meet inside one process.
     ...[...agents, random.pick(agents)].map((agent) => repeat(random.between(2, 4), () => agent.act())),
     repeat(random.between(0, 6), () => setting.named && random.chance(0.15) ? addOrRemove() : actAsOwner(machine)),
     repeat(setting.asks ? 12 : setting.copy || setting.otherWallet ? 6 : 0, attend),
+    repeat(setting.asks ? 4 : 0, () => payWhatIsDue(machine)),
     repeat(world.isCopy ? 0 : setting.otherWallet, () => actElsewhere(world)),
     repeat(setting.wrongClock ? random.between(2, 6) : 0, () => clocks.jump()),
   ]);
@@ -114,7 +117,7 @@ async function putBack({ machine: { world }, agents }: Played, copy: World): Pro
   // In a fresh home, nothing is left of a freeze or a revocation that any wallet could find.
   if (!keepsMark) return;
   copy.model.copies.hasLostMark = lost === "revocation";
-  if (lost === "freeze") copy.model.grant.frozen = true;
+  if (lost === "freeze") copy.model.grant.setFrozen(true);
 }
 
 async function setUp(world: World): Promise<Settings> {

@@ -3,6 +3,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
 import { sendBlock } from "../../lib/protocol/next_block.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
+import { answerAndPay } from "./approvals.ts";
 import { KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
 import { receiveElsewhere, signElsewhere } from "./other_wallet.ts";
@@ -173,4 +174,17 @@ story("a grant expires while the machine and its clock stand still", async ({ wo
   world.clocks.errorMs.ours = -HOUR_MS;
   world.time.originMs += HOUR_MS;
   assert.equal((await pay(order())).error?.code, "MCP_READ_ONLY");
+});
+
+story("an approval that cannot be paid yet ends by the node's clock", async ({ world, machine, order, pay }) => {
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  const asked = order();
+  await pay(asked);
+  await changeGrant(world, { access: "read-only", accessExpiresAt: null });
+  world.clocks.errorMs.ours = HOUR_MS;
+  await answerAndPay(machine);
+  world.clocks.putRight();
+  world.time.originMs += 70 * MINUTE_MS;
+  await changeGrant(world, { access: "spend", accessExpiresAt: null });
+  assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
 });

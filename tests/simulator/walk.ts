@@ -1,6 +1,7 @@
 import { HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
 import { Agent, newOrder, send, STEP_RAW } from "./agent.ts";
+import { answerAndPay, payWhatIsDue, takeBack } from "./approvals.ts";
 import { BUDGETS, IDENTITIES, INDEXES, STRANGERS } from "./cast.ts";
 import { grantTo, lookAround, remove } from "./identities.ts";
 import { createNetwork } from "./network.ts";
@@ -87,18 +88,24 @@ export async function playWalk(world: World, settings: Machine["settings"]) {
     await grantTo(world, "ann", { ...OPEN_GRANT, ...(setting.named === "own" && tightRule(world, walk)) });
     await retry();
   };
+  const asks = walk === "asking";
   const isShared = !!setting.copy || setting.otherWallet > 0;
   const weighted: [number, () => unknown][] = [
     [3, pay],
     [2, () => agent.process.call("limits_get").then(pay)],
-    [walk === "asking" || setting.copy ? 5 : 2, retry],
+    [asks || setting.copy ? 5 : 2, retry],
     [walk === "gathering" || walk === "expiry" ? 2 : 1, getStuck],
     [1, represent],
     [1, () => agent.stop()],
     [setting.named ? 1 : 0, withdraw],
     [setting.named ? 1 : 0, replaceAgent],
     [setting.named ? 2 : 0, () => lookAround(world, agent.process, agent.identity)],
-    [walk === "asking" ? 4 : isShared ? 1 : 0, () => answerWaiting(world)],
+    [asks ? 2 : isShared ? 1 : 0, () => answerAndPay(machine)],
+    // The approving command may be unable to pay, and then leaves that to a server or the agent.
+    [asks ? 3 : 0, () => answerWaiting(world)],
+    [asks ? 2 : 0, () => Promise.all([payWhatIsDue(machine), payWhatIsDue(machine), retry()])],
+    [asks ? 2 : 0, () => takeBack(world, agent.process, agent.identity)],
+    [asks ? 1 : 0, () => setFrozen(world, true).then(() => setFrozen(world, false))],
     [isShared ? 3 : 0, () => resume(world)],
     [setting.otherWallet ? 2 : 0, () => actElsewhere(world)],
     [setting.otherWallet ? 1 : 0, () => Promise.all([resume(world, 4000), meanwhile()])],
