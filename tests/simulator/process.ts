@@ -43,6 +43,7 @@ export class Process {
   readonly #tools: Runtime;
   readonly #death = Promise.withResolvers<{ killed: true }>();
   #transactions = 0;
+  #wakesAtMs = -Infinity;
 
   constructor({ world, fetch, settings }: Machine, readonly name: string, readonly principal: Principal) {
     this.#world = world;
@@ -88,8 +89,14 @@ export class Process {
     const world = this.#world;
     world.trace(`${this.name} calls ${what} ${detail.replace(/atto:\/\/(.{6})\w+/, "$1")}`);
     using _call = world.model.copies.watchCall();
-    const stopWatch = world.time.after(CALL_LIMIT_MS + 1, () => world.demand(false, "calls", `${what} took over 45 s`));
+    const stopWatch = world.time.after(CALL_LIMIT_MS + 1, () => {
+      // A process that is suspended at its deadline can only answer when it wakes.
+      const graceMs = Math.max(0, this.#wakesAtMs + 100 - world.time.elapsedMs);
+      world.time.after(graceMs, () => world.demand(isAnswered, "calls", `${what} took over 45 s`));
+    });
+    let isAnswered = false;
     const answer: Answer<T> = await Promise.race([running, this.#death.promise]);
+    isAnswered = true;
     stopWatch();
     world.note(
       `${what}: ${answer.killed ? "killed" : answer.error?.code ?? "ok"}`,
@@ -120,8 +127,10 @@ export class Process {
     const world = this.#world;
     if (!world.strikes(world.setting.stallRate)) return;
     const isLong = world.random.chance(0.02);
-    if (isLong) world.note("fault: process suspended", this.name);
-    await world.time.sleep(isLong ? 4000 : world.random.between(0, 30));
+    if (!isLong) return await world.time.sleep(world.random.between(0, 30));
+    world.note("fault: process suspended", this.name);
+    this.#wakesAtMs = world.time.elapsedMs + 4000;
+    await world.time.sleep(4000);
   }
 
   #beforeCommit(): void {
