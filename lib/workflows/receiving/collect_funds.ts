@@ -9,6 +9,8 @@ import { forwardFunds } from "./forward_funds.ts";
 import { scanPending } from "./scan_pending.ts";
 
 const QUIET_MS = 1000;
+/** For one account in one run, so that a flood of dust cannot hold a withdrawal up without end. */
+const MAX_PENDING = 200;
 
 /** On the node's word. The largest pending payment comes first. */
 export type Funds = { balanceRaw: bigint; pending: Receivable[] };
@@ -25,7 +27,10 @@ export async function findFunds(reader: Reader, publicKeys: Hex[], signal: Abort
   }, signal);
   const largestFirst = [...seen.values()].sort((a, b) => Number(b.amount - a.amount));
   const pending = Map.groupBy(largestFirst, ({ receiverPublicKey }) => receiverPublicKey);
-  return publicKeys.map((key) => ({ balanceRaw: balances.get(key) ?? 0n, pending: pending.get(key) ?? [] }));
+  return publicKeys.map((key) => ({
+    balanceRaw: balances.get(key) ?? 0n,
+    pending: pending.get(key)?.slice(0, MAX_PENDING) ?? [],
+  }));
 }
 
 export type Collection = { index: number; isInvoice: boolean; pending: Receivable[] };
