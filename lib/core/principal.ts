@@ -8,6 +8,9 @@ export const BACKGROUND = "(background)";
 /** Starts the request ID of each payment of the owner's withdrawals, and of no other. */
 export const WITHDRAWAL_PREFIX = "owner-withdrawal/";
 
+/** Starts the request ID of each refund of an invoice, after its agent's name. */
+export const REFUND_PREFIX = "invoice-refund/";
+
 /** The payment that the owner has seen and confirmed. */
 export type PaymentPermit = { requestId: string; destination: string; maxRaw: bigint; withdrawal?: true };
 

@@ -67,3 +67,6 @@ export function clientQuestion({ amount, reason }: { amount: Amount; reason?: st
   ];
   return { message: fitQuotes(lines.join("\n"), DIALOG_COLUMNS), expected: amount.atto };
 }
+
+export const REFUND_WARNING =
+  "A refund goes to the address that paid. An exchange's address may not credit it to the payer.";

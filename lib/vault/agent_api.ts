@@ -32,6 +32,7 @@ import { cancelInvoice, createInvoice } from "./invoices/create.ts";
 import { listenerProblem, noteChecked, noteSeen, pendingFunds } from "./invoices/pending.ts";
 import { getInvoice, INVOICE_STATUSES, listInvoices } from "./invoices/queries.ts";
 import { finishReconciling, pendingForwards, uncountedRun } from "./invoices/reconcile.ts";
+import { dueRefunds } from "./invoices/refunds.ts";
 import {
   adoptOpened,
   finishStretch,
@@ -169,6 +170,7 @@ export const AGENT_FUNCTIONS = {
     listInvoices,
     anyPermit,
   ),
+  dueRefunds: reads("read-only", () => [is.text(128)], dueRefunds),
   cancelInvoice: writes("receive", () => [is.text(128)], cancelInvoice),
   noteSeen: hearsay("read-only", () => [is.list(is.sighting(), 3000)], noteSeen),
   noteChecked: hearsay("read-only", () => [is.addressCheck()], noteChecked),

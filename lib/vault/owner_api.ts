@@ -107,6 +107,7 @@ export const completeId = read(payments, (of) => of.completeId);
 export const findPayment = read(payments, (of) => of.findOwnPayment);
 export const listWithdrawals = read(() => import("./profile/withdrawal.ts"), (of) => of.listWithdrawals);
 export const listWalletAccounts = read(() => import("./profile/withdrawal.ts"), (of) => of.listWalletAccounts);
+export const dueRefunds = read(() => import("./invoices/refunds.ts"), (of) => of.dueRefunds);
 export const requestCancel = lazy(controls, (of) => of.requestCancel);
 
 // Agents.

@@ -9,6 +9,7 @@ types:
     amount: Amount
     receivedAt: EpochMs
     late: bool -- The payer dated it after the expiry or the cancellation
+  Refund: { requestId: Id, destination: Addr, amount: Amount, hash: Hash }
   Invoice:
     id: Id
     index: Index
@@ -18,6 +19,7 @@ types:
     status: InvoiceStatus
     amount?: Amount
     received: Amount
+    refunded?: Amount
     pending?: Amount -- Seen at the node, and not yet received
     withdrawn?: Amount -- Counted earlier, but the node no longer bears it out
     mayBeBehind?: true -- The node may hold a payment that is not shown
@@ -99,3 +101,20 @@ tools:
     result: { invoice: Invoice }
     errors: [INVOICE_NOT_FOUND, REQUEST_CONFLICT]
     command: { words: invoice cancel, arguments: [id], example: order-17 }
+
+  invoice_refund:
+    title: Refund an invoice
+    description: Return an overpayment, or a cancelled invoice's payments, once, to the payer. An exchange may not credit it.
+    hints: [destructive, idempotent, openWorld]
+    access: spend
+    capabilities: [signer, vault]
+    handler: invoices#invoiceRefund
+    names: cached
+    input: { id: Id }
+    result:
+      invoice: Invoice
+      refunds: Refund[] -- Made by this call, which makes at most 10
+      more?: integer -- Refunds that are left for another call
+      warning?: string
+    errors: [INVOICE_NOT_FOUND, SPENDING_LIMIT, RECIPIENT_NOT_APPROVED, APPROVAL_REQUIRED, PUBLICATION_UNCERTAIN, block]
+    command: { words: invoice refund, arguments: [id], example: order-17 }

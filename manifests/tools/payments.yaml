@@ -162,6 +162,7 @@ tools:
       decision: enum(allow, ask, deny)
       rule: string -- The rule that decided
       reason?: Err -- What send would answer
+      sameAs?: Id -- The newest other payment of this amount to this address, so this may be a repeat
       destination: Addr
       label?: string
       amount: Amount

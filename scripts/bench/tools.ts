@@ -1,6 +1,7 @@
 // Every tool through a real client. Each column changes one thing from the first.
 
 import { table } from "../../lib/cli/layout.ts";
+import { parseAddress } from "../../lib/protocol/address.ts";
 import type { ToolName } from "../../lib/tools/types.ts";
 import { addressAt, atto, caps, keyAt, stranger } from "../../tests/support/wallet.ts";
 import {
@@ -47,7 +48,13 @@ async function inputsFor({ node, allow }: Rig, agent: Agent): Promise<Inputs> {
     await allow({ askAbove: null });
     return { requestId: order.requestId };
   };
-  let index = 1000;
+  let index = (await agent.ok("address_list", { brief: false })).addresses.length;
+  const overpaid = async () => {
+    const { invoice: { id, address } } = await agent.ok("invoice_create", { id: crypto.randomUUID(), amount: "1" });
+    await node.ledger.faucet(parseAddress(address), atto(2));
+    await agent.ok("invoice_get", { id, waitMs: 10_000 });
+    return await whenReady(() => ({ id }))();
+  };
   const spare = async () => {
     const { addresses } = await agent.ok("address_list", { brief: false });
     const active = addresses.filter((saved: { active: boolean }) => saved.active);
@@ -101,6 +108,7 @@ async function inputsFor({ node, allow }: Rig, agent: Agent): Promise<Inputs> {
     invoice_get: invoice,
     invoice_list: {},
     invoice_cancel: invoice,
+    invoice_refund: overpaid,
     send_cancel: question,
     doctor: {},
     wallet_lock: {},

@@ -71,6 +71,7 @@ const CALLS = [
   ["read-only", "accountQuery", 0],
   ["read-only", "findReceived", 0, HASH],
   ["read-only", "openKey"],
+  ["read-only", "dueRefunds", "i"],
   ["read-only", "summarize", { by: "day" }],
   [`receive ${ANY}`, "saveWork", keyAt(0), ORDER, "00".repeat(8)],
   ["spend", "signMessage", 0, new Uint8Array(1)],

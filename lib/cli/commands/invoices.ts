@@ -1,14 +1,17 @@
 import { AttoError } from "../../core/errors.ts";
+import { REFUND_WARNING } from "../../presenters/payments.ts";
 import { MAX_INDEX } from "../../protocol/keys.ts";
 import { qrForTerminal } from "../../qr/terminal.ts";
 import type { Result } from "../../tools/types.ts";
-import { currentProfile, requireAddress } from "../../vault/owner_api.ts";
+import { completeId, currentProfile, dueRefunds, requireAddress } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import { facts } from "../layout.ts";
+import { remark } from "../print.ts";
 import { toolCommand } from "../tool_command.ts";
+import { outputOf } from "../views/result.ts";
 import { paragraphs } from "../views/values.ts";
 
-const create = toolCommand("invoice create");
+const [create, refund] = [toolCommand("invoice create"), toolCommand("invoice refund")];
 
 /** A file or a pipe gets the text alone. */
 function withQrCode(text: string, uri: string): string {
@@ -20,6 +23,21 @@ export const commands: Command[] = [{
   async run(context) {
     const { result, text } = (await create.run(context))!;
     return { result, text: withQrCode(text, (result as Result<"invoice_create">).invoice.uri) };
+  },
+}, {
+  ...refund,
+  details: `${REFUND_WARNING} On a terminal it shows each refund and asks. Limits bind it as they bind \`send\`.`,
+  async run(context) {
+    if (!context.isTerminal) return await refund.run(context);
+    const owner = await context.owner();
+    const id = await completeId(owner, "invoice", context.operands[0]!);
+    const { orders, more } = await dueRefunds(owner, id);
+    const { send } = await import("./send.ts");
+    const refunds = [];
+    if (orders.length > 0) remark(REFUND_WARNING);
+    for (const order of orders) refunds.push((await send(context, order)).result as Result<"send">);
+    const { invoice } = await context.call("invoice_get", { id });
+    return outputOf("invoice_refund", { invoice, refunds, ...(more > 0 && { more }) });
   },
 }, {
   words: "address show",

@@ -46,7 +46,7 @@ export const commands: Command[] = [{
     "send --to-label Landlord 1.5 --request-id rent-march",
     'send "atto://…?amount=2000000000" --pool',
   ],
-  run: send,
+  run: (context) => send(context, orderOf(context)),
 }];
 
 function orderOf(context: Context): Order {
@@ -64,8 +64,7 @@ function orderOf(context: Context): Order {
   };
 }
 
-async function send(context: Context): Promise<Output> {
-  const order = orderOf(context);
+export async function send(context: Context, order: Order): Promise<Output> {
   const { requestId } = order;
   // Before anything can go wrong, so that there is always an ID to resume with.
   remark(`Request ID: ${quotedId(requestId)}`);

@@ -20,6 +20,7 @@ export function routeFacts(preview: Result<"send_preview"> & Names): Record<stri
   const { source, consolidation, remaining: { rolling, budgetRaw } } = preview;
   const when = preview.decision === "deny" ? "left" : "left after";
   return {
+    Careful: preview.sameAs && yellow(`this amount has already gone to this address, as ${quotedId(preview.sameAs)}`),
     Price: preview.quote && priceText(preview.quote),
     From: source && ownSource(preview, source.address, source.index),
     "Merges first": consolidation?.map(({ index, raw }) => `${atto(raw)} from index ${index}`).join(", "),

@@ -22,6 +22,7 @@ const invoiceView: View<"invoice_get"> = ({ invoice, problem, ...names }) => {
       Status: invoice.status,
       Amount: invoice.amount ? atto(invoice.amount.raw) : "any",
       Received: atto(invoice.received.raw),
+      Refunded: invoice.refunded && atto(invoice.refunded.raw),
       Pending: invoice.pending && yellow(`${atto(invoice.pending.raw)}, seen but not yet received`),
       Withdrawn: invoice.withdrawn && red(`${atto(invoice.withdrawn.raw)}, which the node no longer bears out`),
       Memo: optionalText(invoice.memo),
@@ -84,6 +85,16 @@ const proposalView: View<"limits_propose"> = ({ proposal, approval }) => {
 export const recordViews = {
   invoice_create: invoiceView,
   invoice_get: invoiceView,
+  invoice_refund: ({ refunds, more, warning, ...rest }) =>
+    paragraphs(
+      refunds.map(({ amount, destination }) => `Returned ${atto(amount.raw)} to ${named(rest, destination)}.`).join(
+        "\n",
+      ) ||
+        "Everything has been refunded already.",
+      warning,
+      more !== undefined && yellow(`${more} more are left. Run this again for them.`),
+      invoiceView(rest),
+    ),
   invoice_cancel: invoiceView,
   invoice_list: invoicesView,
   limits_get: usageView,

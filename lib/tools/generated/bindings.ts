@@ -32,6 +32,7 @@ export const BINDINGS: { [Name in ToolName]: () => Promise<Handler<Name>> } = {
   invoice_get: async () => (await import("../handlers/invoices.ts")).invoiceGet,
   invoice_list: async () => (await import("../handlers/invoices.ts")).invoiceList,
   invoice_cancel: async () => (await import("../handlers/invoices.ts")).invoiceCancel,
+  invoice_refund: async () => (await import("../handlers/invoices.ts")).invoiceRefund,
   limits_get: async () => (await import("../handlers/limits.ts")).limitsGet,
   limits_propose: async () => (await import("../handlers/limits.ts")).limitsPropose,
   wallet_freeze: async () => (await import("../handlers/limits.ts")).walletFreeze,

@@ -346,6 +346,15 @@ export const COMMANDS: Command[] = [{
   inputs: [{ name: "id", flag: "id", kind: "string", required: true }],
   example: "atto-mcp invoice cancel order-17",
 }, {
+  tool: "invoice_refund",
+  words: ["invoice", "refund"],
+  title: "Refund an invoice",
+  description:
+    "Return an overpayment, or a cancelled invoice's payments, once, to the payer. An exchange may not credit it.",
+  arguments: ["id"],
+  inputs: [{ name: "id", flag: "id", kind: "string", required: true }],
+  example: "atto-mcp invoice refund order-17",
+}, {
   tool: "limits_get",
   words: ["limits", "status"],
   title: "Get limits",

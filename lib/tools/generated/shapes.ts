@@ -259,6 +259,7 @@ export type InvoicePayment = {
   /** The payer dated it after the expiry or the cancellation */
   late: boolean;
 };
+export type Refund = { requestId: Id; destination: Addr; amount: Amount; hash: Hash };
 export type Invoice = {
   id: Id;
   index: Index;
@@ -269,6 +270,7 @@ export type Invoice = {
   status: InvoiceStatus;
   amount?: Amount;
   received: Amount;
+  refunded?: Amount;
   /** Seen at the node, and not yet received */
   pending?: Amount;
   /** Counted earlier, but the node no longer bears it out */
@@ -608,6 +610,7 @@ export type Inputs = {
   invoice_get: { id: Id; waitMs?: WaitMs };
   invoice_list: { limit: PageSize; cursor?: Cursor; status?: InvoiceStatus };
   invoice_cancel: { id: Id };
+  invoice_refund: { id: Id };
   limits_get: Record<string, never>;
   limits_propose: {
     policy?: Policy;
@@ -720,6 +723,8 @@ export type Results = {
     rule: string;
     /** What send would answer */
     reason?: Err;
+    /** The newest other payment of this amount to this address, so this may be a repeat */
+    sameAs?: Id;
     destination: Addr;
     label?: string;
     amount: Amount;
@@ -768,6 +773,14 @@ export type Results = {
     problem?: Err;
   };
   invoice_cancel: { invoice: Invoice };
+  invoice_refund: {
+    invoice: Invoice;
+    /** Made by this call, which makes at most 10 */
+    refunds: (Refund)[];
+    /** Refunds that are left for another call */
+    more?: number;
+    warning?: string;
+  };
   limits_get: Usage;
   limits_propose: { proposal: Proposal; approval?: Approval };
   wallet_freeze: { frozen: true };

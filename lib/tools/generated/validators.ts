@@ -149,6 +149,7 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       status: z.enum(["open", "partial", "paid", "overpaid", "expired", "cancelled"]).optional(),
     }),
   invoice_cancel: () => z.strictObject({ id: z.string().min(1).max(128) }),
+  invoice_refund: () => z.strictObject({ id: z.string().min(1).max(128) }),
   limits_get: () => z.strictObject({}),
   limits_propose: () =>
     z.strictObject({

@@ -1,5 +1,7 @@
+import { REFUND_WARNING } from "../../presenters/payments.ts";
 import { parsePositiveAmount } from "../../protocol/amount.ts";
 import { qrPng } from "../../qr/png.ts";
+import { sendPayment } from "../../workflows/payments/send.ts";
 import type { Handler } from "../types.ts";
 
 export const invoiceCreate: Handler<"invoice_create"> = async (input, context) => {
@@ -23,3 +25,17 @@ export const invoiceList: Handler<"invoice_list"> = (query, { receiver, signal }
 export const invoiceCancel: Handler<"invoice_cancel"> = async ({ id }, { vault }) => ({
   invoice: await vault.cancelInvoice(id),
 });
+
+export const invoiceRefund: Handler<"invoice_refund"> = async ({ id }, context) => {
+  const { orders, more } = await context.vault.dueRefunds(id);
+  const refunds = [];
+  for (const order of orders) {
+    const { requestId, destination, amount, hash } = await sendPayment(context.signer, order, {
+      ...context,
+      waitMs: 0,
+    });
+    refunds.push({ requestId, destination, amount, hash });
+  }
+  const invoice = await context.vault.getInvoice(id);
+  return { invoice, refunds, ...(more > 0 && { more }), ...(refunds.length > 0 && { warning: REFUND_WARNING }) };
+};

@@ -1,13 +1,14 @@
 import { MINUTE_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
+import { REFUND_PREFIX } from "../../core/principal.ts";
 import { toAddress } from "../../protocol/address.ts";
-import { toAmount } from "../../protocol/amount.ts";
+import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import { paymentLink, paymentUri } from "../../protocol/payment_uri.ts";
 import type { Tx } from "../context.ts";
 import { type Page, pageNewestFirst } from "../db/cursor.ts";
-import { readerOf, shownId, storedId } from "../db/ownership.ts";
+import { qualifiedId, readerOf, shownId, storedId } from "../db/ownership.ts";
 import { IS_BORNE_OUT, IS_UNCLAIMED, readListener, sourceOf, sumOf } from "./pending.ts";
 
 /** Anyone can send dust to an invoice, so only its largest payments are listed. All of them count. */
@@ -20,7 +21,7 @@ const NEW_VERDICT_MS = MINUTE_MS;
 
 export const INVOICE_STATUSES = ["open", "partial", "paid", "overpaid", "expired", "cancelled"] as const;
 export type InvoiceStatus = typeof INVOICE_STATUSES[number];
-export type Invoice = ReturnType<typeof toInvoice>;
+export type Invoice = ReturnType<typeof toInvoice> & { refunded?: Amount };
 export type InvoiceQuery = { limit: number; cursor?: string; status?: InvoiceStatus };
 
 export type InvoiceRow = {
@@ -53,7 +54,7 @@ export type InvoiceRow = {
 
 type PaymentRow = { hash: Hex; send_hash: Hex; payer: Hex; amount_raw: string; decided_at: number; sent_at: number };
 
-const CLAIMS = "blocks INDEXED BY blocks_position WHERE state = 'confirmed' AND purpose = 'receive'";
+export const CLAIMS = "blocks INDEXED BY blocks_position WHERE state = 'confirmed' AND purpose = 'receive'";
 const OWN_CLAIMS =
   `SELECT group_concat(amount_raw) FROM ${CLAIMS} AND network = invoices.network AND idx = invoices.idx`;
 const PENDING = `SELECT group_concat(amount) FROM pending_payments
@@ -151,12 +152,26 @@ export async function describeInvoice(tx: Tx, row: InvoiceRow): Promise<Invoice>
     row.idx,
     MAX_LISTED_PAYMENTS,
   );
-  return toInvoice(
-    { ...row, id: shownId(tx, row.id) },
-    payments,
-    tx.now,
-    (await readListener(tx))?.covered_since ?? Infinity,
+  const refunds = row.claimed === null ? undefined : await tx.sql.get<{ amounts: string | null }>(
+    `SELECT group_concat(amount_raw) AS amounts FROM payments
+     WHERE request_id > ?1 AND request_id < ?1 || 'G' AND +status = 'published' AND +network = ?2`,
+    refundPrefix(row),
+    row.network,
   );
+  return {
+    ...toInvoice(
+      { ...row, id: shownId(tx, row.id) },
+      payments,
+      tx.now,
+      (await readListener(tx))?.covered_since ?? Infinity,
+    ),
+    ...(refunds?.amounts && { refunded: toAmount(sumOf(refunds.amounts)) }),
+  };
+}
+
+/** The stored request ID of each of this invoice's refunds is this, and then the hash of the payment that it returns. */
+export function refundPrefix({ agent, idx }: InvoiceRow): string {
+  return qualifiedId(agent, `${REFUND_PREFIX}${idx}/`);
 }
 
 export async function requireInvoiceById(tx: Tx, id: string): Promise<InvoiceRow> {

@@ -1,11 +1,11 @@
 import { AttoError } from "../../core/errors.ts";
-import { DEFAULT_AGENT, WITHDRAWAL_PREFIX } from "../../core/principal.ts";
+import { DEFAULT_AGENT, REFUND_PREFIX, WITHDRAWAL_PREFIX } from "../../core/principal.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import type { Network } from "../../protocol/network.ts";
 import { requireAddress } from "../accounts/addresses.ts";
 import { labelKey, resolveLabel } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
-import { agentOf, isOwnId, storedId } from "../db/ownership.ts";
+import { agentOf, agentOfId, isOwnId, qualifiedId, storedId } from "../db/ownership.ts";
 
 /** A pin that never became a payment or a question for the owner is dropped after this many newer ones. */
 export const UNUSED_PINS_KEPT = 100_000;
@@ -75,10 +75,13 @@ export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promi
   }
   const pinned = await matchBinding(tx, requestId, payee);
   if (pinned) return pinned;
-  // The owner may repeat an agent's request, but begins none in its name.
-  if (!isOwnId(tx, requestId)) throw new AttoError("INVALID_INPUT", "That agent has made no request with that ID.");
+  // The owner may repeat an agent's request, but begins none in its name, except the refund of its invoice.
+  const agent = agentOfId(tx.profile, requestId);
+  if (!isOwnId(tx, requestId) && !requestId.startsWith(qualifiedId(agent, REFUND_PREFIX))) {
+    throw new AttoError("INVALID_INPUT", "That agent has made no request with that ID.");
+  }
   const binding = await resolvePayee(tx, payee);
-  await saveBinding(tx, requestId, binding, agentOf(tx));
+  await saveBinding(tx, requestId, binding, agent);
   await tx.sql.run(
     `DELETE FROM requests WHERE seq = last_insert_rowid() - ?
      AND NOT EXISTS (SELECT 1 FROM payments WHERE request_id = requests.request_id)

@@ -3,9 +3,19 @@ import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Quote } from "../../protocol/quote.ts";
+import type { Tx } from "../context.ts";
+import { ALL_AGENTS, readerOf, shownId } from "../db/ownership.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/payment_states.ts";
-import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
+import {
+  findPayment,
+  isUnfinished,
+  isVisible,
+  type Payment,
+  type PaymentRow,
+  type Plan,
+  toPayment,
+} from "../journal/payments.ts";
 import { matchBinding, resolvePayee, storedRequestId } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { Effect, SigningState, Step } from "./effects.ts";
@@ -21,6 +31,8 @@ export type Preview = Ruling & Route & {
   label?: string;
   amount: Amount;
   quote?: Quote;
+  /** The request ID under which this amount has already gone to this address. */
+  sameAs?: string;
   /** What would be left afterwards; for a refusal, what is left now. */
   remaining: { rolling: { days: number; remainingRaw: string }[]; budgetRaw?: string };
 };
@@ -71,9 +83,25 @@ export async function preview(state: SigningState, given: Enquiry): Promise<Step
     ...(binding.label !== undefined && { label: binding.label }),
     amount: toAmount(order.amountRaw),
     ...(order.quote && { quote: order.quote }),
+    ...(!payment && await findSame(state, order)),
     remaining: remainingAfter(verdict, costsNothing ? 0n : order.amountRaw),
   };
   return { next: "done", result };
+}
+
+/** A payment link names its amount, so paying one a second time looks like this. */
+async function findSame(tx: Tx, { destination, amountRaw }: Order): Promise<{ sameAs: string } | undefined> {
+  const row = await tx.sql.get<PaymentRow>(
+    `SELECT * FROM payments INDEXED BY payments_destination
+     WHERE destination = ? AND amount_raw = ? AND network = ? AND status <> 'failed' AND ifnull(agent IN (?4, ?5), 1)
+     ORDER BY seq DESC LIMIT 1`,
+    destination,
+    `${amountRaw}`,
+    tx.profile.settings.network,
+    readerOf(tx),
+    ALL_AGENTS,
+  );
+  return row && isVisible(tx, toPayment(row)) ? { sameAs: shownId(tx, row.request_id) } : undefined;
 }
 
 function orderOf(state: SigningState, payment: Payment): Order {
