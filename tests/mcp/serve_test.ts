@@ -66,7 +66,7 @@ for (const era of ERAS) {
 
     await step("a resource is the reply of its tool", async () => {
       const { resources } = await client.listResources();
-      assert.deepEqual(resources.map(({ name }) => name), ["status", "limits", "activity"]);
+      assert.deepEqual(resources.map(({ name }) => name), ["status", "limits", "activity", "balances", "invoices"]);
       const { contents } = await client.readResource({ uri: "atto-mcp://activity" });
       assert.deepEqual(JSON.parse(contents[0].text).result.input, { limit: 25, brief: true });
       await assert.rejects(client.readResource({ uri: "atto-mcp://status" }), /Damaged/);
