@@ -2,7 +2,6 @@
 // in small slices with rests between, read through their own connection, and never wait for the folder's disk.
 
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { open, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { MINUTE_MS, pause } from "../../core/clock.ts";
@@ -24,6 +23,8 @@ import { type Plan, readSchedule, saveSchedule, type Schedule, SCHEDULE_FILE } f
 
 export const RETRY_MS = 5 * MINUTE_MS;
 const LOCK_FILE = "backup-schedule.lock";
+/** Each page is read once, so a cache would only take memory. */
+const SNAPSHOT = { parameters: "&mode=ro", setUp: "PRAGMA cache_size = 16" };
 const RECEIPTS_PER_SLICE = 50;
 /** Each slice of work is followed by a rest this many times as long. */
 const REST_RATIO = 3;
@@ -95,7 +96,7 @@ export async function backUpIfDue(vault: Vault, signal: AbortSignal): Promise<Fa
 
 async function backUp({ vault, schedule, rest }: Job): Promise<string> {
   const madeAt = vault.clock.now();
-  const snapshot = await openDatabase(join(vault.directory, DATABASE_FILE), { parameters: "&mode=ro", setUp: "" });
+  const snapshot = await openDatabase(join(vault.directory, DATABASE_FILE), SNAPSHOT);
   const path = await snapshot.read(async (sql) => {
     const header = { version: await formatVersion(sql), madeAt, profile: await readProfile(sql) };
     requireNoReset(header.profile);
@@ -138,7 +139,7 @@ async function addFile(
   // One name for every draft, so that a killed process leaves at most one behind.
   const [path, draft] = [join(folder, name), join(folder, `.${series}.tmp`)];
   try {
-    const [written, read] = [createHash("sha256"), createHash("sha256")];
+    const written = createHash("sha256");
     await rm(draft, { force: true });
     const file = await open(draft, "wx", 0o600);
     try {
@@ -151,8 +152,7 @@ async function addFile(
     } finally {
       await file.close();
     }
-    for await (const bytes of createReadStream(draft)) read.update(bytes);
-    if (read.digest("hex") !== written.digest("hex")) throw cannotWrite(path, "Read back differently");
+    if (await digestOf(draft) !== written.digest("hex")) throw cannotWrite(path, "Read back differently");
     await rename(draft, path);
     const isOlder = (other: string) => other !== name && other.startsWith(`${series}-`) && other.endsWith(`Z.${kind}`);
     const surplus = (await readdir(folder)).filter(isOlder).sort().reverse().slice(keep - 1);
@@ -166,6 +166,14 @@ async function addFile(
     // It is not made again, because it may be a disk that is not mounted.
     throw new AttoError("STORAGE_FAILED", `The folder ${folder} is missing. Create it, or mount its disk.`);
   }
+}
+
+/** One buffer serves every read, so that a large file leaves no garbage behind. */
+async function digestOf(path: string): Promise<string> {
+  const [hash, buffer] = [createHash("sha256"), new Uint8Array(64 * 1024)];
+  using file = await Deno.open(path);
+  for (let count; (count = await file.read(buffer)) !== null;) hash.update(buffer.subarray(0, count));
+  return hash.digest("hex");
 }
 
 function pacer({ clock }: Vault, signal: AbortSignal): Job["rest"] {
