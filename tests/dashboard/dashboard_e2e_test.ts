@@ -71,7 +71,7 @@ Deno.test("on the playground, the owner decides in a browser", { ignore: skipBro
     await button(page, "Review").focus();
     await page.keyboard.press("Enter");
     await page.locator("button[aria-disabled=false]", { hasText: "Reject" }).waitFor();
-    for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+    for (const key of ["Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
     await sees(page, "Payment rejected.");
     assert.deepEqual((await agent.ok("limits_get")).awaitingApproval, []);
     assert.equal((await agent.ok("audit_list", { kind: "approval.rejected" })).items[0].data.requestId, "second");
