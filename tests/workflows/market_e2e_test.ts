@@ -154,7 +154,7 @@ Deno.test("a payment in USD is confirmed at its quote, and a repeat pays nothing
   assert.equal((await wallet.node.ledger.account(keyAt(0))).lastTransactionHash, paid.hash);
 
   replies["/projections/metrics"].metrics = [price("0.02", "2025-06-02")];
-  assert.deepEqual(await agent.ok("send", payment), paid);
+  assert.deepEqual(await agent.ok("send", payment), { ...paid, replayed: true });
   assert.deepEqual([await paidTo(wallet, payment.destination), fetches(wallet)], [[33333333333n], 1]);
   assert.deepEqual((await agent.ok("journal_get", { requestId: "a" })).record.quote, paid.quote);
   assert.equal((await agent.ok("limits_get")).rolling[0].usedRaw, "33333333333");
