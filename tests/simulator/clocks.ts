@@ -32,6 +32,7 @@ export class Clocks {
   jump(): void {
     const { random, setting: { wrongClock } } = this.world;
     if (!wrongClock) return;
+    this.#beforeChange();
     const isPutRight = this.errorMs[wrongClock] !== 0 && random.chance(0.5);
     const errorMs = this.errorMs[wrongClock] = isPutRight ? 0 : random.pick(JUMPS_MS) * random.pick([1, -1]);
     this.nodeHasErred ||= wrongClock === "node";
@@ -40,6 +41,11 @@ export class Clocks {
   }
 
   putRight(): void {
+    this.#beforeChange();
     Object.assign(this.errorMs, { ours: 0, node: 0 });
+  }
+
+  #beforeChange(): void {
+    for (const { model } of this.world.profiles) model.grant.keepUncheckedDates();
   }
 }

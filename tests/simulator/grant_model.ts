@@ -10,7 +10,14 @@ import type { World } from "./world.ts";
 const APPROVAL_LIFE_MS = 30 * MINUTE_MS;
 
 /** `since` is how many blocks the ledger had at the time. */
-type Answer = { status: "approved" | "rejected" | "used"; at: number; since: number; reason?: string };
+type Answer = {
+  status: "approved" | "rejected" | "used";
+  at: number;
+  since: number;
+  reason?: string;
+  /** How far ahead our clock was, until the node's has been read. */
+  aheadMs: number;
+};
 type Budget = { amountRaw: bigint; since: number };
 
 /** What the owner read before agreeing to a change: when that was, and each budget's balance in ATTO. */
@@ -81,8 +88,21 @@ export class GrantModel {
   }
 
   answer(requestId: string, status: "approved" | "rejected", reason?: string): void {
-    const { chain, time } = this.world;
-    this.#answers.set(requestId, { status, reason, at: time.now(), since: chain.confirmed.size });
+    const { chain, clocks, time } = this.world;
+    const aheadMs = Math.max(0, clocks.errorMs.ours);
+    this.#answers.set(requestId, { status, reason, aheadMs, at: time.now(), since: chain.confirmed.size });
+  }
+
+  noteClockReading(): void {
+    for (const answer of this.#answers.values()) answer.aheadMs = 0;
+  }
+
+  /**
+   * Our clock is about to be set. If the node's could not be read since an approval, nothing is left to show that the
+   * approval was dated by a fast clock.
+   */
+  keepUncheckedDates(): void {
+    for (const answer of this.#answers.values()) [answer.at, answer.aheadMs] = [answer.at + answer.aheadMs, 0];
   }
 
   /** For a block that has just been signed, or handed out again. */

@@ -51,6 +51,7 @@ export function createNetwork(world: World): Fetch {
     const response = await (fault ? fault.strike(exchange) : stories.answer(exchange));
     world.trace(`  ${exchange.kind} ${response.status}`);
     await time.sleep(random.between(1, 40));
+    if (exchange.kind === "time" && !fault) world.model.grant.noteClockReading();
     return response;
   };
   return (request) =>

@@ -135,7 +135,7 @@ story("an approval that was given under a fast clock lasts no longer for it", as
   world.clocks.errorMs.ours = 25 * HOUR_MS;
   await pay(asked);
   await answerWaiting(world);
-  world.clocks.putRight();
+  world.clocks.errorMs.ours = 0;
   world.time.originMs += 35 * MINUTE_MS;
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
 });
@@ -164,7 +164,7 @@ story("a stuck payment that goes through under a slow clock counts from then", a
   world.clocks.errorMs.ours = -25 * HOUR_MS;
   world.chain.behaviour.confirmationMs = 3000;
   assert.equal((await pay(stuck)).result?.status, "published");
-  world.clocks.putRight();
+  world.clocks.errorMs.ours = 0;
   assert.equal((await pay(order())).error?.code, "SPENDING_LIMIT");
 });
 
@@ -183,7 +183,7 @@ story("an approval that cannot be paid yet ends by the node's clock", async ({ w
   await changeGrant(world, { access: "read-only", accessExpiresAt: null });
   world.clocks.errorMs.ours = HOUR_MS;
   await answerAndPay(machine);
-  world.clocks.putRight();
+  world.clocks.errorMs.ours = 0;
   world.time.originMs += 70 * MINUTE_MS;
   await changeGrant(world, { access: "spend", accessExpiresAt: null });
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
