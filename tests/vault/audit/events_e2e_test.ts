@@ -1,12 +1,23 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { join } from "node:path";
+import { systemClock } from "../../../lib/core/clock.ts";
 import { DATABASE_FILE } from "../../../lib/vault/db/store.ts";
-import { addAgent, decidePayment, decideProposal } from "../../../lib/vault/owner_api.ts";
+import {
+  addAgent,
+  createOwner,
+  decidePayment,
+  decideProposal,
+  openBackup,
+  restoreBackup,
+  writeBackup,
+} from "../../../lib/vault/owner_api.ts";
+import { openVault } from "../../../lib/vault/profile/open_vault.ts";
+import { agentOnClock } from "../../support/in_process.ts";
 import { bill, claimElsewhere, pay, reaches } from "../../support/invoices.ts";
 import { inAtto, payment } from "../../support/owner.ts";
 import { startPiped } from "../../support/terminal.ts";
-import { addressAt, caps, eventually, startAgent, startWallet } from "../../support/wallet.ts";
+import { addressAt, caps, eventually, PASSPHRASE, startAgent, startWallet } from "../../support/wallet.ts";
 
 /** Every event after the cursor, and the cursor after them. */
 async function drain(agent, cursor, types) {
@@ -144,4 +155,27 @@ Deno.test("a cursor from before a rollback goes on from the rollback, and says s
   const page = await later.ok("events_wait", { cursor });
   assert.deepEqual([page.rewound, page.events[0].type, page.events[0].data.cause], [true, "wallet.paused", "rollback"]);
   assert.equal((await later.ok("events_wait", { cursor: page.cursor })).rewound, undefined);
+});
+
+Deno.test("after a restore, a cursor from before the backup goes on, and a later one is rewound", async () => {
+  await using wallet = await startWallet({ funds: { 0: 50 } });
+  await using agent = await agentOnClock(wallet, systemClock);
+  const [path, passphrase] = [join(wallet.home, "wallet.backup"), () => Promise.resolve(PASSPHRASE)];
+  const early = await now(agent);
+  await agent.ok("send", payment("kept"));
+  await writeBackup(wallet.owner, path, passphrase);
+  await agent.ok("send", payment("lost"));
+  const late = await now(agent);
+
+  await using vault = await openVault(join(wallet.home, "restored"));
+  const keeping = { store: "file", passphrase: PASSPHRASE };
+  await restoreBackup(createOwner(vault, "test", passphrase), await openBackup(path, passphrase), keeping);
+  await using restored = await agentOnClock({ ...wallet, vault }, systemClock);
+  await restored.ok("wallet_freeze");
+  const read = async (cursor) => {
+    const { events, rewound } = await restored.ok("events_wait", { cursor });
+    return [rewound, events.map(({ type }) => type)];
+  };
+  assert.deepEqual(await read(early), [undefined, ["payment.confirmed", "wallet.frozen"]]);
+  assert.deepEqual(await read(late), [true, ["wallet.frozen"]]);
 });
