@@ -42,7 +42,9 @@ export function resolveAddress({ listen = DEFAULT_LISTEN, allowHosts = [], ...op
     hostname,
     port,
     tls: tls && { cert: tls.cert, key: tls.key },
-    admits(host = "", origin) {
+    admits(host, origin) {
+      // HTTP/2, which Deno 2.7 negotiates over TLS, has no Host. The client has checked the name in the certificate.
+      if (host === undefined) return !!tls && origin === undefined;
       const asked = /^[\w.:[\]-]+$/.test(host) ? URL.parse(`${tls ? "https" : "http"}://${host}`) : null;
       // A site that points its own name at this machine arrives under that name, and never under a bare address.
       if (!asked || !isOurName(asked.hostname) && (isLoopback || !isIP(withoutBrackets(asked.hostname)))) return false;
