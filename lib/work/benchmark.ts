@@ -31,9 +31,19 @@ export async function runBenchmark(
   );
   const onCpu = await timeThreads({ ...trial, processor: "cpu", count: threads });
   if (!onCpu) throw new AttoError("WORK_FAILED", "The work threads stopped before they were timed. Try fewer threads.");
-  const onGpu = await timeThreads({ ...trial, processor: "gpu", count: 1 });
+  let adapter: Adapter | undefined;
+  const onGpu = await timeThreads({ ...trial, processor: "gpu", count: 1, onAdapter: (found) => adapter = found });
   const cpu = { threads, ...speed(onCpu) };
-  return onGpu?.gpu ? { cpu, gpu: { ...onGpu.gpu, ...speed(onGpu) } } : { cpu };
+  return onGpu?.gpu ? { cpu, gpu: { ...onGpu.gpu, ...speed(onGpu) } } : { cpu, noGpu: whyNoGpu(adapter) };
+}
+
+function whyNoGpu(adapter?: Adapter): string {
+  if (adapter) return `The adapter ${adapter.adapter} failed to run the shader, or hashed wrongly. Update its driver.`;
+  const needs = Deno.build.os === "linux"
+    ? "It needs the card's Vulkan driver and libvulkan1. NVIDIA's driver also needs libegl1 and the other GL loaders, and " +
+      "a container needs the driver's graphics capability."
+    : "It needs a graphics card with a current Metal, Direct3D 12 or Vulkan driver.";
+  return `WebGPU offers no adapter. ${needs}`;
 }
 
 function requireWithin(name: string, value: number, max: number): void {
@@ -48,11 +58,12 @@ type Trial = {
   puzzle: Puzzle;
   durationMs: number;
   signal: AbortSignal;
+  onAdapter?(adapter?: Adapter): void;
 };
 
 /** The threads' joint speed, or nothing if any of them fails. */
 export async function timeThreads(
-  { startThread, processor, count, puzzle, durationMs, signal }: Trial,
+  { startThread, processor, count, puzzle, durationMs, signal, onAdapter }: Trial,
 ): Promise<{ hashesPerSecond: number; gpu?: Adapter } | undefined> {
   if (signal.aborted) return undefined;
   const failure = new AbortController();
@@ -62,6 +73,7 @@ export async function timeThreads(
     const thread: SearchThread = startThread(processor, {
       ready(adapter) {
         gpu = adapter;
+        onAdapter?.(adapter);
         thread.assign(puzzle);
       },
       found: () => failure.abort(),

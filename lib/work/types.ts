@@ -9,6 +9,8 @@ export type WorkSpeed = { hashesPerSecond: number; expectedSecondsPerBlock: numb
 export type WorkBenchmark = {
   cpu: WorkSpeed & { threads: number };
   gpu?: WorkSpeed & { adapter: string; software: boolean };
+  /** Why there is no `gpu`. */
+  noGpu?: string;
 };
 
 /** This machine's processors. It is called through a message port, so arguments and results are plain data. */

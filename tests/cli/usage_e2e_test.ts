@@ -102,7 +102,8 @@ Deno.test("help, the version, mistakes and the benchmark need no profile and cre
   assert.match((await run("call", "balance_get")).stderr, /UNKNOWN_OPERATION.*`balances_get`/);
   assert.deepEqual((await run("--json", "operations", "send")).json.result.inputSchema.required, ["requestId"]);
   assert.match((await run("faucet")).stderr, /Only the playground/);
-  assert.ok((await run("work", "benchmark", "--threads", "1", "--json")).json.result.cpu.hashesPerSecond > 0);
+  const { cpu, gpu, noGpu } = (await run("work", "benchmark", "--threads", "1", "--json")).json.result;
+  assert.ok(cpu.hashesPerSecond > 0 && !gpu === /adapter/.test(noGpu));
   await using unread = startPiped({ ...program("operations"), env: temporary.env });
   unread.stopReading();
   assert.deepEqual([(await unread.ended()).code, unread.output.stderr], [0, ""]);

@@ -26,7 +26,8 @@ export const commands: Command[] = [{
       ...gpu ? [row(`GPU, ${plainText(gpu.adapter)}${gpu.software ? " (software, never used)" : ""}`, gpu)] : [],
     ];
     const header = ["Processor", "Hashes a second", "Expected for a LIVE block"];
-    return { result, text: table(rows, { header, right: [1, 2] }) };
+    const why = result.noGpu ? `\n\nNo GPU was measured. ${plainText(result.noGpu)}` : "";
+    return { result, text: table(rows, { header, right: [1, 2] }) + why };
   },
 }];
 
