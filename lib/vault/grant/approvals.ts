@@ -279,7 +279,9 @@ export async function hasUndatedApprovals({ sql, latest }: Tx): Promise<boolean>
 /** Gives an end by the node's clock, which has just been read, to the approvals that were given without it. */
 export async function dateApprovals({ sql, now, nodeNow }: Tx): Promise<void> {
   const end = "CAST(?2 + min(?3, expires_at - ?1) AS INTEGER)";
-  await sql.run(`UPDATE approvals SET node_expires_at = ${end} WHERE ${IS_UNDATED}`, now, nodeNow!, APPROVAL_LIFE_MS);
+  // Also those that have ended by our clock, or setting that back would revive them.
+  const where = "status = 'approved' AND node_expires_at IS NULL";
+  await sql.run(`UPDATE approvals SET node_expires_at = ${end} WHERE ${where}`, now, nodeNow!, APPROVAL_LIFE_MS);
 }
 
 /** A freeze puts each approved payment that is not yet signed back to the owner, so that unfreezing pays none of them. */
