@@ -14,17 +14,17 @@ export class KeyedMutex {
 
   /** Null if the signal aborts first. */
   enter(index: number, signal: AbortSignal): Promise<MutexGuard | null> {
-    const lane = { index, leave: () => this.#passOn(index) };
+    const guard = { index, leave: () => this.#passOn(index) };
     const queue = this.#queues.get(index);
     if (signal.aborted) return Promise.resolve(null);
     if (!queue) {
       this.#queues.set(index, new Set());
-      return Promise.resolve(lane);
+      return Promise.resolve(guard);
     }
     return new Promise((resolve) => {
       const admit = () => {
         signal.removeEventListener("abort", giveUp);
-        resolve(lane);
+        resolve(guard);
       };
       const giveUp = () => {
         queue.delete(admit);

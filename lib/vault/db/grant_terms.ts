@@ -101,7 +101,7 @@ function isWithin(value: number, least: number, most: number): boolean {
   return Number.isInteger(value) && value >= least && value <= most;
 }
 
-/** The door also carries typed arrays and arrays with holes, which would not read back as they were checked. */
+/** The RPC also carries typed arrays and arrays with holes, which would not read back as they were checked. */
 function isList(items: unknown[]): boolean {
   return Array.isArray(items) && items.length <= 100 && !items.includes(undefined);
 }
