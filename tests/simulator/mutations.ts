@@ -559,4 +559,11 @@ export const MUTATIONS: Mutation[] = [{
   guard: "if (!signer.time.isKnown) await signer.time.measure().catch(() => {});",
   broken: "",
   story: "cannot be paid yet",
+}, {
+  rule: "grant",
+  name: "an approval that ended by our fast clock is never dated by the node's",
+  file: "vault/grant/approvals.ts",
+  guard: `"status = 'approved' AND node_expires_at IS NULL"`,
+  broken: "IS_UNDATED",
+  story: "is not revived",
 }];

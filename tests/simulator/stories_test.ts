@@ -188,3 +188,17 @@ story("an approval that cannot be paid yet ends by the node's clock", async ({ w
   await changeGrant(world, { access: "spend", accessExpiresAt: null });
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
 });
+
+story("an approval that ended by a fast clock is not revived by setting it", async ({ world, order, pay }) => {
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  const asked = order();
+  await pay(asked);
+  world.clocks.errorMs.ours = HOUR_MS;
+  await answerWaiting(world);
+  world.time.originMs += 65 * MINUTE_MS;
+  await changeGrant(world, { askAbove: { amount: "1", unit: "RAW" } });
+  assert.equal((await pay(order())).result?.status, "published");
+  await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
+  world.clocks.errorMs.ours = 0;
+  assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
+});
