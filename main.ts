@@ -29,6 +29,10 @@ function serverFlags(args: string[]) {
 async function main(args: string[]): Promise<number> {
   if (args[0] === "--supervisor") {
     const { supervise, ENTRIES } = await import("./lib/runtime/supervisor_process.ts");
+    if (args[1] === "site") {
+      const { resolvesPrivately } = await import("./lib/network/private_addresses.ts");
+      return await supervise(ENTRIES.get("outbound"), resolvesPrivately);
+    }
     return await supervise(ENTRIES.get(args[1]));
   }
   bypassProxyForLoopback();

@@ -4,6 +4,7 @@ groups: [
   network,
   history,
   payments,
+  buying,
   spending,
   receiving,
   invoices,

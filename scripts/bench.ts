@@ -1,4 +1,4 @@
-// Usage: deno task bench [targets] [tools] [terminal] [peers] [live] [flood] [service] [work]
+// Usage: deno task bench [targets] [tools] [terminal] [peers] [live] [flood] [purchases] [service] [work]
 // Measures the source and the binary in dist/, or only the binary that ATTO_BINARY names. All of it is on loopback.
 
 import { existsSync } from "node:fs";
@@ -12,6 +12,7 @@ const SECTIONS: Record<string, { eachBuild: boolean; run(): Promise<unknown> }> 
   peers: { eachBuild: true, run: async () => await (await import("./bench/peers.ts")).benchPeers() },
   live: { eachBuild: true, run: async () => await (await import("./bench/live.ts")).benchLive() },
   flood: { eachBuild: true, run: async () => await (await import("./bench/flood.ts")).benchFlood() },
+  purchases: { eachBuild: true, run: async () => await (await import("./bench/purchases.ts")).benchPurchases() },
   service: { eachBuild: true, run: async () => await (await import("./bench/service.ts")).benchService() },
   work: { eachBuild: false, run: async () => await (await import("./bench/work.ts")).benchWork() },
 };

@@ -10,6 +10,7 @@ const INVALID_INPUT = /^Invalid input for \w+: (.*)\. Nothing was done\. Fix it 
 const OWN_FLAGS = {
   access: "--access",
   recipientAllowlist: "--allow",
+  sites: "--sites",
   budgets: "--budget",
   paymentsPerMinute: "--payments-per-minute",
   messageSigningIndexes: "--message-signing-indexes",

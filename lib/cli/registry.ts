@@ -37,6 +37,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["demo"], () => import("./commands/demo.ts")],
   [["send"], () => import("./commands/send.ts")],
   [["withdraw"], () => import("./commands/withdraw.ts")],
+  [["fetch"], () => import("./commands/fetch.ts")],
   [["call", "operations"], () => import("./commands/call.ts")],
   [["watch"], () => import("./commands/watch.ts")],
   [["wallet receive"], () => import("./commands/receive.ts")],

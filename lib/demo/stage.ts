@@ -27,7 +27,10 @@ export async function openStage(signal: AbortSignal): Promise<Stage> {
   await createPlayWallet(directory);
   const ledger = opening.use(await openLedger({ path: join(directory, LEDGER_FILE) }));
   const client = opening.adopt(new Client({ name: "demo", version: VERSION }), (opened) => opened.close());
-  await client.connect(new StdioClientTransport({ ...serverLaunch(directory), env: Deno.env.toObject() }), { signal });
+  await client.connect(
+    new StdioClientTransport({ ...serverLaunch(directory), env: { ...Deno.env.toObject(), ATTO_NO_DESKTOP: "1" } }),
+    { signal },
+  );
   const { tools } = await client.listTools();
   const opened = opening.move();
   return {

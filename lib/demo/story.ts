@@ -3,6 +3,7 @@ import { formatAtto, parseAmount, sum } from "../protocol/amount.ts";
 import { pause, systemClock } from "../core/clock.ts";
 import { AttoError, hasCode } from "../core/errors.ts";
 import { toHex } from "../protocol/hex.ts";
+import { PLAYGROUND_SITE } from "../protocol/sites.ts";
 import { PLAY_FUNDS_RAW } from "../runtime/endpoints.ts";
 import type { Stage } from "./stage.ts";
 
@@ -12,7 +13,7 @@ export type Step = { title: string; call: string; lines: string[] };
 const WAIT_LIMIT_MS = 30_000;
 const POLL_MS = 100;
 const [GIFT, PRICE, TOO_MUCH, BILL] = ["25", "2.5", "50", "4"];
-const PAYMENT_ID = "coffee-1";
+const [PAYMENT_ID, PURCHASE_ID] = ["coffee-1", "fortune-1"];
 
 const raw = (atto: string) => parseAmount(atto, "ATTO");
 const short = (text: string) => `${text.slice(0, 16)}…${text.slice(-6)}`;
@@ -28,6 +29,7 @@ export async function* playStory(stage: Stage): AsyncGenerator<Step> {
   yield* payTwice(stage, shop);
   yield await overTheLimit(stage, shop);
   yield* getPaid(stage);
+  yield await buyFromApi(stage);
   yield await readJournal(stage);
 }
 
@@ -108,10 +110,29 @@ async function* getPaid(stage: Stage): AsyncGenerator<Step> {
   };
 }
 
+async function buyFromApi({ call, ledger }: Stage): Promise<Step> {
+  const url = `${PLAYGROUND_SITE}/shop/fortune`;
+  const buy = () => call("paid_fetch", { url, maxAmount: "1", requestId: PURCHASE_ID, reason: "A fortune" });
+  const { status, body, payment } = await buy();
+  expect(status === 200 && payment?.status === "paid", "the API to be paid and to answer");
+  expect((await buy()).body === body, "the retry to get the same answer");
+  const sales = await ledger.receivables(parseAddress(payment.destination));
+  expect(sales.length === 1 && sales[0]!.hash === payment.hash, "the API to hold one payment");
+  return {
+    title: "The agent buys from a paid API",
+    call: `paid_fetch ${url}, at most 1 ATTO`,
+    lines: [
+      `The API asked for ${payment.amount.atto} ATTO, was paid, and answered:`,
+      body,
+      "A retry got the same answer, and the ledger shows one payment.",
+    ],
+  };
+}
+
 async function readJournal({ call }: Stage): Promise<Step> {
   const { items } = await call("journal_list");
   const paid = items.filter(({ status }) => status === "published");
-  expect(paid.length === 1 && paid[0]!.id === PAYMENT_ID, "the journal to hold the one payment");
+  expect(`${paid.map(({ id }) => id)}` === `${[PURCHASE_ID, PAYMENT_ID]}`, "the journal to hold the two payments");
   const lines = items.map(({ id, status, raw, destination, reason = "" }) =>
     `${id}  ${status}  ${formatAtto(BigInt(raw))} ATTO to ${short(destination)}  ${reason}`
   );

@@ -98,10 +98,14 @@ export function createShop(ledger: Fetch): Fetch {
   const { sell } = createCheckout(ledger);
   const fortune = () => Response.json({ fortune: FORTUNES[Math.floor(Math.random() * FORTUNES.length)] });
   return async (request) => {
-    const { origin, pathname } = new URL(request.url);
+    const { pathname } = new URL(request.url);
     const route = `${request.method} ${pathname.replace(/\/$/, "")}`;
     if (route === "GET /shop/fortune") return await sell(request, FORTUNE_OFFER, fortune);
-    const sells = [{ method: "GET", url: `${origin}/shop/fortune`, price: `${formatAtto(FORTUNE_OFFER.amount)} ATTO` }];
+    const sells = [{
+      method: "GET",
+      url: "/shop/fortune",
+      price: `${formatAtto(FORTUNE_OFFER.amount)} ATTO`,
+    }];
     return Response.json({ sells }, { status: route === "GET /shop" ? 200 : 404 });
   };
 }

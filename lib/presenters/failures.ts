@@ -18,6 +18,8 @@ const OWNER_WORDS: { [Code in ErrorCode]?: (cause: string, details: Record<strin
     typeof retryAfterMs === "number" ? `${cause} Try again in ${Math.ceil(retryAfterMs / 1000)} s.` : cause,
   RECIPIENT_NOT_APPROVED: () =>
     "That address is not on your allowlist. `atto-mcp limits set --allow` replaces the list.",
+  SITE_NOT_APPROVED: (cause, { site }) =>
+    site ? "That site is not approved. `atto-mcp limits set --sites` replaces the list." : cause,
   POOL_APPROVAL_REQUIRED: (cause) => `${cause} \`atto-mcp pool configure --indexes\` chooses the pool.`,
   CONSOLIDATION_REQUIRED: () =>
     "No one account holds enough, and merging them is off. `atto-mcp pool configure --consolidate` allows it.",

@@ -39,14 +39,19 @@ function warnOfRepeat(amount: Amount, { recoveredRaw }: Payee): Fact[] {
   return recoveredRaw.includes(amount.raw) ? [{ name: "Paid already", value, isWarning: true }] : [];
 }
 
+function describePurchase(resource: string | undefined): Fact[] {
+  return resource === undefined ? [] : [{ name: "Buys", value: quoted(resource) }];
+}
+
 /** A payment that waits for the owner. */
 export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
-  const { requestId, agent, amount, reason, budget, expiresAt } = waiting;
+  const { requestId, agent, amount, reason, resource, budget, expiresAt } = waiting;
   return [
     ...agent === undefined ? [] : [{ name: "Agent", value: agent }],
     { name: "Amount", value: `${amount.atto} ATTO` },
     ...describePayee(payee),
     ...warnOfRepeat(amount, payee),
+    ...describePurchase(resource),
     ...budget === undefined ? [] : [{ name: "Budget", value: quotedId(budget) }],
     { name: "Agent's reason", value: reason ? quotedLines(reason) : "none given" },
     { name: "Request ID", value: quotedId(requestId) },
@@ -55,10 +60,14 @@ export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
 }
 
 /** The question that an MCP client puts to its user, who agrees by typing `expected`. */
-export function clientQuestion({ amount, reason }: { amount: Amount; reason?: string }, payee: Payee) {
+export function clientQuestion(
+  { amount, reason, resource }: Pick<Waiting, "amount" | "reason" | "resource">,
+  payee: Payee,
+) {
   const facts = [
     ...describePayee(payee).filter(({ name }) => name !== "To"),
     ...warnOfRepeat(amount, payee),
+    ...describePurchase(resource),
     ...reason ? [{ name: "The agent's reason, unchecked", value: quotedLines(reason) }] : [],
   ];
   const lines = [

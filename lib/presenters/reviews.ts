@@ -38,6 +38,7 @@ const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAdd
   ["In total", "policy", describeWindows, "rolling"],
   ["Ask first", "askAbove", describeAskAbove],
   ["Recipients", "recipientAllowlist", describeRecipients],
+  ["Sites", "sites", ({ sites }) => sites.join(", ") || "none"],
   ["Pace", "paymentsPerMinute", ({ paymentsPerMinute }) => `${paymentsPerMinute} a minute`],
   ["Approve in", "confirmInClient", (grant) => grant.confirmInClient ? "also the MCP client" : "terminal or dashboard"],
   ["Pay from indexes", "pool", ({ pool }) => pool.indexes.join(", "), "indexes"],
@@ -113,6 +114,8 @@ function warningsOf({ agent, before, after, budgets, unlimited }: GrantReview, p
     "A budget holds only payments that name it, and servers started with --budget.",
     after.confirmInClient && !before.confirmInClient &&
     "Whoever controls the MCP client can then approve payments, without the owner's passphrase.",
+    after.sites.some((site) => !before.sites.includes(site)) &&
+    "An agent can send an approved site any request, and pay it within the limits. The site names the address that is paid.",
     after.messageSigningIndexes.some((index) => !before.messageSigningIndexes.includes(index)) &&
     "A signed message can prove to others that the signer holds that address, for example to log in.",
   ].filter((warning) => warning !== false);

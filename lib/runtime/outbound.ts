@@ -14,13 +14,15 @@ const IDLE_MS = 30_000;
 
 export type Outbound = Disposable & { fetch: Fetch };
 
+/** A "site" is chosen by an agent, so its name must not lead into a private network. */
+type Kind = "outbound" | "site";
 type Running = { worker: Remote<OutboundApi>; stop(): void };
 
 /**
  * The Worker starts with the first request, and again after it has been idle or has died. Redirects are not followed.
  * A response's body streams without limit, so the caller bounds it, and either reads it to its end or cancels it.
  */
-export function createOutbound(url: string): Outbound {
+export function createOutbound(url: string, kind: Kind = "outbound"): Outbound {
   const { origin } = new URL(url);
   const open = new Set<number>();
   let running: Running | undefined;
@@ -34,7 +36,7 @@ export function createOutbound(url: string): Outbound {
     const body = request.body && await request.bytes();
     signal.throwIfAborted();
     if (isDisposed) throw new AttoError("SESSION_CLOSED", "The request was not made, because its caller has stopped.");
-    const { worker } = running ??= startWorker(origin, () => running = undefined);
+    const { worker } = running ??= startWorker(origin, kind, () => running = undefined);
     const id = ++requests;
     clearTimeout(idle);
     open.add(id);
@@ -70,17 +72,21 @@ export function createOutbound(url: string): Outbound {
   return { fetch, [Symbol.dispose]: () => (isDisposed = true, stop()) };
 }
 
-function startWorker(origin: string, onEnd: () => void): Running {
-  const supervisor = startSupervisor([...supervisorCommand(), "outbound"]);
+function startWorker(origin: string, kind: Kind, onEnd: () => void): Running {
+  const supervisor = startSupervisor([...supervisorCommand(), kind]);
   const stop = () => supervisor[Symbol.dispose]();
   const rpc = new Rpc((message) => send(message), () => {
     throw new AttoError("UNKNOWN_OPERATION", "An outbound Worker can ask for nothing.");
   });
   const send = supervisor.startSandbox([origin], {
     onMessage: (message) => rpc.receive(message),
-    onEnd() {
+    onEnd(wasRefused) {
       onEnd();
-      rpc.close(new AttoError("CALL_INTERRUPTED", "The process that makes the request stopped unexpectedly."));
+      rpc.close(
+        wasRefused
+          ? new AttoError("SITE_NOT_APPROVED", "The site's name resolves to a private address, so it is refused.")
+          : new AttoError("CALL_INTERRUPTED", "The process that makes the request stopped unexpectedly."),
+      );
       stop();
     },
   });

@@ -9,6 +9,7 @@ import type { Hex } from "../protocol/hex.ts";
 import { createRuntime } from "../tools/runtime.ts";
 import type { Call, Outcome } from "../tools/types.ts";
 import { payApproved } from "../workflows/payments/approved.ts";
+import type { FetchSite } from "../workflows/buying/exchange.ts";
 import { readAccounts } from "../workflows/read_accounts.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 import type { Host, WorkflowOptions } from "../workflows/options.ts";
@@ -47,7 +48,8 @@ export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...c
   const client = new AsyncLocalStorage<string>();
   const vault = remote<AgentApi>((name, args) => call(`vault.${name}`, args, client.getStore() || undefined));
   const host = remote<Host & Remote<Notices>>((name, args) => call(`host.${name}`, args));
-  const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch: createFetch() });
+  const fetchSite: FetchSite = (request) => call("site.fetch", [request], client.getStore() || undefined) as never;
+  const workflows = createWorkflows({ ...config, vault, host, clock: systemClock, fetch: createFetch(), fetchSite });
   const tools = createRuntime(workflows);
   const funded = awaitsFunds &&
     tools.call("receive_all", { limit: 1 }, { ...QUIET_CALL, client: "playground", signal: workflows.closed });

@@ -3,6 +3,7 @@ import { ownCommandLine, programCommand } from "../core/owner_command.ts";
 import type { Permit } from "../core/principal.ts";
 import type { HttpLink } from "../mcp/http.ts";
 import type { ClientLink } from "../mcp/transport.ts";
+import { PLAYGROUND_URL } from "../protocol/sites.ts";
 import type { Outcome } from "../tools/types.ts";
 import type { CallNote } from "../vault/audit/call_log.ts";
 import { type CallContext, reading } from "../vault/context.ts";
@@ -70,6 +71,7 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
   // Both tables are loaded at their first use, which is after a client's opening exchange.
   let agentApi: Promise<typeof import("../vault/agent_api.ts")> | undefined;
   let hosting: Promise<ReturnType<typeof import("./host.ts").createHost>> | undefined;
+  let sites: Promise<ReturnType<typeof import("./sites.ts").createSites>> | undefined;
   const callVault: Caller = async (name, args, client) => {
     if (agent instanceof AttoError) throw agent;
     const { callAgentFunction } = await (agentApi ??= import("../vault/agent_api.ts"));
@@ -99,6 +101,15 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
       );
       return await Reflect.get((await hosting).host, name)(...args);
     },
+    async site(_name, args) {
+      sites ??= import("./sites.ts").then(({ createSites }) =>
+        createSites(
+          (site) => callVault("admitSite", [site]),
+          settings.nodeUrl === PLAYGROUND_URL ? endpoints.nodeUrl : undefined,
+        )
+      );
+      return await (await sites).fetch(args);
+    },
     client: async (name, args) => await memberOf<(...args: never[]) => unknown>(link ?? {}, name)(...args as never[]),
   };
   const rpc = new Rpc((message) => send(message), (path, args, client) => {
@@ -119,7 +130,7 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
   const sandbox = remote<Session["sandbox"]>(rpc.call);
   const terminate = async () => {
     supervisor[Symbol.dispose]();
-    await Promise.allSettled([...vaultCalls, hosting?.then(({ close }) => close())]);
+    await Promise.allSettled([...vaultCalls, ...[hosting, sites].map((part) => part?.then(({ close }) => close()))]);
   };
   let calls = 0;
   return {

@@ -13,9 +13,9 @@ const MAX_LOG_LINE_BYTES = 4096;
 
 /** `start` lists the URLs whose hosts the new Worker may reach. */
 export type Order = { worker: number } & ({ start: string[] } | { message: unknown });
-export type Report = { worker: number } & ({ ended: true } | { message: unknown });
+export type Report = { worker: number } & ({ ended: true; refused?: true } | { message: unknown });
 
-export type Listener = { onMessage(message: unknown): void; onEnd(): void };
+export type Listener = { onMessage(message: unknown): void; onEnd(wasRefused?: true): void };
 
 export type Supervisor = Disposable & {
   /** Returns the function that sends the new sandbox a message. */
@@ -33,8 +33,8 @@ export function startSupervisor([command, ...args] = supervisorCommand()): Super
 
   // A write fails only when the child has gone, which the end of its reports announces.
   const send = (order: Order) => void orders.write(toFrame(order)).catch(() => {});
-  const endWorker = (worker: number) => {
-    listeners.get(worker)?.onEnd();
+  const endWorker = (worker: number, refused?: true) => {
+    listeners.get(worker)?.onEnd(refused);
     listeners.delete(worker);
   };
   const end = () => {
@@ -51,7 +51,7 @@ export function startSupervisor([command, ...args] = supervisorCommand()): Super
   const readReports = async () => {
     for await (const report of readFrames<Report>(child.stdout)) {
       if ("message" in report) listeners.get(report.worker)?.onMessage(report.message);
-      else endWorker(report.worker);
+      else endWorker(report.worker, report.refused);
     }
   };
   readReports().then(end, end);

@@ -11,16 +11,21 @@ export const ENTRIES = new Map<string | undefined, URL>([
   ["facilitator", new URL("./facilitator_worker.ts", import.meta.url)],
 ]);
 
-/** Runs until the vault's process closes the pipe or dies. */
-export async function supervise(entry = SANDBOX): Promise<never> {
+/**
+ * Runs until the vault's process closes the pipe or dies. `refuses` is asked about each host of a new Worker, whose own
+ * permission does not extend to looking up a name.
+ */
+export async function supervise(entry = SANDBOX, refuses?: (hostname: string) => Promise<boolean>): Promise<never> {
   chooseCertificateFiles();
   for (const name of ["write", "run", "ffi", "sys"] as const) Deno.permissions.revokeSync({ name });
   // From source, a Worker's code is read with its parent's permission.
   if (Deno.build.standalone) Deno.permissions.revokeSync({ name: "read" });
   const workers = new Map<number, Worker>();
   for await (const order of readFrames<Order>(Deno.stdin.readable)) {
-    if ("start" in order) workers.set(order.worker, startWorker(order.worker, entry, order.start));
-    else workers.get(order.worker)?.postMessage(order.message);
+    if (!("start" in order)) workers.get(order.worker)?.postMessage(order.message);
+    else if (refuses && (await Promise.all(order.start.map((url) => refuses(new URL(url).hostname)))).includes(true)) {
+      report({ worker: order.worker, ended: true, refused: true });
+    } else workers.set(order.worker, startWorker(order.worker, entry, order.start));
   }
   Deno.exit(0);
 }

@@ -7,6 +7,7 @@ import { ERROR_TRAITS, type ErrorCode } from "../core/error_codes.ts";
 import { AttoError, type Failure } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
 import type { Hex } from "../protocol/hex.ts";
+import { MAX_SITE_LENGTH } from "../protocol/sites.ts";
 import type { WorkOrder } from "../protocol/work.ts";
 import type { Sql } from "../storage/database.ts";
 import { loadAccount, saveWork } from "./accounts/accounts.ts";
@@ -24,6 +25,7 @@ import { type Checkpoint, readCheckpoint, readDirectoryCopy, saveCheckpoint, sav
 import { agentOf } from "./db/ownership.ts";
 import { accessNow, requireAccess } from "./grant/access.ts";
 import { approveInClient, withdrawQuestion } from "./grant/approvals.ts";
+import { requireSite } from "./grant/decide.ts";
 import { propose, tighten } from "./grant/proposals.ts";
 import { configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
 import { freeze, lock } from "./grant/stops.ts";
@@ -45,14 +47,16 @@ import { receivingJobs, renewListener, watchTargets } from "./invoices/watching.
 import { findBlock } from "./journal/blocks.ts";
 import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure } from "./journal/publish_failures.ts";
+import { abandonPurchase, findPurchase, MAX_ANSWER_LENGTH, saveAnswer } from "./journal/purchases.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
 import { storedRequestId } from "./journal/requests.ts";
 import { GROUPINGS, summarize } from "./journal/summary.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advanceIntent, describeIntent, INTENTS, noteOwnFailure, releaseOwnBlock } from "./rpc/intents.ts";
-import { type Call, hearsay, notes, reads, type Row, runRow, steps, writes } from "./rpc/rows.ts";
+import { type Call, hearsay, notes, reads, type Row, runRow, type SandboxState, steps, writes } from "./rpc/rows.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "./signing/advance.ts";
+import { confirmPurchase, openPurchases } from "./signing/buy.ts";
 import type { Observations, Step } from "./signing/effects.ts";
 import { type AccountReport, observe, unsettledAccounts } from "./signing/observe.ts";
 import { leaveApproved } from "./signing/pay_approved.ts";
@@ -66,6 +70,10 @@ const anyPermit = { permitted: () => true };
 const actingPermit = { permitted: ({ intent }: Permit) => intent !== "read" };
 const receivePermit = { permitted: ({ intent }: Permit) => intent === "receive" };
 const invoicePermit = { permitted: ({ intent }: Permit) => intent === "invoice" };
+
+/** A sandbox may finish a payment that it was allowed to begin, whatever its access is now. */
+const ofOwnPayment = ({ payments }: SandboxState, requestId: string, ..._rest: unknown[]): Access =>
+  payments.has(requestId) ? "read-only" : "spend";
 
 /** One row for each function: the access that it needs, the schemas of its arguments, and what it does. */
 export const AGENT_FUNCTIONS = {
@@ -124,12 +132,18 @@ export const AGENT_FUNCTIONS = {
   notePublishFailure: writes("read-only", () => [is.hash(), z.int().min(100).max(999).nullable()], noteOwnFailure),
   findPublishFailure: reads("read-only", () => [is.hash()], findPublishFailure),
   leavePayment: writes(
-    ({ payments }, requestId) => payments.has(requestId) ? "read-only" : "spend",
+    ofOwnPayment,
     () => [is.text(128)],
     leavePayment,
     { permitted: (permit, requestId) => permit.intent === "pay" && permit.requestId === requestId },
   ),
   leaveApproved: writes("read-only", () => [z.int(), z.enum(Object.keys(ERROR_TRAITS) as ErrorCode[])], leaveApproved),
+  admitSite: reads("spend", () => [is.text(MAX_SITE_LENGTH)], requireSite, { about: (site) => ({ site }) }),
+  findPurchase: reads("read-only", () => [is.text(128), is.digest()], findPurchase),
+  saveAnswer: writes(ofOwnPayment, () => [is.text(128), is.text(MAX_ANSWER_LENGTH)], saveAnswer),
+  confirmPurchase: writes(ofOwnPayment, () => [is.text(128)], confirmOnSameNode),
+  abandonPurchase: writes(ofOwnPayment, () => [is.text(128)], abandonPurchase),
+  openPurchases: reads("read-only", is.none, openPurchases),
   noteNodeClock: steps("read-only", () => [is.time()], noteNodeClock),
   noteService: steps(
     "read-only",
@@ -303,6 +317,11 @@ function admit(tx: Tx & Call, { duringReset }: { tool: string; access: Access; d
 function observeOnSameNode(tx: Tx & Call, reports: AccountReport[]) {
   requireSameEndpoints(tx, tx.sandbox.started);
   return observe(tx, reports);
+}
+
+function confirmOnSameNode(tx: Tx & Call, requestId: string) {
+  requireSameEndpoints(tx, tx.sandbox.started);
+  return confirmPurchase(tx, requestId);
 }
 
 async function isUndecided(tx: Tx, hash: Hex): Promise<boolean> {

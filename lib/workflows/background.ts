@@ -4,6 +4,7 @@ import { Notifier } from "../core/notifier.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Account } from "../protocol/records.ts";
 import type { Situation } from "../vault/profile/status.ts";
+import { sweepPurchases } from "./buying/voiding.ts";
 import { Invoices } from "./invoices/invoices.ts";
 import { ApprovedPayer } from "./payments/approved.ts";
 import type { Signer } from "./payments/signer.ts";
@@ -119,6 +120,9 @@ export class Background {
     }, {
       key: () => "always",
       run: (_now, signal) => this.#every(LOOK_EVERY_MS, signal, () => signer.look(signal)),
+    }, {
+      key: () => "always",
+      run: (_now, signal) => sweepPurchases(signer, signal),
     }]);
   }
 

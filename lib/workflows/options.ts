@@ -4,6 +4,7 @@ import type { AgentApi } from "../vault/agent_api.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
 import type { Inspection } from "../vault/profile/inspect.ts";
 import type { LocalSearches, LocalWork } from "../work/types.ts";
+import type { FetchSite } from "./buying/exchange.ts";
 
 /** The hosts that this process talks to. On the playground they differ from the settings, which name no port. */
 export type Endpoints = { nodeUrl: string; workerUrl: string; projectionsUrl: string };
@@ -25,4 +26,6 @@ export type WorkflowOptions = {
   commandLine?: string[];
   clock: Clock;
   fetch: Fetch;
+  /** Absent where no site can be reached. */
+  fetchSite?: FetchSite;
 };

@@ -14,6 +14,7 @@ const SIGNER_FUNCTIONS = [
   "findPublishFailure",
   "unsettledAccounts",
   "accountQuery",
+  "openPurchases",
   "pool",
   "openKey",
   "situation",

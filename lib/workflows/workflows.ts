@@ -2,9 +2,11 @@ import { createNode, effectiveBatchSize, type Node } from "../network/node.ts";
 import { heedRetryAfter } from "../network/retry_after.ts";
 import { requestWork } from "../network/work_server.ts";
 import type { Clock } from "../core/clock.ts";
+import { AttoError } from "../core/errors.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
 import { createWorkSource } from "../work/work_source.ts";
 import { Background } from "./background.ts";
+import type { Buyer } from "./buying/buyer.ts";
 import type { Capabilities } from "./capabilities.ts";
 import { PublicDirectory } from "./directory.ts";
 import { LastListing } from "./receiving/last_listing.ts";
@@ -50,6 +52,9 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
   const market = createMarket(projections);
   const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock });
   const adopt = (current: Settings) => void (settings = current);
+  const fetchSite = options.fetchSite ??
+    (() => Promise.reject(new AttoError("SITE_UNAVAILABLE", "No site can be reached from here.")));
+  let buyer: Promise<Buyer> | undefined;
   let watches: Promise<Watches> | undefined;
   return {
     vault,
@@ -61,6 +66,9 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     market,
     directory: new PublicDirectory(vault, projections),
     receiver: new Background(signer, closing.signal, adopt, monitor),
+    buyer: () =>
+      buyer ??= import("./buying/buyer.ts")
+        .then(({ Buyer }) => new Buyer({ vault, signer, fetchSite, clock, closed: closing.signal }, network)),
     watches: () =>
       watches ??= import("./watches/watches.ts")
         .then(({ createWatches }) =>

@@ -7,10 +7,12 @@ types:
     perRequest: Cap | null
     rolling: RollingCap[0..100]
   SigningIndexes: Index[0..100] @unique
+  Site: string(1..300)
   BudgetAmount: Dec | null
   Budgets: map(BudgetAmount) @budgetNames
   GrantRules:
     recipientAllowlist: Addr[0..100] | null -- null allows any recipient
+    sites: string[]
     messageSigningIndexes: SigningIndexes
     askAbove: Cap | null
     accessExpiresAt: EpochMs | null
@@ -50,6 +52,7 @@ types:
     label?: string
     amount: Amount
     reason?: string
+    resource?: string
     budget?: BudgetName
     paidBefore: bool
     askedAt: EpochMs
@@ -107,6 +110,7 @@ tools:
       access?: Access
       pool?: Pool -- Accounts that may pay
       recipientAllowlist?: Addr[0..100] | null
+      sites?: Site[0..100] -- Origins for paid_fetch
       messageSigningIndexes?: SigningIndexes
       askAbove?: Cap | null -- Needs approval above
       accessExpiresAt?: integer(0..8640000000000000) | null

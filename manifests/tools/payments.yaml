@@ -30,6 +30,7 @@ types:
     replayed?: true -- An earlier call paid it, and this one paid nothing
     budget?: BudgetName
     reason?: string
+    resource?: string
     quote?: Quote
     metadata?: Metadata
     consolidation?: Consolidation[]
@@ -63,13 +64,14 @@ types:
       steps: Step[]
     budget?: BudgetName
     reason?: string
+    resource?: string -- What paid_fetch bought
     metadata?: Metadata
     quote?: Quote
     hash?: Hash
     blockJson?: string
     result?: Payment
     publishedAt?: EpochMs
-    failure?: enum(displaced, paid-elsewhere, cancelled, rejected)
+    failure?: enum(displaced, paid-elsewhere, cancelled, rejected, voided)
     agent?: string -- Absent for the default agent
     withdrawal?: true -- The owner's own payment, outside every limit
     cancelRequested?: true

@@ -4,6 +4,7 @@ import { table } from "../../lib/cli/layout.ts";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import type { ToolName } from "../../lib/tools/types.ts";
 import { addressAt, atto, caps, keyAt, stranger } from "../../tests/support/wallet.ts";
+import { approvedSeller } from "./purchases.ts";
 import {
   type Agent,
   figure,
@@ -29,7 +30,7 @@ export const SHAPES: Record<string, Shape> = {
 type Inputs = Record<ToolName, object | (() => object | Promise<object>)>;
 
 /** In the order that they are run: freezing comes last. */
-async function inputsFor({ node, allow }: Rig, agent: Agent): Promise<Inputs> {
+async function inputsFor({ node, allow }: Rig, agent: Agent, newPurchase: () => object): Promise<Inputs> {
   const { hash, requestId } = await agent.ok("send", newPayment());
   const signed = await agent.ok("message_sign", { index: 0, message: "hello" });
   const pending = async () => {
@@ -70,6 +71,7 @@ async function inputsFor({ node, allow }: Rig, agent: Agent): Promise<Inputs> {
     entry_get: { hash },
     representative_weight: { address: addressAt(0) },
     send: whenReady(newPayment),
+    paid_fetch: whenReady(newPurchase),
     send_preview: newPayment,
     representative_change: whenReady(() => ({ representative: stranger() })),
     history_list: { order: "newest" },
@@ -121,8 +123,9 @@ export async function benchTools(): Promise<void> {
   const note = (name: string, cell: string) => rows.set(name, [...rows.get(name) ?? [], cell]);
   for (const shape of Object.values(SHAPES)) {
     await using rig = await startRig(shape);
+    await using seller = await approvedSeller(rig);
     const agent = await rig.agent();
-    for (const [tool, input] of Object.entries(await inputsFor(rig, agent))) {
+    for (const [tool, input] of Object.entries(await inputsFor(rig, agent, seller.newPurchase))) {
       const runs = tool === "doctor" || tool === "audit_verify" ? 1 : RUNS;
       const prepare = () => typeof input === "function" ? input() : input;
       const { ms, requests } = await time(rig.node, runs, (given) => agent.ok(tool, given), prepare);

@@ -16,7 +16,7 @@ const toolEntry = z.strictObject({
   hints: z.array(z.enum(HINTS)).default([]),
   access: z.enum(["read-only", "receive", "spend"]),
   capabilities: z.array(
-    z.enum(["vault", "node", "signer", "listing", "market", "directory", "watches", "receiver", "doctor"]),
+    z.enum(["vault", "node", "signer", "listing", "market", "directory", "watches", "receiver", "doctor", "buyer"]),
   ),
   handler: z.string().regex(/^\w+#\w+$/),
   names: z.enum(["none", "cached", "fetch"]),

@@ -16,6 +16,7 @@ Deno.test("the demo tells its whole story and deletes its playground", async () 
   const { code, stdout, stderr } = await runPiped(run, { cwd: temporary.home });
   assert.deepEqual({ code, stderr }, { code: 0, stderr: "" });
   assert.match(stdout, /1025 ATTO[^]*Confirmed[^]*same block[^]*SPENDING_LIMIT[^]*Paid: 4 ATTO[^]*coffee-1 +published/);
+  assert.match(stdout, /asked for 0.25 ATTO[^]*"fortune"[^]*fortune-1 +published/);
   if (Deno.build.os !== "windows") assert.deepEqual(run.leftovers(), []);
 });
 

@@ -22,9 +22,9 @@ Deno.test("the playground sells a fortune to stock @x402/fetch", async () => {
   const { url } = running.adopt(await startPlayground(path), ({ close }) => close());
   const { sells: [item] } = await (await fetch(`${url}/shop`)).json();
   assert.equal(item.price, "0.25 ATTO");
-  const junk = await fetch(item.url, { headers: { "payment-signature": "junk" } });
+  const junk = await fetch(url + item.url, { headers: { "payment-signature": "junk" } });
   assert.deepEqual([junk.status, (await junk.json()).price], [402, item.price]);
-  assert.match((await (await payingFetch(ledger, fetch)(item.url)).json()).fortune, /\w\.$/);
+  assert.match((await (await payingFetch(ledger, fetch)(url + item.url)).json()).fortune, /\w\.$/);
   assert.equal((await ledger.account(keyAt(0))).balance, atto("0.75"));
 });
 

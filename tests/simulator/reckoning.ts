@@ -26,6 +26,7 @@ export const OPEN_GRANT: GrantChange = {
   policy: { perRequest: null, rolling: [{ days: 3650, amount: `${10n ** 15n}`, unit: "RAW" }] },
   pool: { indexes: INDEXES, consolidate: true },
   recipientAllowlist: null,
+  sites: [],
   askAbove: null,
   paymentsPerMinute: 1000,
   budgets: Object.fromEntries(BUDGETS.map((name) => [name, "100000"])),

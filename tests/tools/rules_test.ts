@@ -49,7 +49,15 @@ Deno.test("every tool has all four hints, and none that only reads is destructiv
 Deno.test("access is what the owner is told it is", () => {
   assert.deepEqual(
     namesWhere(({ access }) => access === "spend"),
-    ["invoice_refund", "message_sign", "representative_change", "send", "terms_accept", "wallet_configure"],
+    [
+      "invoice_refund",
+      "message_sign",
+      "paid_fetch",
+      "representative_change",
+      "send",
+      "terms_accept",
+      "wallet_configure",
+    ],
   );
   for (const name of Object.keys(TOOLS).filter((name) => /^(address_(?!list)|invoice_c|receive)/.test(name))) {
     assert.equal(TOOLS[name].access, "receive", name);

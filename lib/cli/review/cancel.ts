@@ -42,12 +42,15 @@ async function paymentFacts(owner: Owner, payment: Payment): Promise<string> {
   });
 }
 
-function outcomeOf({ record: { status, hash, raw, destination }, rival }: Awaited<ReturnType<typeof findPayment>>) {
+function outcomeOf(
+  { record: { status, hash, raw, destination, resource }, rival }: Awaited<ReturnType<typeof findPayment>>,
+) {
   if (status === "published") {
     const paid = `${formatAtto(BigInt(raw))} ATTO went to ${destination}`;
     return `Not cancelled: the payment's block was confirmed. ${paid}${hash ? ` in ${hash}` : ""}.`;
   }
   if (status !== "failed") return "The payment is not settled yet. Run the cancel again.";
+  if (rival && resource) return "Cancelled: the rival block won, and nothing was paid.";
   if (rival) {
     return `Cancelled: the rival block won, and nothing was paid.\nIt changed the representative of index ` +
       `${rival.index} to ${rival.representative}.\n` +

@@ -1,4 +1,5 @@
 import { formatAtto, type Unit } from "../../protocol/amount.ts";
+import { canonicalSite } from "../../protocol/sites.ts";
 import { AttoError } from "../../core/errors.ts";
 import { validateInput } from "../../tools/validate.ts";
 import { capRaw, type Grant, type GrantChange } from "../../vault/owner_api.ts";
@@ -15,6 +16,7 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
   "ask-above": { value: "AMOUNT", help: "Larger payments wait for your approval: 0 for all, or none" },
   unit: { value: "UNIT", help: "Of the amounts given: ATTO (default) or RAW" },
   allow: { value: "ADDR,…", multiple: true, help: "The only addresses that may be paid, or any, or nobody" },
+  sites: { value: "ORIGIN,…", multiple: true, help: "The only sites that agents may fetch and buy from, or none" },
   expires: { value: "WHEN", help: "When access ends: a span such as 7d, a date, or never" },
   budget: { value: "NAME=AMOUNT", multiple: true, help: "Sets a budget's balance; NAME=none removes it" },
   "payments-per-minute": { value: "COUNT", help: "The pace, 60 at first" },
@@ -41,6 +43,7 @@ export function limitsFromFlags(context: Context, grant: Grant, now: number): Gr
     },
     askAbove: cap("ask-above"),
     recipientAllowlist: flag("allow", parseRecipients),
+    sites: flag("sites", (text) => isNone(text) ? [] : text.split(/[\s,]+/).filter(Boolean).map(canonicalSite)),
     accessExpiresAt: flag("expires", (text) => parseExpiry(text, now)),
     budgets: budgets && ofFlag("budget", () => parseBudgets(budgets, unit)),
     paymentsPerMinute: flag("payments-per-minute", (text) => wholeNumber(text, "payments-per-minute")),

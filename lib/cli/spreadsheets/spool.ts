@@ -22,7 +22,7 @@ export type Movement = {
   budget?: string;
   invoiceId?: string;
   memo?: string;
-  /** The URL that was sold. */
+  /** What was bought or sold over HTTP. */
   resource?: string;
   height: string;
   hash: string;

@@ -78,6 +78,7 @@ const recordView: View<"journal_get"> = ({ record, ...names }) =>
     "Paid as": optionalText(record.destinationBinding?.label),
     From: record.sourceAddress ? ownSource(names, record.sourceAddress, record.index) : `index ${record.index}`,
     Budget: record.budget && quotedId(record.budget),
+    Bought: optionalText(record.resource),
     Reason: record.reason && quotedLines(record.reason),
     Metadata: record.metadata && jsonText(record.metadata),
     Begun: time(record.createdAt),

@@ -9,8 +9,8 @@ import { spendingViews } from "./spending.ts";
 import type { View, Views } from "./values.ts";
 import { walletViews } from "./wallet.ts";
 
-/** Doctor, the status and the watches have commands that show their results. Any other tool without a view is a type error. */
-type Viewed = Exclude<ToolName, "doctor" | "wallet_status" | `watch_${string}`>;
+/** Doctor, fetch, the status and the watches have commands that show their results. Any other tool without a view is a type error. */
+type Viewed = Exclude<ToolName, "doctor" | "paid_fetch" | "wallet_status" | `watch_${string}`>;
 const VIEWS: Views = {
   ...walletViews,
   ...chainViews,

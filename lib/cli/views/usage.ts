@@ -31,6 +31,7 @@ function rulesView(usage: Usage & Names): string {
     "In total": usage.rolling.length === 0 ? "no limit" : undefined,
     "Ask first": !askAbove ? "never" : capRaw(askAbove) ? `above ${atto(capRaw(askAbove))}` : "for every payment",
     Recipients: recipientAllowlist ? recipients || "nobody" : "anyone",
+    Sites: usage.sites.join(", ") || undefined,
     Pace: `${usage.paymentsPerMinute} payments a minute`,
     "Approve in": usage.confirmInClient ? "also the MCP client" : "terminal or dashboard",
     "Pay from indexes": pool.indexes.join(", "),

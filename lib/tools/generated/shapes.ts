@@ -162,6 +162,7 @@ export type Payment = {
   replayed?: true;
   budget?: BudgetName;
   reason?: string;
+  resource?: string;
   quote?: Quote;
   metadata?: Metadata;
   consolidation?: (Consolidation)[];
@@ -196,13 +197,15 @@ export type JournalRecord = {
   plan?: { indexes: (Index)[]; steps: (Step)[] };
   budget?: BudgetName;
   reason?: string;
+  /** What paid_fetch bought */
+  resource?: string;
   metadata?: Metadata;
   quote?: Quote;
   hash?: Hash;
   blockJson?: string;
   result?: Payment;
   publishedAt?: EpochMs;
-  failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected";
+  failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected" | "voided";
   /** Absent for the default agent */
   agent?: string;
   /** The owner's own payment, outside every limit */
@@ -221,6 +224,14 @@ export type PoolAccount = {
   pending?: Amount;
   workReady: boolean;
   busy: boolean;
+};
+export type Method = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE";
+export type PurchaseReceipt = {
+  /** By the node's word, not the seller's */
+  status: "paid" | "unconfirmed" | "voided";
+  hash: Hash;
+  destination: Addr;
+  amount: Amount;
 };
 export type SpendingGroup = {
   /** An address, a UTC date, a budget or an agent. Null for payments that have none */
@@ -289,11 +300,13 @@ export type Cap = { amount: Dec; unit: Unit };
 export type RollingCap = { days: number; amount: Dec; unit: Unit };
 export type Policy = { perRequest: Cap | null; rolling: (RollingCap)[] };
 export type SigningIndexes = (Index)[];
+export type Site = string;
 export type BudgetAmount = Dec | null;
 export type Budgets = Record<string, BudgetAmount>;
 export type GrantRules = {
   /** null allows any recipient */
   recipientAllowlist: (Addr)[] | null;
+  sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
   accessExpiresAt: EpochMs | null;
@@ -312,6 +325,7 @@ export type Proposal = {
   pool: Pool;
   /** null allows any recipient */
   recipientAllowlist: (Addr)[] | null;
+  sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
   accessExpiresAt: EpochMs | null;
@@ -346,6 +360,7 @@ export type AwaitedPayment = {
   label?: string;
   amount: Amount;
   reason?: string;
+  resource?: string;
   budget?: BudgetName;
   paidBefore: boolean;
   askedAt: EpochMs;
@@ -359,6 +374,7 @@ export type ApprovedPayment = {
   label?: string;
   amount: Amount;
   reason?: string;
+  resource?: string;
   budget?: BudgetName;
   paidBefore: boolean;
   askedAt: EpochMs;
@@ -373,6 +389,7 @@ export type Usage = {
   pool: Pool;
   /** null allows any recipient */
   recipientAllowlist: (Addr)[] | null;
+  sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
   accessExpiresAt: EpochMs | null;
@@ -589,6 +606,19 @@ export type Inputs = {
     brief?: boolean;
   };
   journal_get: { requestId: Id };
+  paid_fetch: {
+    url: string;
+    method?: Method;
+    headers?: Record<string, string>;
+    body?: string;
+    maxAmount: Dec;
+    unit?: "ATTO" | "RAW";
+    requestId: Id;
+    budget?: BudgetName;
+    reason?: string;
+    /** nextOffset, to read on */
+    offset?: number;
+  };
   spending_summary: {
     /** ISO 8601 */
     since?: string;
@@ -618,6 +648,8 @@ export type Inputs = {
     /** Accounts that may pay */
     pool?: Pool;
     recipientAllowlist?: (Addr)[] | null;
+    /** Origins for paid_fetch */
+    sites?: (Site)[];
     messageSigningIndexes?: SigningIndexes;
     /** Needs approval above */
     askAbove?: Cap | null;
@@ -745,6 +777,22 @@ export type Results = {
   };
   journal_list: { items: (JournalRecord)[]; spent: Amount; nextCursor?: Cursor };
   journal_get: { record: JournalRecord };
+  paid_fetch: {
+    status: number;
+    headers: Record<string, string>;
+    body: string;
+    untrusted: string;
+    /** The body is not text */
+    encoding?: "base64";
+    /** The body was over 1 MiB, or broke off */
+    incomplete?: true;
+    nextOffset?: number;
+    /** Of the whole body, in characters */
+    length?: number;
+    payment?: PurchaseReceipt;
+    /** An earlier call paid it, and this one paid nothing */
+    replayed?: true;
+  };
   spending_summary: {
     since: number;
     count: number;

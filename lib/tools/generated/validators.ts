@@ -106,6 +106,19 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       brief: z.boolean().optional(),
     }),
   journal_get: () => z.strictObject({ requestId: z.string().min(1).max(128) }),
+  paid_fetch: () =>
+    z.strictObject({
+      url: z.string().min(1).max(8192),
+      method: z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]).optional(),
+      headers: z.record(z.string(), z.string()).optional(),
+      body: z.string().min(0).max(262144).optional(),
+      maxAmount: z.string().min(1).max(80),
+      unit: z.enum(["ATTO", "RAW"]).optional(),
+      requestId: z.string().min(1).max(128),
+      budget: z.string().min(1).max(64).optional(),
+      reason: z.string().min(0).max(500).optional(),
+      offset: z.int().min(0).optional(),
+    }),
   spending_summary: () =>
     z.strictObject({
       since: z.string().min(1).max(40).optional(),
@@ -169,6 +182,7 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
         consolidate: z.boolean(),
       }).optional(),
       recipientAllowlist: z.array(z.string().min(1).max(128)).min(0).max(100).nullable().optional(),
+      sites: z.array(z.string().min(1).max(300)).min(0).max(100).optional(),
       messageSigningIndexes: rules.unique(z.array(z.int().min(0).max(2147483647)).min(0).max(100)).optional(),
       askAbove: z.strictObject({ amount: z.string().min(1).max(80), unit: z.enum(["ATTO", "RAW"]) }).nullable()
         .optional(),

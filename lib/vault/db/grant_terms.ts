@@ -1,5 +1,6 @@
 import { canonicalAddress } from "../../protocol/address.ts";
 import { parseAmount, type Unit } from "../../protocol/amount.ts";
+import { canonicalSite } from "../../protocol/sites.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 
 /** From least to most. */
@@ -19,6 +20,8 @@ export type Grant = {
   pool: Pool;
   /** Canonical addresses. Null allows any. */
   recipientAllowlist: string[] | null;
+  /** The origins that `paid_fetch` may reach. */
+  sites: string[];
   askAbove: Cap | null;
   paymentsPerMinute: number;
   confirmInClient: boolean;
@@ -34,6 +37,7 @@ export const STARTING_GRANT: Grant = {
   policy: { perRequest: null, rolling: [] },
   pool: { indexes: [0], consolidate: false },
   recipientAllowlist: null,
+  sites: [],
   askAbove: null,
   paymentsPerMinute: 60,
   confirmInClient: false,
@@ -64,6 +68,7 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
   demand(grant.pool.indexes.length > 0 && areIndexes(grant.pool.indexes), "A pool is 1 to 100 different indexes.");
   demand(areIndexes(grant.messageSigningIndexes), "Up to 100 different indexes may sign messages.");
   demand(isList(grant.recipientAllowlist ?? []), "An allowlist holds up to 100 addresses.");
+  demand(isList(grant.sites), "Up to 100 sites can be approved.");
   return {
     ...grant,
     accessExpiresAt: renewed ? null : grant.accessExpiresAt,
@@ -73,6 +78,7 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
     },
     pool: { indexes: grant.pool.indexes, consolidate: grant.pool.consolidate === true },
     recipientAllowlist: grant.recipientAllowlist ? [...new Set(grant.recipientAllowlist.map(canonicalAddress))] : null,
+    sites: [...new Set(grant.sites.map(canonicalSite))],
     askAbove: grant.askAbove ? checkedCap(grant.askAbove) : null,
     confirmInClient: grant.confirmInClient === true,
   };

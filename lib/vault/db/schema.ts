@@ -1,4 +1,5 @@
 import { NOTIFY_SQL } from "./format_2_notify.ts";
+import { PURCHASES_SQL } from "./format_2_purchases.ts";
 import { SALES_SQL } from "./format_2_sales.ts";
 
 /**
@@ -324,5 +325,5 @@ CREATE TABLE listener (
   covered_since INTEGER,
   problem TEXT
 ) STRICT;
-${NOTIFY_SQL}${SALES_SQL}`,
+${NOTIFY_SQL}${PURCHASES_SQL}${SALES_SQL}`,
 ];

@@ -37,7 +37,7 @@ export function ownGrant(profile: Profile, name: string): Grant {
   const open = { accessExpiresAt: null, policy: { perRequest: null, rolling: [] }, recipientAllowlist: null };
   const rights = name === DEFAULT_AGENT
     ? { access: "spend" as const }
-    : { access: "read-only" as const, confirmInClient: false, messageSigningIndexes: [] };
+    : { access: "read-only" as const, confirmInClient: false, messageSigningIndexes: [], sites: [] };
   return { ...profile.grant, ...open, askAbove: null, ...rights, ...findAgent(profile, name)?.limits };
 }
 
@@ -64,6 +64,7 @@ export function grantOf(profile: Profile, agent: string | null): Grant {
     recipientAllowlist: wallet.recipientAllowlist && own.recipientAllowlist
       ? common(wallet.recipientAllowlist, own.recipientAllowlist)
       : wallet.recipientAllowlist ?? own.recipientAllowlist,
+    sites: common(wallet.sites, own.sites),
     askAbove: lower(wallet.askAbove, own.askAbove),
     paymentsPerMinute: Math.min(wallet.paymentsPerMinute, own.paymentsPerMinute),
     confirmInClient: wallet.confirmInClient && own.confirmInClient,

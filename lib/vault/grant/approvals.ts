@@ -55,6 +55,8 @@ export type Waiting = {
   labelSetBy?: Actor;
   amount: Amount;
   reason?: string;
+  /** The HTTP request that a purchase pays for. */
+  resource?: string;
   budget?: string;
   paidBefore: boolean;
   askedAt: number;
@@ -154,8 +156,9 @@ export function listApproved(tx: Tx): Promise<Waiting[]> {
 
 async function listQuestions(tx: Tx, status: "waiting" | "approved"): Promise<Waiting[]> {
   const { sql, latest, profile } = tx;
-  const rows = await sql.all<Row & { set_by: Actor | null }>(
-    `SELECT approvals.*, requests.address, labels.label, labels.set_by
+  const rows = await sql.all<Row & { set_by: Actor | null; resource: string | null }>(
+    `SELECT approvals.*, requests.address, labels.label, labels.set_by,
+       (SELECT resource FROM purchases WHERE request_id = approvals.request_id) AS resource
      FROM approvals JOIN requests USING (request_id) LEFT JOIN labels ON labels.network = requests.network
        AND labels.address = requests.address AND (set_by = 'owner' OR labels.agent = approvals.agent)
      WHERE status = ? AND expires_at > ? AND requests.network = ? AND ifnull(approvals.agent = ?, 1)
@@ -174,6 +177,7 @@ async function listQuestions(tx: Tx, status: "waiting" | "approved"): Promise<Wa
       ...(row.label !== null && { label: row.label, labelSetBy: row.set_by! }),
       amount: toAmount(BigInt(row.amount_raw)),
       ...(row.reason !== null && { reason: row.reason }),
+      ...(row.resource !== null && { resource: row.resource }),
       ...(row.budget !== null && { budget: row.budget }),
       paidBefore: await wasPaidBefore(tx, row.address),
       askedAt: row.asked_at,

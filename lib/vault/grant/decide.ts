@@ -13,7 +13,7 @@ import { readBudgets } from "./budgets.ts";
 import { pauseRefusal } from "./pause.ts";
 import { budgetUse, type Reservation, rollingWindows, type Window } from "./spending.ts";
 
-// The one ruling on everything that is signed, but for the rival block with which the owner cancels a payment.
+// The one ruling on everything that is signed, but for the blocks that cancel a payment or void a purchase.
 
 /** A payment, as far as the grant is concerned. */
 export type Spend = {
@@ -32,6 +32,7 @@ export type Spend = {
   plan?: { indexes: number[]; steps: unknown[] };
   /** Present once it is signed, when it is past asking about. */
   hash?: string;
+  purchase?: { site?: string };
 };
 
 export type Action =
@@ -106,6 +107,7 @@ function* refusals(tx: Tx, action: Action, allowance: Allowance): Generator<[str
   if (kind === "representative") {
     return yield ["pool", actor === "owner" ? null : poolRefusal(grant, { indexes: [action.index], steps: [] })];
   }
+  yield ["site", siteRefusal(grant, action.purchase?.site)];
   yield ["recipient", recipientRefusal(grant, action)];
   yield ["per-payment", perPaymentRefusal(grant, action)];
   yield ["rolling", rollingRefusal(action, allowance)];
@@ -119,6 +121,18 @@ function messageRefusal(grant: Grant, { actor, index }: Action & { kind: "messag
   const message =
     "The owner has not approved this index for messages. Ask for messageSigningIndexes with limits_propose.";
   return new AttoError("SIGNING_NOT_APPROVED", message);
+}
+
+function siteRefusal({ sites }: Grant, site: string | undefined): AttoError | null {
+  if (site === undefined || sites.includes(site)) return null;
+  const message = `The owner has not approved ${site}. Propose it, with the sites approved so far.`;
+  return new AttoError("SITE_NOT_APPROVED", message, { details: { site } });
+}
+
+/** Checked before each request to a site, paid or not. */
+export function requireSite(tx: Tx, site: string): void {
+  const refusal = siteRefusal(grantOf(tx.profile, agentOf(tx)), site);
+  if (refusal) throw refusal;
 }
 
 function recipientRefusal(grant: Grant, { destination }: Spend): AttoError | null {

@@ -47,6 +47,7 @@ const LOOSENS: { [Part in keyof Grant]: (after: Grant[Part], before: Grant[Part]
     before.rolling.some((old) => !after.rolling.some((cap) => covers(cap, old))),
   pool: (after, before) => addsTo(after.indexes, before.indexes) || (after.consolidate && !before.consolidate),
   recipientAllowlist: (after, before) => !!before && (!after || addsTo(after, before)),
+  sites: addsTo,
   askAbove: isHigher,
   paymentsPerMinute: (after, before) => after > before,
   confirmInClient: (after, before) => after && !before,

@@ -4,7 +4,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import type { Tx } from "../context.ts";
 
-/** Why a block was made. `gather` blocks are a payment's plan; `cancel` is the rival that the owner asked for. */
+/** Why a block was made. `gather` blocks are a payment's plan; `cancel` blocks stop a payment, or undo what that changed. */
 export type Role = {
   purpose: "payment" | "gather" | "cancel" | "receive" | "change" | "sweep";
   requestId?: string;

@@ -13,7 +13,7 @@ import { type Payment, savePayment, type Status } from "./payments.ts";
 // A payment's life. It enters the journal together with its first signed block, and from then on has one status:
 //
 //   reserved    It holds its allowance and accounts, and no block that pays the payee is outstanding.
-//   signed      The block that pays the payee is stored, and a call is publishing it.
+//   signed      The block that pays the payee is stored, and a call is publishing it or a seller holds it.
 //   unknown     A call ended while one of its blocks was undecided. A retry offers the same bytes.
 //   published   The block that pays the payee is confirmed.
 //   failed      It is proved that nothing was paid, and the allowance is free again.
@@ -41,7 +41,8 @@ export async function markSigned(tx: Tx, payment: Payment, hash: Hex): Promise<v
   await move(tx, payment, "markSigned", {
     hash,
     signedAt,
-    rebuild: payment.rebuild && { until: payment.rebuild.until },
+    // A seller is only ever given one block.
+    rebuild: payment.rebuild && !payment.purchase ? { until: payment.rebuild.until } : undefined,
   });
 }
 
@@ -72,7 +73,7 @@ export async function publishPayment(tx: Tx, payment: Payment, { hash, block }: 
 
 /** Returns the allowance. Call it only with proof: its block was never signed, or a verified rival holds its height. */
 export async function failPayment(tx: Tx, payment: Payment, cause?: Payment["failure"]): Promise<void> {
-  const failure = cause ?? (payment.cancelRequested ? "cancelled" : "displaced");
+  const failure = cause ?? (payment.cancelRequested ? "cancelled" : payment.purchase?.voiding ? "voided" : "displaced");
   await move(tx, payment, "failPayment", { failure, rebuild: undefined });
   await appendReceipt(tx, "payment.failed", { requestId: payment.requestId, failure });
   // A plan cut short can leave a transfer pending there, which only an active address receives by itself.
@@ -84,6 +85,7 @@ const FAILURES = {
   "paid-elsewhere": "Another copy of this wallet has just paid this address this amount, so this one did not. " +
     "Do not pay again unless the owner says so.",
   cancelled: "Nothing was paid: the owner cancelled this payment. Do not send it again unless they ask.",
+  voided: "Nothing was paid: the seller did not take the payment, so it was voided. To try again, use a new requestId.",
   rejected: "Nothing was paid: the owner rejected this payment. Do not send it again unless they ask.",
 };
 

@@ -24,6 +24,15 @@ export type PlanStep = {
 /** The accounts that a payment reserves, and what must happen first, in order. */
 export type Plan = { indexes: number[]; steps: PlanStep[] };
 
+/** What makes a payment a purchase, whose block a seller publishes. */
+export type Purchase = {
+  site?: string;
+  resource: string;
+  /** How long after it was signed the block is voided. */
+  holdMs: number;
+  voiding?: true;
+};
+
 export type Payment = {
   requestId: string;
   network: Network;
@@ -47,6 +56,7 @@ export type Payment = {
   reason?: string;
   metadata?: Record<string, unknown>;
   quote?: Quote;
+  purchase?: Purchase;
   /** Of the block that pays the destination. */
   hash?: Hex;
   /** Our clock and the node's when that block was signed. */
@@ -55,7 +65,7 @@ export type Payment = {
   publishedAt?: number;
   /** The earlier clock, if the two disagreed. It takes over if `publishedAt` turns out to lie in the future. */
   otherDate?: number;
-  failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected";
+  failure?: "displaced" | "paid-elsewhere" | "cancelled" | "rejected" | "voided";
   cancelRequested?: true;
   /** Found on the chain without having been signed here, so its real request ID is lost. */
   recovered?: true;
@@ -148,5 +158,6 @@ export function isVisible(tx: Tx, { agent, budget }: Pick<Payment, "agent" | "bu
 export function asSeenBy(tx: Tx, payment: Payment): Payment {
   const seen = { ...payment, requestId: shownId(tx, payment.requestId) };
   if (isVisible(tx, payment)) return { ...seen, budget: payment.budget && shownId(tx, payment.budget) };
-  return { ...seen, agent: DEFAULT_AGENT, budget: undefined, label: undefined, reason: undefined, metadata: undefined };
+  const words = { label: undefined, reason: undefined, metadata: undefined, purchase: undefined };
+  return { ...seen, ...words, agent: DEFAULT_AGENT, budget: undefined };
 }

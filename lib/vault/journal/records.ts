@@ -43,7 +43,7 @@ function described(payment: Payment) {
     destination,
     destinationBinding,
     amount,
-    ...present({ quote, metadata, budget, reason }),
+    ...present({ quote, metadata, budget, reason, resource: payment.purchase?.resource }),
   };
 }
 

@@ -1,16 +1,15 @@
 import { toAddress } from "../../protocol/address.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { generatePhrase } from "../../protocol/phrase.ts";
+import { PLAYGROUND_SITE, PLAYGROUND_URL } from "../../protocol/sites.ts";
 import type { GrantChange } from "../db/grant_terms.ts";
 import { applyGrant, reviewGrant } from "../grant/review.ts";
 import { createWallet } from "../accounts/create_wallet.ts";
 import { changeProfile, createOwner, currentProfile, type Vault } from "../context.ts";
 
-/** Each process serves the ledger on a port of its own, so the settings name no real host. */
-const PLAYGROUND_URL = "http://playground.invalid";
-
 const PLAY_GRANT: GrantChange = {
   access: "spend",
+  sites: [PLAYGROUND_SITE],
   policy: { perRequest: { amount: "10", unit: "ATTO" }, rolling: [{ days: 1, amount: "100", unit: "ATTO" }] },
 };
 

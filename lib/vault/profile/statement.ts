@@ -17,6 +17,7 @@ export type BlockNote = {
   reason?: string;
   budget?: string;
   paidAs?: string;
+  resource?: string;
 };
 
 /** Every account whose key has been derived, saved or not. */
@@ -41,7 +42,7 @@ export async function blockNotes(tx: Tx, afterSeq: number) {
     tx.profile.settings.network,
   );
   const notes = rows.filter(({ agent }) => mayRead(tx, agent)).flatMap((row): BlockNote[] => {
-    const { requestId, actor, agent, recovered, reason, budget, label, hash: paying } = toPayment(row);
+    const { requestId, actor, agent, recovered, reason, budget, label, purchase, hash: paying } = toPayment(row);
     // An imported payment may have a hash but no block.
     const hashes = new Set([paying ?? [], row.hashes?.split(",") ?? []].flat());
     return [...hashes].map((hash) => ({
@@ -51,6 +52,7 @@ export async function blockNotes(tx: Tx, afterSeq: number) {
       reason,
       budget,
       paidAs: hash === paying ? label : undefined,
+      resource: hash === paying ? purchase?.resource : undefined,
     }));
   });
   return { notes, lastSeq: rows.at(-1)?.seq };

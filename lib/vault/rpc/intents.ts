@@ -53,6 +53,8 @@ export const INTENTS: {
     permitted: (permit, { index, representative }) =>
       permit.intent === "represent" && permit.index === index && permit.representative === representative,
   },
+  buy: { request: () => [is.purchaseRequest()], permitted: () => false },
+  void: { request: () => [z.strictObject({ index: is.index() })], permitted: () => false },
   cancel: {
     request: () => [z.strictObject({ requestId: is.text(128) })],
     permitted: (permit, { requestId }) => permit.intent === "cancel" && permit.requestId === requestId,
@@ -67,11 +69,15 @@ export async function advanceIntent(call: Call, kind: IntentKind, given: object,
   }
   const step = await advance(call, started, kind, request, seen);
   if (step.next === "publish") remember(blocks, step.hash);
-  if (kind === "pay") remember(payments, (request as IntentRequest<"pay">).requestId);
+  if (kind === "pay" || kind === "buy") remember(payments, (request as IntentRequest<"pay">).requestId);
   return step;
 }
 
-export function describeIntent(kind: IntentKind, request: Partial<IntentRequest<"pay">>): object {
+export function describeIntent(
+  kind: IntentKind,
+  request: Partial<IntentRequest<"pay"> & IntentRequest<"buy">>,
+): object {
+  if (kind === "buy") return { intent: kind, requestId: request.requestId, resource: request.resource };
   const { requestId, destination, destinationLabel, destinationIndex, amount, unit } = request;
   const payee = (destination ?? destinationLabel ?? destinationIndex)?.toString().slice(0, 200);
   return { intent: kind, requestId, payee, amount, unit };

@@ -7,6 +7,7 @@ import { isHex } from "../../protocol/hex.ts";
 import { MAX_INDEX } from "../../protocol/keys.ts";
 import { NETWORKS } from "../../protocol/network.ts";
 import { readReceivable } from "../../protocol/records.ts";
+import { MAX_ENVELOPE_LENGTH, MAX_HOLD_MS, MAX_SITE_LENGTH } from "../../protocol/sites.ts";
 import { readTransaction } from "../../protocol/transaction.ts";
 import { ACCESS_LEVELS } from "../db/grant_terms.ts";
 import { MAX_REPORTED_BLOCKS } from "../signing/observe.ts";
@@ -70,6 +71,7 @@ export const grantChange = () =>
     policy: z.strictObject({ perRequest: cap().nullable(), rolling: list(cap().extend({ days: z.int() }), 100) }),
     pool: z.strictObject({ indexes: list(index(), 100), consolidate: z.boolean() }),
     recipientAllowlist: list(text(128), 100).nullable(),
+    sites: list(text(2048), 100),
     askAbove: cap().nullable(),
     paymentsPerMinute: z.int(),
     confirmInClient: z.boolean(),
@@ -154,5 +156,21 @@ export const paymentRequest = () =>
     reason: text(500).optional(),
     metadata: jsonObject(16_384).optional(),
   });
+
+export const purchaseRequest = () =>
+  z.strictObject({
+    requestId: text(128).min(1),
+    digest: digest(),
+    site: text(MAX_SITE_LENGTH).optional(),
+    resource: z.string().regex(/^[ -~]{1,600}$/),
+    offer: z.strictObject({
+      destination: text(128),
+      amountRaw: raw(),
+      holdMs: z.int().min(1000).max(MAX_HOLD_MS),
+      envelope: text(MAX_ENVELOPE_LENGTH),
+    }).optional(),
+    budget: text(64).optional(),
+    reason: text(500).optional(),
+  }).refine(({ site, resource }) => site === undefined || resource.includes(` ${site}/`));
 
 export const digest = () => z.string().regex(/^\w{1,128}$/);

@@ -5,9 +5,11 @@ import { requireAccess } from "../grant/access.ts";
 import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 import { isUnfinished } from "../journal/payments.ts";
 import { getRecord, requirePayment } from "../journal/queries.ts";
+import { requireNoPurchase } from "../journal/purchases.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { pinRequest, storedRequestId } from "../journal/requests.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
+import { buy, voidPurchase } from "./buy.ts";
 import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
@@ -28,6 +30,8 @@ const INTENTS = {
   sweep,
   represent,
   cancel,
+  buy,
+  void: voidPurchase,
 };
 
 export type IntentKind = keyof typeof INTENTS;
@@ -62,6 +66,7 @@ export async function advance<Kind extends IntentKind>(
     if (step instanceof AttoError) throw step;
     // Whoever can send dust must not be able to keep the wallet unlocked.
     if (step.next === "publish" && step.purpose !== "receive" && step.purpose !== "sweep") vault.keys.touch();
+    if (kind === "buy" && step.next === "done") vault.keys.touch();
     if (step.next === "key") await vault.keys.load(await currentProfile(vault));
     else if (step.next !== "again") return step;
   }
@@ -84,6 +89,7 @@ async function pinAndPay(state: SigningState, given: PaymentRequest) {
   // A payment that this call has already published is reported even if access has just been withdrawn.
   if (state.observations.offered.length === 0) requireAccess(state, "spend");
   const request = { ...given, requestId: await storedRequestId(state, given.requestId) };
+  await requireNoPurchase(state, request.requestId);
   const binding = await pinRequest(state, request.requestId, request);
   await state.sql.script("SAVEPOINT attempt");
   return await pay(state, request, binding);

@@ -58,6 +58,8 @@ type Request =
   | { next: "read"; queueOn?: number; accounts: AccountQuery[]; optional?: true }
   | { next: "work"; queueOn: number; publicKey: Hex; order: WorkOrder }
   | { next: "wait"; queueOn: number }
+  /** A seller holds the block that comes next on the account, and nobody here may publish it. */
+  | { next: "held" }
   | { next: "clock"; optional?: true }
   | { next: "quote"; usd: string }
   | { next: "approval"; rule: string; waiting: Waiting; payee: Payee; command: string; confirmInClient: boolean }

@@ -16,12 +16,14 @@ import { decide, type Spend } from "../grant/decide.ts";
 import { requireUsdPayments } from "../grant/terms.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
 import { requestFailed } from "../journal/payment_states.ts";
-import { asSeenBy, findPayment, type Payment } from "../journal/payments.ts";
+import { asSeenBy, findPayment, type Payment, type Purchase } from "../journal/payments.ts";
+import { isVoidDue } from "../journal/purchases.ts";
 import { type Published, toPublished } from "../journal/records.ts";
 import { type Binding, conflict, type Payee } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { Effect, InnerEffect, InnerStep, SigningState } from "./effects.ts";
 import { resumePayment, resumeReservation, signForPayment } from "./resume_payment.ts";
+import { restoreRepresentative } from "./rivals.ts";
 import { prepareHead } from "./sign.ts";
 import { chooseSource } from "./source.ts";
 import { hasPublishLease, lookAtClock, lookForUnknownSends, readEffect, reservationOf, wasRead } from "./state.ts";
@@ -37,11 +39,13 @@ export type PaymentRequest = Payee & {
   budget?: string;
   reason?: string;
   metadata?: Record<string, unknown>;
+  /** Set by `buy`, and never by a sandbox. */
+  purchase?: Purchase;
 } & Pick<Question, "repeatOnly">;
 export type Enquiry = Omit<PaymentRequest, "requestId"> & { requestId?: string };
 
 /** A request whose amount is fixed. */
-export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata"> & { index?: number };
+export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata" | "purchase"> & { index?: number };
 
 /** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
 const FIRST_CALL_MS = 45_000;
@@ -81,6 +85,9 @@ async function begin(state: SigningState, request: PaymentRequest, binding: Bind
   if ("read" in choice) return queued(await readEffect(state, choice.read), order);
   if ("busy" in choice) return queued(await freeOne(state, choice.busy), order);
   const { source, plan } = choice;
+  // A process with no background work may have voided a purchase here, and left before it had finished.
+  const restoring = state.observations.gaveUp.length === 0 && await restoreRepresentative(state, source);
+  if (restoring) return restoring.next === "publish" ? { ...restoring, helping: true } : restoring;
   const payment: Payment = {
     ...order,
     requestId,
@@ -120,6 +127,8 @@ async function freeOne(state: SigningState, accounts: OwnAccount[]): Promise<Inn
     const step = reserving ? await resumeReservation(state, reserving) : await prepareHead(state, account);
     if (step) return step;
   }
+  const holders = accounts.flatMap((account) => reservationOf(state, account) ?? []);
+  if (holders.some((holder) => holder.purchase && !isVoidDue(state, holder))) return { next: "held" };
   throw poolBusy(state, accounts);
 }
 
@@ -178,6 +187,7 @@ export async function fixOrder(state: SigningState, request: Enquiry, { address 
     actor: actorFor(state, payment),
     agent: boundAgent(state) ?? agentOfId(state.profile, requestId ?? ""),
     ...(state.principal.permit?.withdrawal && { withdrawal: true }),
+    ...(request.purchase && { purchase: request.purchase }),
     approved: asked?.status === "approved",
     ...(index === undefined
       ? { selection: "automatic" }

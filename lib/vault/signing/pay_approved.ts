@@ -10,6 +10,7 @@ import { callerGrant } from "../grant/agent_grants.ts";
 import { type Approval, dueApprovals, hasUndatedApprovals, noteSetback } from "../grant/approvals.ts";
 import { decide } from "../grant/decide.ts";
 import { findPayment, unfinishedPayments } from "../journal/payments.ts";
+import { requireNoPurchase } from "../journal/purchases.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
@@ -49,6 +50,7 @@ export async function payApproved(given: SigningState, { number }: { number: num
   await state.sql.script("SAVEPOINT approved");
   try {
     requireAccess(state, "spend");
+    await requireNoPurchase(state, approval.requestId);
     const step = await pay(state, requestOf(state, approval), approval.binding);
     return step.next === "done" || step.next === "approval" ? DONE : step;
   } catch (error) {

@@ -16,6 +16,7 @@ import {
   type Plan,
   toPayment,
 } from "../journal/payments.ts";
+import { requireNoPurchase } from "../journal/purchases.ts";
 import { matchBinding, resolvePayee, storedRequestId } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
 import type { Effect, SigningState, Step } from "./effects.ts";
@@ -51,6 +52,7 @@ const denied = (rule: string, error: AttoError): Ruling => ({ decision: "deny", 
 export async function preview(state: SigningState, given: Enquiry): Promise<Step<Preview>> {
   const requestId = given.requestId && await storedRequestId(state, given.requestId);
   const request = { ...given, requestId };
+  if (requestId !== undefined) await requireNoPurchase(state, requestId);
   const pinned = requestId === undefined ? undefined : await matchBinding(state, requestId, request);
   const binding = pinned ?? await resolvePayee(state, request);
   const payment = pinned && await findPayment(state, requestId!);

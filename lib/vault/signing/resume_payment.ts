@@ -1,11 +1,9 @@
 import { AttoError } from "../../core/errors.ts";
 import { parseAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
-import { MAX_FUTURE_MS } from "../../protocol/network.ts";
-import { changeBlock, claimBlock, sendBlock } from "../../protocol/next_block.ts";
+import { claimBlock, sendBlock } from "../../protocol/next_block.ts";
 import type { Outline } from "../../protocol/outline.ts";
-import { REPRESENTATIVES } from "../../protocol/representatives.ts";
-import { follows, hasWork, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
+import { hasWork, loadAccount, loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
 import { mayRead, shownId } from "../db/ownership.ts";
@@ -14,9 +12,11 @@ import { countForPace, decide } from "../grant/decide.ts";
 import { blocksOfRequests, findBlock, type OwnBlock, updateBlock } from "../journal/blocks.ts";
 import { failPayment, markSigned, markUnknown } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
+import { isVoidDue, markVoiding } from "../journal/purchases.ts";
 import { blockOfStep, toStepRecord } from "../journal/records.ts";
 import { storedRequestId } from "../journal/requests.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
+import { signRival } from "./rivals.ts";
 import { offerAgain, positionOf, prepareHead, republishConfirmed, signNew } from "./sign.ts";
 import { hasPublishLease, lookForUnknownSends, readEffect, reservationOf, wasRead } from "./state.ts";
 
@@ -38,6 +38,7 @@ export async function resumePayment(
 ): Promise<InnerEffect | { ask: string }> {
   const outstanding = outstandingBlock(state, payment);
   if (payment.cancelRequested) return await cancelEffect(state, payment, outstanding);
+  if (isVoidDue(state, payment)) return await cancelEffect(state, await markVoiding(state, payment), outstanding);
   const account = outstanding && await loadAccount(state, outstanding.index);
   if (outstanding && account) {
     if (hasPublishLease(state, outstanding)) return { next: "wait", queueOn: account.index };
@@ -63,9 +64,8 @@ export async function resumePayment(
   if (!outstanding || !account) {
     return await lookForUnknownSends(state) ?? await signForPayment(state, { ...payment, approved });
   }
-  return account.nodeIsBehind
-    ? await republishConfirmed(state, account)
-    : await offerAgain(state, account, outstanding);
+  if (account.nodeIsBehind) return await republishConfirmed(state, account);
+  return payment.purchase && payment.hash ? { next: "held" } : await offerAgain(state, account, outstanding);
 }
 
 /** A second block is safe only on the head that was shown to descend from the first one's rival. */
@@ -101,7 +101,11 @@ export async function signForPayment(state: SigningState, payment: Payment, sour
   await useApproval(state, requestId);
   const facts = { requestId, destination, amountRaw, budget, index, hash: step.hash, step: planStep?.id };
   await appendReceipt(state, planStep ? "payment.gathering" : "payment.signed", facts);
-  return planStep ? { ...step, outlines: await outlinesOf(state, payment, remaining.slice(1), account) } : step;
+  if (planStep) return { ...step, outlines: await outlinesOf(state, payment, remaining.slice(1), account) };
+  if (!payment.purchase) return step;
+  // Publishing this block is left to the seller.
+  await releaseBlock(state, step.hash, false);
+  return { next: "held" };
 }
 
 /** The transfers of the plan that are still to be signed, and then the block that pays. */
@@ -160,10 +164,7 @@ async function signLeg(
   return { next: "again" };
 }
 
-/**
- * A signed block never expires, so the only way to stop one is to give its height to a block that moves nothing.
- * Either may win. This needs no grant and works while frozen: the owner has asked for it.
- */
+/** Stops a payment that the owner has cancelled, or a purchase that is to be voided. */
 async function cancelEffect(
   state: SigningState,
   payment: Payment,
@@ -176,23 +177,10 @@ async function cancelEffect(
   const account = await loadAccount(state, outstanding.index);
   if (!wasRead(state, account)) return await readEffect(state, [account]);
   if (account.nodeIsBehind) return await republishConfirmed(state, account);
-  const { head, representative } = account;
-  if (!head || head.height >= outstanding.block.height) {
+  if (!account.head || account.head.height >= outstanding.block.height) {
     throw new AttoError("PUBLICATION_UNCERTAIN", "The node has not shown which block holds the payment's height.");
   }
-  const { nodeNow } = state;
-  if (nodeNow === undefined || state.observations.doubtsClock) return { next: "clock" };
-  // A node refuses a CHANGE that changes nothing, or that a wrong clock dated in the future.
-  const rival = state.signed.find(({ purpose, index, block }) =>
-    purpose === "cancel" && index === account.index && follows(block, account) &&
-    block.type === "CHANGE" && block.representativePublicKey !== representative &&
-    block.timestamp <= nodeNow + MAX_FUTURE_MS
-  );
-  if (rival) return await offerAgain(state, account, rival);
-  const other = [parseAddress(state.profile.settings.representative), ...REPRESENTATIVES]
-    .find((candidate) => candidate !== representative)!;
-  const role = { purpose: "cancel", requestId: payment.requestId, amountRaw: 0n } as const;
-  return await signNew(state, account, role, (now) => changeBlock({ ...account, head }, other, now));
+  return await signRival(state, account, payment);
 }
 
 /** Moves on the payment that holds an account, under that payment's own rights. Null if it cannot move. */
@@ -204,7 +192,7 @@ export async function resumeReservation(state: SigningState, reserving: Payment)
   }
   try {
     const step = await resumePayment(state, reserving, reserving.actor);
-    if ("ask" in step) return null;
+    if ("ask" in step || step.next === "held") return null;
     return step.next === "publish" ? { ...step, helping: true } : step;
   } catch (error) {
     if (error instanceof AttoError) return null;

@@ -51,7 +51,7 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
   }
 }
 
-function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): NonNullable<Task["onApproval"]> {
+export function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): NonNullable<Task["onApproval"]> {
   const giveUpAt = clock.now() + task.waitMs;
   let asked = false;
   return async ({ rule, waiting, payee, command, confirmInClient }) => {
@@ -68,13 +68,15 @@ function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): NonNu
 }
 
 function approvalRequired(
-  { requestId, destination, amount, expiresAt }: Waiting,
+  { requestId, destination, amount, expiresAt, resource }: Waiting,
   command: string,
   rule: string,
 ): AttoError {
+  const next = resource
+    ? "Then repeat this call."
+    : "Approving pays it: repeat this call for the result, with waitMs to wait for their decision.";
   const message = "The owner must approve this payment. Show them details.command, which they run in a terminal " +
-    "(never run it for them). Approving pays it: repeat this call for the result, with waitMs to wait for their " +
-    "decision. If it is no longer wanted, use send_cancel.";
+    `(never run it for them). ${next} If it is no longer wanted, use send_cancel.`;
   const warning = rule === "possible-repeat"
     ? "This amount has already gone to this address under a request ID that was lost, so this may be paid already. "
     : "";

@@ -24,6 +24,7 @@ const CLOCK_WAIT_MS = 1000;
 
 /** How often to look at a block that another process is publishing. */
 const POLL_MS = 12;
+const HELD_POLL_MS = 100;
 /** Enough for a plan with 100 accounts, and a bound on what a node that contradicts itself can make us sign. */
 const MAX_OFFERS = 250;
 /** An old node refuses nothing aloud, so this many reminders of one block in vain count as its refusal. */
@@ -191,6 +192,11 @@ class SigningRun<Kind extends IntentKind> {
         return void await signer.parts.work.obtain(step.publicKey, step.order, this.#signal, this.#workPriority());
       case "wait":
         return await signer.notifier.wait(POLL_MS, this.#signal, version);
+      case "held":
+        // Without the lock, so that a slow seller delays only the payments that need this very account.
+        this.#unlockAccount();
+        task.progress?.("Waiting for a seller that holds this account's next block");
+        return await signer.notifier.wait(HELD_POLL_MS, this.#signal, version);
       case "quote":
         return void (this.#observations.quote = await signer.parts.quote(step.usd, this.#signal));
       case "approval":
@@ -285,7 +291,7 @@ class SigningRun<Kind extends IntentKind> {
     if (this.#signal.aborted && !this.task.deadline.aborted) {
       return new AttoError("CANCELLED", "The call was cancelled.");
     }
-    const code = ["pay", "payApproved", "preview"].includes(this.kind) ? "POOL_BUSY" : "WALLET_BUSY";
+    const code = ["pay", "payApproved", "preview", "buy"].includes(this.kind) ? "POOL_BUSY" : "WALLET_BUSY";
     return new AttoError(code, "Time ran out while other blocks were using the account. Try again.");
   }
 }
