@@ -77,12 +77,15 @@ export async function reviewGrant(tx: Tx, change: GrantChange, agent?: string): 
   const before = agent === undefined ? profile.grant : ownGrant(profile, agent);
   const after = changedGrant(before, change, tx.latest);
   const loosens: GrantReview["loosens"] = loosenedParts(before, after);
-  const balances = await budgetsOf(tx, agent);
+  const [balances, shared] = [await budgetsOf(tx, agent), await budgetsOf(tx)];
   const budgets: GrantReview["budgets"] = {};
   for (const [name, amount] of Object.entries(checkedBudgets(change.budgets))) {
     demand((principal.budget ?? name) === name, `This server can change only the budget "${principal.budget}".`);
     const [from, to] = [balances.get(name), amount === null ? undefined : parseAmount(amount, "ATTO")];
-    if (to !== undefined && to > (from ?? -1n) && !loosens.includes("budgets")) loosens.push("budgets");
+    // A server that is held to a budget falls back on the wallet's of that name once its agent has none.
+    const uncovers = from !== undefined && (agent ?? DEFAULT_AGENT) !== DEFAULT_AGENT && shared.has(name);
+    const isLooser = to === undefined ? uncovers : to > (from ?? -1n);
+    if (isLooser && !loosens.includes("budgets")) loosens.push("budgets");
     budgets[name] = {
       from: from === undefined ? null : formatAtto(from),
       to: to === undefined ? null : formatAtto(to),

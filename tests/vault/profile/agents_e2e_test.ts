@@ -153,3 +153,11 @@ Deno.test("a removed agent's token and calls are dead, and its IDs stay binding 
   await assert.rejects(owners.addAgent(owner, BACKGROUND, {}), { code: "INVALID_INPUT" });
   await (await team.as({ agent: BACKGROUND })).fails("MCP_READ_ONLY", "send", pay("c", 1));
 });
+
+Deno.test("an agent cannot reach the wallet's budget by removing its own of that name", async () => {
+  await using team = await startTeam({ grant: { budgets: { ops: "50" } }, research: { budgets: { ops: "1" } } });
+  const held = await team.as({ agent: "research", budget: "ops" });
+  await held.outcome("limits_propose", { tighten: true, budgets: { ops: null } });
+  await held.fails("SPENDING_LIMIT", "send", pay("a", 5));
+  await held.ok("limits_propose", { tighten: true, budgets: { ops: "0" } });
+});
