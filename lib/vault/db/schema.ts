@@ -224,6 +224,8 @@ CREATE INDEX payments_recovered ON payments (destination) WHERE details ->> 'rec
 ALTER TABLE approvals ADD COLUMN metadata TEXT;
 ALTER TABLE approvals ADD COLUMN source_index INTEGER;
 ALTER TABLE approvals ADD COLUMN repeat_only INTEGER NOT NULL DEFAULT 0;
+-- Earlier questions kept neither metadata nor source account, so only the agent's repeat can make them as asked.
+UPDATE approvals SET repeat_only = 1;
 -- A due payment is made without its agent. Only approving sets this, so no approval from before this upgrade is due.
 ALTER TABLE approvals ADD COLUMN due INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE approvals ADD COLUMN node_expires_at INTEGER;

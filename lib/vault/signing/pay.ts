@@ -167,7 +167,9 @@ async function resultOf(state: SigningState, payment: Payment): Promise<Publishe
 export async function fixOrder(state: SigningState, request: Enquiry, { address }: Binding): Promise<Order | Effect> {
   const { requestId } = request;
   const asked = requestId === undefined ? undefined : await findApproval(state, requestId);
-  if (asked) requireSameRequest(state, asked, request);
+  // A question from format 1 has lost its metadata, which the repeat supplies.
+  const metadata = asked?.repeatOnly ? asked.metadata ?? request.metadata : (asked ?? request).metadata;
+  if (asked) requireSameRequest(state, { ...asked, metadata }, request);
   if (asked?.status === "rejected") throw requestFailed("rejected", asked);
   const index = asked?.index ?? request.index;
   const priced = asked ?? priceOf(state, request);
@@ -182,7 +184,7 @@ export async function fixOrder(state: SigningState, request: Enquiry, { address 
     index,
     quote: priced.quote,
     reason,
-    metadata: (asked ?? request).metadata,
+    metadata,
     budget: asked ? asked.budget : budget && await storedBudget(state, budget),
     actor: actorFor(state, payment),
     agent: boundAgent(state) ?? agentOfId(state.profile, requestId ?? ""),

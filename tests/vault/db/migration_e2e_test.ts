@@ -7,9 +7,10 @@ import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
 import { MINUTE_MS, systemClock } from "../../../lib/core/clock.ts";
 import { sendBlock } from "../../../lib/protocol/next_block.ts";
-import { reading } from "../../../lib/vault/context.ts";
+import { createOwner, reading } from "../../../lib/vault/context.ts";
 import { MIGRATIONS } from "../../../lib/vault/db/schema.ts";
 import { DATABASE_FILE } from "../../../lib/vault/db/store.ts";
+import { decidePayment } from "../../../lib/vault/profile/decisions.ts";
 import { openVault } from "../../../lib/vault/profile/open_vault.ts";
 import { approvedWork } from "../../../lib/vault/signing/pay_approved.ts";
 import { agentOnClock } from "../../support/in_process.ts";
@@ -59,6 +60,10 @@ async function openSample() {
       ),
   );
   const vault = opening.use(await openVault(directory, { askKeyPassphrase: () => Promise.resolve(PASSPHRASE) }));
+  // Under the sample's ID, each copy would look like a rollback of the one before.
+  await vault.database.write((sql) =>
+    sql.run("UPDATE profile SET flags = json_set(flags, '$.profileId', ?)", crypto.randomUUID())
+  );
   const opened = opening.move();
   return { vault, node, directory, clock, env, home, [Symbol.asyncDispose]: () => opened.disposeAsync() };
 }
@@ -110,4 +115,20 @@ Deno.test("a used profile in format 1 opens whole and goes on, and its earlier h
 
   await publishElsewhere(sample.node.ledger, 1, (at) => sendBlock(at, keyAt(6), atto(1), sample.clock.now() + 5000));
   assert.equal((await agent.outcome("send", payment("after"))).error.code, "WALLET_PAUSED");
+});
+
+Deno.test("a question from format 1 kept no metadata or source, so the agent's repeat supplies them", async () => {
+  await using sample = await openSample();
+  await using agent = await agentOnClock(sample, sample.clock);
+  const metadata = { order: 7 };
+  const approved = { destination: addressAt(5), amount: "4", requestId: "approved", metadata };
+  assert.deepEqual((await agent.ok("send", approved)).metadata, metadata);
+
+  const [{ destination, amount }] = (await agent.ok("limits_get")).awaitingApproval;
+  const waiting = { destination, amount: amount.atto, requestId: "waiting", metadata };
+  await agent.fails("APPROVAL_REQUIRED", "send", waiting);
+  const owner = createOwner({ ...sample.vault, clock: sample.clock }, "test", () => Promise.resolve(PASSPHRASE));
+  await decidePayment({ ...owner, prove: () => Promise.resolve() }, "waiting", "approved");
+  assert.deepEqual((await reading(owner, approvedWork)).payable, []);
+  assert.deepEqual((await agent.ok("send", waiting)).metadata, metadata);
 });
