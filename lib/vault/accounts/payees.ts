@@ -84,7 +84,7 @@ async function paidTo({ sql, profile }: Tx, address: string): Promise<Payee["pai
   return amountsRaw && { count: amountsRaw.length, total: toAmount(sum(amountsRaw)), lastAt: row!.last_at };
 }
 
-async function recoveredAmounts({ sql, profile }: Tx, address: string): Promise<string[]> {
+export async function recoveredAmounts({ sql, profile }: Tx, address: string): Promise<string[]> {
   const rows = await sql.all<{ amount_raw: string }>(
     `SELECT DISTINCT amount_raw FROM payments INDEXED BY payments_recovered
      WHERE details ->> 'recovered' AND destination = ? AND network = ?`,

@@ -2,14 +2,16 @@
 // that is what makes it happen at most once.
 
 import { AttoError } from "../../core/errors.ts";
+import { REFUND_PREFIX } from "../../core/principal.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { recoveredAmounts } from "../accounts/payees.ts";
 import type { Tx } from "../context.ts";
-import { shownId } from "../db/ownership.ts";
+import { agentOfId, qualifiedId, shownId } from "../db/ownership.ts";
 import { findApproval } from "../grant/approvals.ts";
-import { findPayment } from "../journal/payments.ts";
+import { findPayment, type Payment } from "../journal/payments.ts";
 import { IS_BORNE_OUT } from "./pending.ts";
-import { CLAIMS, type InvoiceRow, refundPrefix, requireInvoiceById } from "./queries.ts";
+import { CLAIMS, refundPrefix, requireInvoiceById } from "./queries.ts";
 
 /** Anyone can send dust to an invoice, so one call returns only the largest few payments. */
 const REFUNDS_AT_ONCE = 10;
@@ -42,21 +44,30 @@ export async function dueRefunds(tx: Tx, id: string): Promise<{ orders: RefundOr
   const reason = `Refund of invoice ${shownId(tx, row.id)}`;
   const orders: RefundOrder[] = [];
   for (const { send_hash, payer, excessRaw } of excesses.sort((a, b) => Number(b.excessRaw - a.excessRaw))) {
-    const requestId = await openRequestId(tx, row, send_hash);
-    if (requestId) {
-      orders.push({ requestId, destination: toAddress(payer), amount: `${excessRaw}`, unit: "RAW", reason });
-    }
+    const destination = toAddress(payer);
+    const requestId = await openRequestId(tx, `${refundPrefix(row)}${send_hash}/`, destination, excessRaw);
+    if (requestId) orders.push({ requestId, destination, amount: `${excessRaw}`, unit: "RAW", reason });
   }
   return { orders: orders.slice(0, REFUNDS_AT_ONCE), more: Math.max(0, orders.length - REFUNDS_AT_ONCE) };
 }
 
 /** Null once it is refunded. A new ID is used only after the last one is proved to have paid nothing, and never will. */
-async function openRequestId(tx: Tx, row: InvoiceRow, sendHash: Hex): Promise<string | null> {
+async function openRequestId(tx: Tx, prefix: string, destination: string, amountRaw: bigint): Promise<string | null> {
   for (let attempt = 1;; attempt++) {
-    const requestId = `${refundPrefix(row)}${sendHash}/${attempt}`;
+    const requestId = `${prefix}${attempt}`;
     const payment = await findPayment(tx, requestId);
     if (payment?.status === "published" || payment?.failure === "paid-elsewhere") return null;
+    if (!payment && await wasRefundedElsewhere(tx, { requestId, destination, amountRaw })) return null;
     const isDead = payment ? payment.status === "failed" : (await findApproval(tx, requestId))?.status === "rejected";
     if (!isDead) return shownId(tx, requestId);
   }
+}
+
+/** A restore or a copy of the wallet loses a refund's request ID, and finds only its payee and amount on the chain. */
+export async function wasRefundedElsewhere(
+  tx: Tx,
+  { requestId, destination, amountRaw }: Pick<Payment, "requestId" | "destination" | "amountRaw">,
+): Promise<boolean> {
+  return requestId.startsWith(qualifiedId(agentOfId(tx.profile, requestId), REFUND_PREFIX)) &&
+    (await recoveredAmounts(tx, destination)).includes(`${amountRaw}`);
 }

@@ -14,6 +14,7 @@ import { askOwner, findApproval, type Question, waitingAsSeenBy } from "../grant
 import { budgetName, storedBudget } from "../grant/budgets.ts";
 import { decide, type Spend } from "../grant/decide.ts";
 import { requireUsdPayments } from "../grant/terms.ts";
+import { wasRefundedElsewhere } from "../invoices/refunds.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
 import { requestFailed } from "../journal/payment_states.ts";
 import { asSeenBy, findPayment, type Payment, type Purchase } from "../journal/payments.ts";
@@ -75,6 +76,7 @@ async function begin(state: SigningState, request: PaymentRequest, binding: Bind
   const { requestId, repeatOnly } = request;
   const verdict = await decide(state, { ...order, kind: "payment" }, state.unfinished);
   if (verdict.decision === "deny") return await lookBeforeRefusing(state, verdict.error);
+  if (await wasRefundedElsewhere(state, { ...order, requestId })) throw requestFailed("paid-elsewhere");
   if (verdict.decision === "ask") return await ask(state, { ...order, requestId, repeatOnly }, verdict.rule);
 
   // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../../lib/protocol/address.ts";
 import { sendBlock } from "../../../lib/protocol/next_block.ts";
-import { addAgent } from "../../../lib/vault/owner_api.ts";
+import { reading } from "../../../lib/vault/context.ts";
+import { resumeAgents, reviewPause } from "../../../lib/vault/grant/pause.ts";
+import { addAgent, dueRefunds } from "../../../lib/vault/owner_api.ts";
 import { ask, bill } from "../../support/invoices.ts";
 import { publishElsewhere, receiveElsewhere } from "../../support/other_wallet.ts";
 import { runInTerminal, skipTerminal } from "../../support/terminal.ts";
@@ -62,4 +64,17 @@ Deno.test("the owner refunds an agent's cancelled invoice, and the agent cannot 
   assert.equal((await terminal.ended()).code, 0);
   const { refunds, invoice } = await agent.ok("invoice_refund", { id: "order" });
   assert.deepEqual([refunds, invoice.refunded.atto, await pendingFor(wallet, FIRST)], [[], "2", [atto(2)]]);
+});
+
+Deno.test("a refund that a restored or copied profile finds on the chain is not due again", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 } });
+  const agent = await wallet.agent();
+  await payAs(wallet, agent, await bill(agent, "order", "5"), [[FIRST, 7], [SECOND, 3]]);
+  const [, listedBefore] = (await dueRefunds(wallet.owner, "order")).orders;
+  await publishElsewhere(wallet.node.ledger, 0, (at) => sendBlock(at, keyAt(FIRST), atto(2), Date.now()));
+  await agent.fails("WALLET_PAUSED", "invoice_refund", { id: "order" });
+  const { orders } = await dueRefunds(wallet.owner, "order");
+  assert.deepEqual(orders.map(({ destination }) => destination), [addressAt(SECOND)]);
+  await resumeAgents(wallet.owner, await reading(wallet.owner, reviewPause));
+  assert.equal((await agent.fails("REQUEST_FAILED", "send", listedBefore)).details.failure, "paid-elsewhere");
 });
