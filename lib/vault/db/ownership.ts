@@ -58,3 +58,12 @@ export function readerOf(caller: Caller): string | null {
 export function mayRead(caller: Caller, agent: string): boolean {
   return agent === ALL_AGENTS || (readerOf(caller) ?? agent) === agent;
 }
+
+/** A server that is held to one budget does not see the payments or questions of others. */
+export function isVisible(
+  caller: Caller,
+  { agent = DEFAULT_AGENT, budget }: { agent?: string; budget?: string },
+): boolean {
+  const held = caller.principal.budget;
+  return mayRead(caller, agent) && (held === undefined || budget === undefined || shownId(caller, budget) === held);
+}

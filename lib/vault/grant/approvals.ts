@@ -6,7 +6,7 @@ import type { Network } from "../../protocol/network.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
-import { agentOf, mayRead, readerOf, shownId } from "../db/ownership.ts";
+import { agentOf, isVisible, readerOf, shownId } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 import { callerGrant } from "./agent_grants.ts";
 
@@ -257,7 +257,7 @@ export async function refuse(tx: Tx, question: Terms, refusal: Refusal): Promise
 /** An agent takes back its own question, under its stored ID. Doing so twice is no error. */
 export async function withdrawQuestion(tx: Tx, requestId: string): Promise<void> {
   const approval = await findApproval(tx, requestId);
-  if (!approval || !mayRead(tx, approval.agent)) {
+  if (!approval || !isVisible(tx, approval)) {
     const message = "The owner was never asked about that requestId. limits_get lists what waits.";
     throw new AttoError("PROPOSAL_NOT_FOUND", message);
   }

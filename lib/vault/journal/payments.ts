@@ -4,7 +4,7 @@ import type { Network } from "../../protocol/network.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { labelKey } from "../accounts/labels.ts";
 import type { Actor, Tx } from "../context.ts";
-import { mayRead, shownId } from "../db/ownership.ts";
+import { isVisible, shownId } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 
 /** `payment_states.ts` says what each status means, and holds every change from one to another. */
@@ -146,12 +146,6 @@ export async function savePayment({ sql }: Tx, payment: Payment): Promise<void> 
     JSON.stringify(details),
     agent,
   );
-}
-
-/** A server that is held to one budget does not see the payments of others. */
-export function isVisible(tx: Tx, { agent, budget }: Pick<Payment, "agent" | "budget">): boolean {
-  const held = tx.principal.budget;
-  return mayRead(tx, agent) && (held === undefined || budget === undefined || shownId(tx, budget) === held);
 }
 
 /** The payment as the caller may see it. Under an ID that binds every agent, its words stay with the one who wrote them. */

@@ -5,12 +5,12 @@ import { balanceOf, hasWork, loadAccounts, loadWatchedAccounts, nextWorkOrder } 
 import { listAddresses, type Saved } from "../accounts/addresses.ts";
 import type { Tx } from "../context.ts";
 import type { Access, Pool } from "../db/grant_terms.ts";
-import { shownId } from "../db/ownership.ts";
+import { isVisible, shownId } from "../db/ownership.ts";
 import type { Settings } from "../db/profile_row.ts";
 import { accessNow } from "../grant/access.ts";
 import { callerGrant } from "../grant/agent_grants.ts";
 import { changedEndpoints, type EndpointSettings } from "../grant/settings.ts";
-import { isVisible, unfinishedPayments } from "../journal/payments.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
 import { readRestore } from "../journal/restore_state.ts";
 import type { AccountQuery } from "../signing/effects.ts";
 import { type ApprovedWork, approvedWork } from "../signing/pay_approved.ts";

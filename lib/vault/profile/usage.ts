@@ -2,14 +2,14 @@ import { sum, toAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Tx } from "../context.ts";
 import { capRaw } from "../db/grant_terms.ts";
-import { shownId } from "../db/ownership.ts";
+import { isVisible, shownId } from "../db/ownership.ts";
 import { accessNow } from "../grant/access.ts";
 import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
 import { findApproval, listApproved, listWaiting, waitingAsSeenBy } from "../grant/approvals.ts";
 import { visibleBudgets } from "../grant/budgets.ts";
 import { readProposals } from "../grant/proposals.ts";
 import { budgetUse, rollingWindows } from "../grant/spending.ts";
-import { isVisible, unfinishedPayments } from "../journal/payments.ts";
+import { unfinishedPayments } from "../journal/payments.ts";
 import { obstacleTo } from "../signing/pay_approved.ts";
 
 export type Usage = Awaited<ReturnType<typeof readUsage>>;
@@ -23,8 +23,9 @@ export async function readUsage(tx: Tx) {
     const { remainingRaw, reservedRaw } = budgetUse(name, balanceRaw, unfinished);
     return { name: shownId(tx, name), remaining: toAmount(remainingRaw), reserved: toAmount(reservedRaw) };
   });
+  const isOwn = (record: { agent?: string; budget?: string }) => isVisible(tx, record);
   const approvedUnpaid = [];
-  for (const approved of await listApproved(tx)) {
+  for (const approved of (await listApproved(tx)).filter(isOwn)) {
     const approval = (await findApproval(tx, approved.requestId))!;
     const heldUp = await obstacleTo(tx, approval, tx.vault.keys.isLocked(tx.profile));
     approvedUnpaid.push({ ...waitingAsSeenBy(tx, approved), ...(heldUp && { heldUp }) });
@@ -36,12 +37,12 @@ export async function readUsage(tx: Tx) {
     frozen: tx.profile.flags.frozen,
     paused: !!tx.profile.flags.pause,
     proposal: (await readProposals(tx)).at(-1) ?? null,
-    pendingRaw: sum(unfinished.filter((payment) => isVisible(tx, payment)).map((payment) => payment.amountRaw))
+    pendingRaw: sum(unfinished.filter(isOwn).map((payment) => payment.amountRaw))
       .toString(),
     perRequest: perRequest && { ...perRequest, limitRaw: capRaw(perRequest).toString() },
     rolling: toPlain(await rollingWindows(tx, unfinished, boundAgent(tx))),
     budgets,
-    awaitingApproval: (await listWaiting(tx)).map((waiting) => waitingAsSeenBy(tx, waiting)),
+    awaitingApproval: (await listWaiting(tx)).filter(isOwn).map((waiting) => waitingAsSeenBy(tx, waiting)),
     ...(approvedUnpaid.length > 0 && { approvedUnpaid }),
   };
 }

@@ -4,18 +4,10 @@ import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { Tx } from "../context.ts";
-import { ALL_AGENTS, readerOf, shownId } from "../db/ownership.ts";
+import { ALL_AGENTS, isVisible, readerOf, shownId } from "../db/ownership.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/payment_states.ts";
-import {
-  findPayment,
-  isUnfinished,
-  isVisible,
-  type Payment,
-  type PaymentRow,
-  type Plan,
-  toPayment,
-} from "../journal/payments.ts";
+import { findPayment, isUnfinished, type Payment, type PaymentRow, type Plan, toPayment } from "../journal/payments.ts";
 import { requireNoPurchase } from "../journal/purchases.ts";
 import { matchBinding, resolvePayee, storedRequestId } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";

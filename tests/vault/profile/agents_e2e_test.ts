@@ -161,3 +161,14 @@ Deno.test("an agent cannot reach the wallet's budget by removing its own of that
   await held.fails("SPENDING_LIMIT", "send", pay("a", 5));
   await held.ok("limits_propose", { tighten: true, budgets: { ops: "0" } });
 });
+
+Deno.test("a server that is held to one budget neither sees nor withdraws another budget's question", async () => {
+  await using team = await startTeam({ grant: { askAbove: attos(1), budgets: { wages: "10", ads: "10" } } });
+  const [wages, ads] = [await team.as({ budget: "wages" }), await team.as({ budget: "ads" })];
+  await wages.fails("APPROVAL_REQUIRED", "send", pay("wage", 5, { reason: "private" }));
+  await ads.fails("PROPOSAL_NOT_FOUND", "send_cancel", { requestId: "wage" });
+  assert.doesNotMatch(JSON.stringify(await ads.ok("limits_get")), /private/);
+  await owners.decidePayment(team.wallet.owner, "wage", "approved");
+  assert.doesNotMatch(JSON.stringify(await ads.ok("limits_get")), /private/);
+  await wages.ok("send_cancel", { requestId: "wage" });
+});
