@@ -137,3 +137,14 @@ test("--all leaves an account that an agent's unfinished payment holds, and says
   await converse(line, [YES]);
   assert.deepEqual([await total(wallet, to), await total(wallet, stuck.destination)], [atto(53), 0n]);
 });
+
+test("the owner can cancel a named agent's payment whose request ID is as long as can be", async () => {
+  await using wallet = await startWallet({ funds: { 0: 50 } });
+  await addAgent(wallet.owner, "bot", { access: "spend" });
+  const stuck = payment("x".repeat(128), 10);
+  refuseBlocks(wallet);
+  await (await wallet.agent({ args: ["--agent", "bot"] })).fails("PUBLICATION_UNCERTAIN", "send", stuck);
+  await freeze(wallet.owner);
+  wallet.node.intercept = null;
+  assert.match(await converse(wallet.server("journal", "cancel", `bot::${stuck.requestId}`), [YES]), /rival block won/);
+});

@@ -56,7 +56,8 @@ export const INTENTS: {
   buy: { request: () => [is.purchaseRequest()], permitted: () => false },
   void: { request: () => [z.strictObject({ index: is.index() })], permitted: () => false },
   cancel: {
-    request: () => [z.strictObject({ requestId: is.text(128) })],
+    // The owner gives a named agent's ID with the name in front.
+    request: () => [z.strictObject({ requestId: is.text(200) })],
     permitted: (permit, { requestId }) => permit.intent === "cancel" && permit.requestId === requestId,
   },
 };
