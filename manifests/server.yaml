@@ -5,6 +5,7 @@ groups: [
   history,
   payments,
   buying,
+  batches,
   spending,
   receiving,
   invoices,

@@ -10,7 +10,19 @@ const WIDTH = 100;
 const SECTIONS: Record<string, string[]> = {
   "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve"],
   Wallet: ["wallet", "address", "backups", "profiles"],
-  Paying: ["send", "fetch", "withdraw", "preview", "journal", "spending", "pool", "labels", "quote", "terms"],
+  Paying: [
+    "send",
+    "send-batch",
+    "fetch",
+    "withdraw",
+    "preview",
+    "journal",
+    "spending",
+    "pool",
+    "labels",
+    "quote",
+    "terms",
+  ],
   Receiving: ["receivables", "receive", "receive-all", "invoice", "facilitator"],
   "The owner's controls": [
     "limits",

@@ -36,6 +36,7 @@ export const MODULES: [words: string[], load: Load][] = [
   [["backups schedule", "backups status", "backups off"], () => import("./commands/backups.ts")],
   [["demo"], () => import("./commands/demo.ts")],
   [["send"], () => import("./commands/send.ts")],
+  [["send-batch"], () => import("./commands/send_batch.ts")],
   [["withdraw"], () => import("./commands/withdraw.ts")],
   [["fetch"], () => import("./commands/fetch.ts")],
   [["call", "operations"], () => import("./commands/call.ts")],

@@ -20,6 +20,8 @@ export type Permit =
   | { intent: "read" }
   | { intent: "preview" }
   | { intent: "pay"; index?: number; budget?: string } & PaymentPermit
+  /** The rows of a stored batch. */
+  | { intent: "batch"; batchId: string }
   | { intent: "cancel"; requestId: string }
   | { intent: "represent"; index: number; representative: string }
   /** Without an index it covers every account of the wallet, and forwarding what invoices were paid. */
@@ -36,6 +38,8 @@ export type Principal = Readonly<{
   budget?: string;
   /** An owner's rights cover no other payment. */
   permit?: PaymentPermit;
+  /** The stored batch whose rows the owner has confirmed. */
+  batchId?: string;
   /** The owner is collecting funds for a withdrawal, which a freeze does not stop. */
   collecting?: true;
 }>;

@@ -11,6 +11,8 @@ import { describeDecision } from "../presenters/decisions.ts";
 import { describeGrantReview } from "../presenters/reviews.ts";
 import { COMMANDS } from "../tools/generated/commands.ts";
 
+const MAX_ROWS_SHOWN = 200;
+
 /** `digest` stands for all that the owner is agreeing to. A decision names it, so it can apply to nothing else. */
 export type WaitingPayment = ReturnType<typeof showPayment>;
 export type WaitingProposal = Awaited<ReturnType<typeof showProposal>>;
@@ -33,7 +35,7 @@ function showPayment(decision: PaymentDecision) {
     digest,
     approvalDigest: digest,
     isApproved,
-    facts: describeDecision(decision, COMMANDS),
+    facts: describeDecision(decision, COMMANDS, MAX_ROWS_SHOWN),
     paid: paid?.total,
     isOwn: !!own,
     hasLookAlike: !!lookAlike,

@@ -1,16 +1,18 @@
 import { MINUTE_MS } from "../core/clock.ts";
 import { APPROVAL_LIFE_MS, type ApprovalOutcome, type PaymentDecision } from "../vault/owner_api.ts";
+import { describeRows } from "./batches.ts";
 import { causeOf, ownerMessage, type ToolWords } from "./failures.ts";
 import { describeWaiting, type Fact } from "./payments.ts";
 
 const LIFE = `${APPROVAL_LIFE_MS / MINUTE_MS} minutes`;
 
 /** The payment, what its payee has had since it was asked for, and what would stop it even if it were approved. */
-export function describeDecision(decision: PaymentDecision, tools: readonly ToolWords[]): Fact[] {
+export function describeDecision(decision: PaymentDecision, tools: readonly ToolWords[], maxRows = 0): Fact[] {
   const { payment, payee, obstacle, paidSince, isApproved, paysItself } = decision;
   const approved = paysItself ? "yes, and it is paid as soon as it can be" : "yes, for when the agent repeats its call";
   return [
     ...describeWaiting(payment, payee),
+    ...describeRows(decision.rows ?? [], maxRows),
     paidSince && { name: "Paid since", value: describePaidSince(paidSince), isWarning: true },
     isApproved ? { name: "Approved", value: approved } : undefined,
     isApproved || paysItself ? undefined : { name: "If approved", value: "it is paid when the agent repeats its call" },

@@ -1,5 +1,6 @@
 import type { Amount } from "../protocol/amount.ts";
 import type { OwnAddress, Payee, Waiting } from "../vault/owner_api.ts";
+import { describeOutline } from "./batches.ts";
 import { fitQuotes, quoted, quotedId, quotedLines } from "./quoting.ts";
 import { describeTime } from "./time.ts";
 
@@ -49,11 +50,11 @@ export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
   return [
     ...agent === undefined ? [] : [{ name: "Agent", value: agent }],
     { name: "Amount", value: `${amount.atto} ATTO` },
-    ...describePayee(payee),
+    ...waiting.batch ? describeOutline(waiting.batch) : describePayee(payee),
     ...warnOfRepeat(amount, payee),
     ...describePurchase(resource),
     ...budget === undefined ? [] : [{ name: "Budget", value: quotedId(budget) }],
-    { name: "Agent's reason", value: reason ? quotedLines(reason) : "none given" },
+    ...waiting.batch ? [] : [{ name: "Agent's reason", value: reason ? quotedLines(reason) : "none given" }],
     { name: "Request ID", value: quotedId(requestId) },
     { name: "Waits until", value: describeTime(expiresAt) },
   ];

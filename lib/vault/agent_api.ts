@@ -3,6 +3,7 @@
 
 import * as z from "zod/v4";
 import * as is from "./rpc/schemas.ts";
+import { MAX_BATCH_ROWS } from "../core/batch_ids.ts";
 import { ERROR_TRAITS, type ErrorCode } from "../core/error_codes.ts";
 import { AttoError, type Failure } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
@@ -24,7 +25,7 @@ import { type Access, ACCESS_LEVELS } from "./db/grant_terms.ts";
 import { type Checkpoint, readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
 import { agentOf } from "./db/ownership.ts";
 import { accessNow, requireAccess } from "./grant/access.ts";
-import { approveInClient, withdrawQuestion } from "./grant/approvals.ts";
+import { approveInClient } from "./grant/approvals.ts";
 import { requireSite } from "./grant/decide.ts";
 import { propose, tighten } from "./grant/proposals.ts";
 import { configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
@@ -49,7 +50,6 @@ import { noteNodeClock } from "./journal/node_clock.ts";
 import { findPublishFailure } from "./journal/publish_failures.ts";
 import { abandonPurchase, findPurchase, MAX_ANSWER_LENGTH, saveAnswer } from "./journal/purchases.ts";
 import { getRecord, listRecords } from "./journal/queries.ts";
-import { storedRequestId } from "./journal/requests.ts";
 import { GROUPINGS, summarize } from "./journal/summary.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
@@ -57,6 +57,7 @@ import { advanceIntent, describeIntent, INTENTS, noteOwnFailure, releaseOwnBlock
 import { type Call, hearsay, notes, reads, type Row, runRow, type SandboxState, steps, writes } from "./rpc/rows.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "./signing/advance.ts";
 import { confirmPurchase, openPurchases } from "./signing/buy.ts";
+import { leaveBatch, nextRows, openBatch, withdrawRequest } from "./signing/batches.ts";
 import type { Observations, Step } from "./signing/effects.ts";
 import { type AccountReport, observe, unsettledAccounts } from "./signing/observe.ts";
 import { leaveApproved } from "./signing/pay_approved.ts";
@@ -69,6 +70,7 @@ import { countRun } from "./signing/sweep.ts";
 const anyPermit = { permitted: () => true };
 const actingPermit = { permitted: ({ intent }: Permit) => intent !== "read" };
 const receivePermit = { permitted: ({ intent }: Permit) => intent === "receive" };
+const coversBatch = (permit: Permit, batchId: string) => permit.intent === "batch" && permit.batchId === batchId;
 const invoicePermit = { permitted: ({ intent }: Permit) => intent === "invoice" };
 
 /** A sandbox may finish a payment that it was allowed to begin, whatever its access is now. */
@@ -109,11 +111,7 @@ export const AGENT_FUNCTIONS = {
   propose: writes("read-only", () => [is.grantChange()], propose),
   tighten: writes("read-only", () => [is.grantChange()], tighten),
   approveInClient: writes("spend", () => [is.text(128)], approveInClient),
-  withdrawQuestion: writes(
-    "read-only",
-    () => [is.text(128)],
-    async (tx, requestId: string) => await withdrawQuestion(tx, await storedRequestId(tx, requestId)),
-  ),
+  withdrawQuestion: writes("read-only", () => [is.text(128)], withdrawRequest),
   freeze: writes("read-only", is.none, freeze),
   lock: writes("read-only", is.none, lock),
   terms: reads("read-only", is.none, ({ profile }) => ({ ...TERMS, accepted: termsAccepted(profile) })),
@@ -137,6 +135,24 @@ export const AGENT_FUNCTIONS = {
     leavePayment,
     { permitted: (permit, requestId) => permit.intent === "pay" && permit.requestId === requestId },
   ),
+  openBatch: writes(
+    "spend",
+    () => [
+      z.strictObject({
+        batchId: is.text(128),
+        payments: is.list(is.batchPayment(), MAX_BATCH_ROWS).min(1).optional(),
+        budget: is.text(64).optional(),
+      }),
+    ],
+    openBatch,
+    {
+      // The owner stores a batch before giving its permit, so a sandbox never supplies rows in the owner's name.
+      permitted: (permit, { batchId, payments }) => !payments && coversBatch(permit, batchId),
+      about: ({ batchId }) => ({ requestId: batchId }),
+    },
+  ),
+  nextRows: reads("read-only", () => [is.text(128), z.int().min(0)], nextRows, { permitted: coversBatch }),
+  leaveBatch: writes("read-only", () => [is.text(128)], leaveBatch, { permitted: coversBatch }),
   leaveApproved: writes("read-only", () => [z.int(), z.enum(Object.keys(ERROR_TRAITS) as ErrorCode[])], leaveApproved),
   admitSite: reads("spend", () => [is.text(MAX_SITE_LENGTH)], requireSite, { about: (site) => ({ site }) }),
   findPurchase: reads("read-only", () => [is.text(128), is.digest()], findPurchase),

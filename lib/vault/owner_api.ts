@@ -25,6 +25,8 @@ export { atLine, labelKey, MAX_LABELS, parseLabel } from "./accounts/labels.ts";
 export { SHOWN_MOVEMENTS } from "./profile/activity.ts";
 
 export type { OwnAddress, Payee } from "./accounts/payees.ts";
+export type { BatchOutline, StoredRow } from "./db/batches.ts";
+export type { BatchOrder, GivenRow } from "./signing/batch_order.ts";
 export type { Label } from "./accounts/labels.ts";
 export type { Grant, GrantChange, Policy } from "./db/grant_terms.ts";
 export type { Profile, Settings, Wallet } from "./db/profile_row.ts";
@@ -109,6 +111,12 @@ export const listWithdrawals = read(() => import("./profile/withdrawal.ts"), (of
 export const listWalletAccounts = read(() => import("./profile/withdrawal.ts"), (of) => of.listWalletAccounts);
 export const dueRefunds = read(() => import("./invoices/refunds.ts"), (of) => of.dueRefunds);
 export const requestCancel = lazy(controls, (of) => of.requestCancel);
+
+// Batches.
+
+const batches = () => import("./signing/batches.ts");
+export const reviewBatch = read(batches, (of) => of.reviewBatch);
+export const openBatch = lazy(batches, (of) => of.openReviewedBatch);
 
 // Agents.
 

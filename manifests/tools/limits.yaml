@@ -54,6 +54,7 @@ types:
     reason?: string
     resource?: string
     budget?: BudgetName
+    batch?: BatchOutline -- For a batch, whose total is the amount
     paidBefore: bool
     askedAt: EpochMs
     expiresAt: EpochMs

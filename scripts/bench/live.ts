@@ -5,7 +5,7 @@ import { table } from "../../lib/cli/layout.ts";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import { receiveElsewhere } from "../../tests/support/other_wallet.ts";
 import { isPublish } from "../../tests/support/test_node.ts";
-import { atto, eventually, keyAt } from "../../tests/support/wallet.ts";
+import { atto, eventually, keyAt, stranger } from "../../tests/support/wallet.ts";
 import { openOfficial } from "./peers.ts";
 import { type Agent, figure, newPayment, type Rig, sleep, startRig } from "./rig.ts";
 
@@ -76,6 +76,16 @@ async function sends(server: WorkServer, count: number): Promise<string[]> {
   return row(`${count} sends at once, work ${server.name}`, ours, theirs?.ms);
 }
 
+async function batch(count: number): Promise<string[]> {
+  await using live = await startLive(STEADY);
+  const agent = await live.rig.agent();
+  const payments = Array.from({ length: count }, () => ({ destination: stranger(), amount: "0.001" }));
+  const ours = await live.measure(count, async () => {
+    while ((await agent.ok("send_batch", { batchId: "bench", payments })).status === "unfinished");
+  });
+  return row(`A batch of ${count} rows`, ours);
+}
+
 const pend = ({ node }: Rig, count: number) => atOnce(count, () => node.ledger.faucet(keyAt(0), atto(1)));
 const height = async ({ node }: Rig) => (await node.ledger.account(keyAt(0)))!.height;
 
@@ -122,7 +132,7 @@ export async function benchLive(): Promise<void> {
   for (const [server, count] of [[STEADY, 20], [STEADY, 70], [VARYING, 20], [LIMITED, 20]] as const) {
     rows.push(await sends(server, count));
   }
-  rows.push(...await incoming(), await consolidation());
+  rows.push(await batch(70), ...await incoming(), await consolidation());
   console.log(
     table(rows, {
       header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"],

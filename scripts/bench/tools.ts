@@ -111,6 +111,7 @@ async function inputsFor({ node, allow }: Rig, agent: Agent, newPurchase: () => 
     invoice_list: {},
     invoice_cancel: invoice,
     invoice_refund: overpaid,
+    send_batch: () => ({ batchId: crypto.randomUUID(), payments: [{ destination: stranger(), amount: "0.001" }] }),
     send_cancel: question,
     doctor: {},
     wallet_lock: {},

@@ -55,6 +55,7 @@ Deno.test("access is what the owner is told it is", () => {
       "paid_fetch",
       "representative_change",
       "send",
+      "send_batch",
       "terms_accept",
       "wallet_configure",
     ],

@@ -26,7 +26,8 @@ import { usageOutput } from "../review/usage.ts";
 const STATUS = { approve: "approved", reject: "rejected" } as const;
 type Verb = keyof typeof STATUS;
 
-const paymentFacts = (decision: PaymentDecision) => factEntries(describeDecision(decision, COMMANDS));
+const paymentFacts = (decision: PaymentDecision, maxRows?: number) =>
+  factEntries(describeDecision(decision, COMMANDS, maxRows));
 
 /** It asks nothing, so it needs no terminal. */
 async function listWaiting(context: Context, verb: Verb): Promise<Output> {
@@ -66,7 +67,7 @@ async function answerPayment(context: Context, decision: PaymentDecision, verb: 
   const owner = await context.owner();
   const { payment, payment: { requestId }, isApproved, obstacle, paysItself } = decision;
   const wallet = walletFacts(owner.vault.directory, await currentProfile(owner.vault));
-  say(`\n${facts({ ...wallet, ...paymentFacts(decision) })}`);
+  say(`\n${facts({ ...wallet, ...paymentFacts(decision, Infinity) })}`);
   if (verb === "reject") {
     await confirmTyped(isApproved ? "Withdraw your approval?" : "Reject this payment?");
     await decidePayment(owner, requestId, "rejected", payment, context.text("reason"));

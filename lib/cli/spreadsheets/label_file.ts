@@ -7,11 +7,11 @@ import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
 
 /** Enough for the most labels that a wallet keeps, each as long as it can be. */
 const MAX_FILE_MIB = 32;
-const DELIMITERS = [",", ";", "\t", "|"];
+export const DELIMITERS = [",", ";", "\t", "|"];
 /** The header and the first label are looked for within this much of the start. */
-const OPENING_LENGTH = 16_384;
-const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress", "account", "attoaccount", "wallet"];
-const LABEL_HEADINGS = ["label", "name", "payee", "contact", "alias", "nickname"];
+export const OPENING_LENGTH = 16_384;
+export const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress", "account", "attoaccount", "wallet"];
+export const LABEL_HEADINGS = ["label", "name", "payee", "contact", "alias", "nickname"];
 
 /** Column numbers. `line` is the header's, or 0 if there is none. */
 type Layout = { line: number; address: number; label: number; width: number };
@@ -29,7 +29,7 @@ export function readLabelFile(path: string): LabelLine[] {
   throw invalid("The file has no header that names an address and a label column. Start it with: address,label");
 }
 
-function readText(path: string): string {
+export function readText(path: string): string {
   let bytes: Uint8Array | null;
   try {
     bytes = readSmallFile(path, MAX_FILE_MIB * 1024 * 1024);
@@ -44,8 +44,8 @@ function readText(path: string): string {
   throw atLine(line, invalid('The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'));
 }
 
-const headingsOf = ({ cells }: CsvRow) => cells.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
-const hasAddress = (cell: string) => /[a-z2-7]{61}/i.test(cell);
+export const headingsOf = ({ cells }: CsvRow) => cells.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
+export const hasAddress = (cell: string) => /[a-z2-7]{61}/i.test(cell);
 
 function headedLayout(rows: CsvRow[]): Layout | undefined {
   for (const row of rows) {

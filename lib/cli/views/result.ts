@@ -1,6 +1,7 @@
 import { plainText } from "../../core/plain_text.ts";
 import type { Result, ToolName } from "../../tools/types.ts";
 import type { Output } from "../command.ts";
+import { batchViews } from "./batches.ts";
 import { chainViews } from "./chain.ts";
 import { eventViews } from "./events.ts";
 import { paymentViews } from "./payments.ts";
@@ -15,6 +16,7 @@ const VIEWS: Views = {
   ...walletViews,
   ...chainViews,
   ...paymentViews,
+  ...batchViews,
   ...recordViews,
   ...spendingViews,
   ...eventViews,
@@ -28,6 +30,7 @@ const FAILED: { [Name in ToolName]?: (result: Result<Name>) => boolean } = {
   audit_verify: ({ valid }) => !valid,
   message_verify: ({ valid }) => !valid,
   receive_all: ({ error }) => error !== undefined,
+  send_batch: ({ status }) => status !== "paid",
   doctor: ({ status }) => status === "fail",
 };
 

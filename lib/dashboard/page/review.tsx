@@ -45,7 +45,10 @@ function PaymentFacts({ payment }: { payment: WaitingPayment }) {
         {/* Enter in an input would submit the form, and so approve. */}
         <textarea name="reason" rows={1} maxLength={500} />
       </label>
-      <p class="hint">Approval covers this payment only, once, and lifts no limit. A payment cannot be undone.</p>
+      <p class="hint">
+        Approval covers {payment.batch ? "these rows" : "this payment"}{" "}
+        only, once, and lifts no limit. A payment cannot be undone.
+      </p>
     </>
   );
 }

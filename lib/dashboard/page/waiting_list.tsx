@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
+import type { BatchOutline } from "../../vault/owner_api.ts";
 import type { View } from "../view.ts";
 import type { WaitingItem, WaitingPayment, WaitingProposal } from "../waiting.ts";
 import { Badge, Icon, Quoting, Tag, Theirs, When } from "./parts.tsx";
@@ -41,7 +42,27 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
   );
 }
 
+function Batch(
+  { payment: { agent, amount, isHeldUp, isApproved }, batch }: { payment: WaitingPayment; batch: BatchOutline },
+) {
+  return (
+    <>
+      <p class="headline">
+        <strong>Pay {inAtto(amount)}</strong> in a batch of {batch.rows}
+      </p>
+      <p class="marks">
+        {agent && <Tag>Agent {agent}</Tag>}
+        {isApproved && <Tag>Approved</Tag>}
+        {batch.hasTwin && <Tag tone="bad">Same as an earlier batch</Tag>}
+        {isHeldUp && <Tag tone="warn">Held up</Tag>}
+        {batch.newPayees > 0 && <Tag tone="warn">{batch.newPayees} never paid before</Tag>}
+      </p>
+    </>
+  );
+}
+
 function Payment({ payment }: { payment: WaitingPayment }) {
+  if (payment.batch) return <Batch payment={payment} batch={payment.batch} />;
   const { agent, amount, label, destination, reason, paid, isOwn, hasLookAlike, isHeldUp, isApproved } = payment;
   return (
     <>

@@ -1,4 +1,5 @@
 import unhomoglyph from "unhomoglyph";
+import { BATCH_PAYEE } from "../../core/batch_ids.ts";
 import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
@@ -66,7 +67,7 @@ export async function ownAddresses(tx: Tx, addresses: string[]): Promise<OwnAddr
      WHERE public_key IN (SELECT value FROM json_each(?))`,
     profile.settings.network,
     readerOf(tx),
-    JSON.stringify(addresses.map(parseAddress)),
+    JSON.stringify(addresses.filter((address) => address !== BATCH_PAYEE).map(parseAddress)),
   );
   return rows.map(({ idx, public_key, id }) => (
     { address: toAddress(public_key), index: idx, ...(id !== null && { invoiceId: shownId(tx, id) }) }

@@ -22,6 +22,8 @@ export type EventData = {
   "approval.withdrawn": OfPayment;
   "backup.scheduled": { everyMs: number; keep: number };
   "backup.unscheduled": Nothing;
+  "batch.cancelled": { requestId: string };
+  "batch.made": { requestId: string; rows: number; amountRaw: bigint; digest: string };
   "block.cancel": OfBlock;
   "block.change": OfBlock;
   "block.gather": OfBlock;

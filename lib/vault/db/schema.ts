@@ -1,3 +1,4 @@
+import { BATCHES_SQL } from "./format_2_batches.ts";
 import { NOTIFY_SQL } from "./format_2_notify.ts";
 import { PURCHASES_SQL } from "./format_2_purchases.ts";
 import { SALES_SQL } from "./format_2_sales.ts";
@@ -327,5 +328,5 @@ CREATE TABLE listener (
   covered_since INTEGER,
   problem TEXT
 ) STRICT;
-${NOTIFY_SQL}${PURCHASES_SQL}${SALES_SQL}`,
+${NOTIFY_SQL}${PURCHASES_SQL}${SALES_SQL}${BATCHES_SQL}`,
 ];

@@ -6,6 +6,7 @@ import type { Network } from "../../protocol/network.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
+import type { BatchOutline } from "../db/batches.ts";
 import { agentOf, isVisible, readerOf, shownId } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 import { callerGrant } from "./agent_grants.ts";
@@ -58,6 +59,8 @@ export type Waiting = {
   /** The HTTP request that a purchase pays for. */
   resource?: string;
   budget?: string;
+  /** Present for a batch. The amount is then its total, and the destination is no address. */
+  batch?: BatchOutline;
   paidBefore: boolean;
   askedAt: number;
   expiresAt: number;
@@ -156,9 +159,10 @@ export function listApproved(tx: Tx): Promise<Waiting[]> {
 
 async function listQuestions(tx: Tx, status: "waiting" | "approved"): Promise<Waiting[]> {
   const { sql, latest, profile } = tx;
-  const rows = await sql.all<Row & { set_by: Actor | null; resource: string | null }>(
+  const rows = await sql.all<Row & { set_by: Actor | null; resource: string | null; outline: string | null }>(
     `SELECT approvals.*, requests.address, labels.label, labels.set_by,
-       (SELECT resource FROM purchases WHERE request_id = approvals.request_id) AS resource
+       (SELECT resource FROM purchases WHERE request_id = approvals.request_id) AS resource,
+       (SELECT outline FROM batches WHERE id = approvals.request_id) AS outline
      FROM approvals JOIN requests USING (request_id) LEFT JOIN labels ON labels.network = requests.network
        AND labels.address = requests.address AND (set_by = 'owner' OR labels.agent = approvals.agent)
      WHERE status = ? AND expires_at > ? AND requests.network = ? AND ifnull(approvals.agent = ?, 1)
@@ -179,6 +183,7 @@ async function listQuestions(tx: Tx, status: "waiting" | "approved"): Promise<Wa
       ...(row.reason !== null && { reason: row.reason }),
       ...(row.resource !== null && { resource: row.resource }),
       ...(row.budget !== null && { budget: row.budget }),
+      ...(row.outline !== null && { batch: parseStored<BatchOutline>(row.outline) }),
       paidBefore: await wasPaidBefore(tx, row.address),
       askedAt: row.asked_at,
       expiresAt: row.expires_at,
@@ -234,13 +239,17 @@ function factsOf({ requestId, destination, amount }: Terms) {
 
 export async function approve(tx: Tx, waiting: Waiting, where: "owner" | "client"): Promise<void> {
   await tx.sql.run(
-    `UPDATE approvals SET status = 'approved', due = NOT repeat_only, expires_at = ?, node_expires_at = ?
-     WHERE request_id = ?`,
-    tx.latest + APPROVAL_LIFE_MS,
-    tx.nodeNow === undefined ? null : tx.nodeNow + APPROVAL_LIFE_MS,
+    "UPDATE approvals SET status = 'approved', due = NOT repeat_only WHERE request_id = ?",
     waiting.requestId,
   );
+  await renewApproval(tx, waiting.requestId);
   await appendReceipt(tx, "approval.approved", { ...factsOf(waiting), where });
+}
+
+/** Counts the life of an approval from now. The caller has found, in this transaction, that it has not lapsed. */
+export async function renewApproval({ sql, latest, nodeNow }: Tx, requestId: string): Promise<void> {
+  const ends = [latest + APPROVAL_LIFE_MS, nodeNow === undefined ? null : nodeNow + APPROVAL_LIFE_MS];
+  await sql.run("UPDATE approvals SET expires_at = ?, node_expires_at = ? WHERE request_id = ?", ...ends, requestId);
 }
 
 /** Ends a question for good, whether it waits or is approved: its request ID can never be paid. */

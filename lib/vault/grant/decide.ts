@@ -135,12 +135,15 @@ export function requireSite(tx: Tx, site: string): void {
   if (refusal) throw refusal;
 }
 
-function recipientRefusal(grant: Grant, { destination }: Spend): AttoError | null {
+export function recipientRefusal(grant: Grant, { destination }: Pick<Spend, "destination">): AttoError | null {
   if (grant.recipientAllowlist?.includes(destination) ?? true) return null;
   return new AttoError("RECIPIENT_NOT_APPROVED", "That address is not on the owner's allowlist. See limits_get.");
 }
 
-function perPaymentRefusal({ policy: { perRequest } }: Grant, { amountRaw }: Spend): AttoError | null {
+export function perPaymentRefusal(
+  { policy: { perRequest } }: Grant,
+  { amountRaw }: Pick<Spend, "amountRaw">,
+): AttoError | null {
   if (!perRequest || amountRaw <= capRaw(perRequest)) return null;
   return overLimit(`The limit for one payment is ${formatAtto(capRaw(perRequest))} ATTO.`);
 }
@@ -189,7 +192,10 @@ async function reasonToAsk(tx: Tx, action: Action): Promise<"ask-above" | "possi
 }
 
 /** The request ID of a payment that was found on the chain is lost, so a retry of it looks like a new payment. */
-async function repeatsUnknownSend({ sql, profile, earliest }: Tx, { destination, amountRaw }: Spend): Promise<boolean> {
+export async function repeatsUnknownSend(
+  { sql, profile, earliest }: Tx,
+  { destination, amountRaw }: Pick<Spend, "destination" | "amountRaw">,
+): Promise<boolean> {
   return !!await sql.get(
     `SELECT 1 FROM payments INDEXED BY payments_recovered
      WHERE details ->> 'recovered' AND destination = ? AND amount_raw = ? AND network = ? AND details ->> 'publishedAt' > ?`,
@@ -217,7 +223,7 @@ export async function countForPace(tx: Tx, signer: Signer): Promise<void> {
   }
 }
 
-async function paceRefusal(tx: Tx, signer: Signer): Promise<AttoError | null> {
+export async function paceRefusal(tx: Tx, signer: Signer): Promise<AttoError | null> {
   const { sql, now, nodeNow } = tx;
   for (const [agent, pace] of pacesOf(tx, signer)) {
     const oldest = await sql.get<{ ours: number; node: number }>(

@@ -1,3 +1,4 @@
+import { BATCH_PAYEE } from "../../core/batch_ids.ts";
 import { AttoError } from "../../core/errors.ts";
 import { DEFAULT_AGENT, REFUND_PREFIX, WITHDRAWAL_PREFIX } from "../../core/principal.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
@@ -5,6 +6,7 @@ import type { Network } from "../../protocol/network.ts";
 import { requireAddress } from "../accounts/addresses.ts";
 import { labelKey, resolveLabel } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
+import { findRow } from "../db/batches.ts";
 import { agentOf, agentOfId, isOwnId, qualifiedId, storedId } from "../db/ownership.ts";
 
 /** A pin that never became a payment or a question for the owner is dropped after this many newer ones. */
@@ -54,6 +56,7 @@ export async function matchBinding(tx: Tx, requestId: string, payee: Payee): Pro
   if (network !== tx.profile.settings.network) {
     throw new AttoError("NETWORK_MISMATCH", `This requestId was first used on ${network}. Use a new one here.`);
   }
+  if (address === BATCH_PAYEE) throw conflict("that one was a batch");
   // A label is compared with the pinned one, not looked up: it may have been moved since.
   const same = payee.destinationLabel === undefined
     ? (await resolvePayee(tx, payee)).address === address
@@ -73,6 +76,7 @@ export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promi
       `A requestId that starts with "${WITHDRAWAL_PREFIX}" is only for the owner's \`atto-mcp withdraw\`.`;
     throw new AttoError("INVALID_INPUT", message, { details: { fields: ["requestId"] } });
   }
+  if (await findRow(tx.sql, requestId)) throw conflict("it belongs to a row of a batch");
   const pinned = await matchBinding(tx, requestId, payee);
   if (pinned) return pinned;
   // The owner may repeat an agent's request, but begins none in its name, except the refund of its invoice.
@@ -84,6 +88,7 @@ export async function pinRequest(tx: Tx, requestId: string, payee: Payee): Promi
   await saveBinding(tx, requestId, binding, agent);
   await tx.sql.run(
     `DELETE FROM requests WHERE seq = last_insert_rowid() - ?
+     AND NOT EXISTS (SELECT 1 FROM batches WHERE id = requests.request_id)
      AND NOT EXISTS (SELECT 1 FROM payments WHERE request_id = requests.request_id)
      AND NOT EXISTS (SELECT 1 FROM approvals WHERE request_id = requests.request_id)`,
     UNUSED_PINS_KEPT,

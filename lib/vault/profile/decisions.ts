@@ -6,6 +6,7 @@ import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { type Payee, readPayees } from "../accounts/payees.ts";
 import { type CallContext, currentProfile, type Owner, reading, type Tx, writing } from "../context.ts";
+import { readRows, type StoredRow } from "../db/batches.ts";
 import { onBehalfOf } from "../db/ownership.ts";
 import {
   type Approval,
@@ -32,6 +33,8 @@ export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAd
 export type PaymentDecision = {
   payment: Waiting;
   payee: Payee;
+  /** Of a batch. */
+  rows?: StoredRow[];
   /** What would stop the payment now, even with the owner's approval. */
   obstacle?: Failure;
   /** What has gone, or is on its way, to this payee since the question was asked. */
@@ -77,6 +80,7 @@ async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecis
       decisions.push({
         payment,
         payee: payees.get(payment.destination)!,
+        rows: payment.batch && await readRows(tx.sql, payment.requestId),
         paidSince: await paidSince(tx, payment),
         isApproved: approval.status === "approved",
         ...await prospectsOf(tx, approval),

@@ -1,6 +1,7 @@
 // How a sandbox asks for a signature, and reports on the blocks that it was given to publish.
 
 import * as z from "zod/v4";
+import { parseRowId } from "../../core/batch_ids.ts";
 import { AttoError } from "../../core/errors.ts";
 import type { Permit } from "../../core/principal.ts";
 import { parseArguments } from "../../core/rpc_arguments.ts";
@@ -27,7 +28,10 @@ export const INTENTS: {
     request: () => [is.paymentRequest()],
     // Payee and amount are compared with the permit once the vault has resolved them.
     permitted: (permit, { requestId, index, budget }) =>
-      permit.intent === "pay" && permit.requestId === requestId && permit.index === index && permit.budget === budget,
+      permit.intent === "batch"
+        ? parseRowId(requestId)?.batchId === permit.batchId
+        : permit.intent === "pay" && permit.requestId === requestId && permit.index === index &&
+          permit.budget === budget,
   },
   payApproved: { request: () => [z.strictObject({ number: z.int() })], permitted: () => false },
   preview: {

@@ -99,6 +99,7 @@ export async function runRow(
     ...(permit && row.permitted?.(permit, ...args) && {
       actor: "owner",
       ...(permit.intent === "pay" && { permit }),
+      ...(permit.intent === "batch" && { batchId: permit.batchId }),
       ...(permit.intent === "receive" && permit.withdrawal && { collecting: true }),
     }),
   });

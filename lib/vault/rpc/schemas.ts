@@ -172,5 +172,13 @@ export const purchaseRequest = () =>
     budget: text(64).optional(),
     reason: text(500).optional(),
   }).refine(({ site, resource }) => site === undefined || resource.includes(` ${site}/`));
+export const batchPayment = () =>
+  z.strictObject({
+    destination: text(512).optional(),
+    destinationLabel: text(1024).optional(),
+    amount: text(80),
+    unit: z.enum(["ATTO", "RAW"]).optional(),
+    reason: text(1000).optional(),
+  });
 
 export const digest = () => z.string().regex(/^\w{1,128}$/);

@@ -1,5 +1,6 @@
 import { AttoError } from "../../core/errors.ts";
 import { type CallContext, currentProfile, type Tx, writing } from "../context.ts";
+import { findRow } from "../db/batches.ts";
 import { requireNoReset } from "../db/profile_row.ts";
 import { requireAccess } from "../grant/access.ts";
 import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
@@ -10,6 +11,7 @@ import type { JournalRecord } from "../journal/records.ts";
 import { pinRequest, storedRequestId } from "../journal/requests.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import { buy, voidPurchase } from "./buy.ts";
+import { payRow } from "./batches.ts";
 import type { InnerStep, Observations, SigningState, Step } from "./effects.ts";
 import { noteConfirmed } from "./observe.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
@@ -90,6 +92,8 @@ async function pinAndPay(state: SigningState, given: PaymentRequest) {
   if (state.observations.offered.length === 0) requireAccess(state, "spend");
   const request = { ...given, requestId: await storedRequestId(state, given.requestId) };
   await requireNoPurchase(state, request.requestId);
+  const inBatch = await findRow(state.sql, request.requestId);
+  if (inBatch) return await payRow(state, inBatch, request);
   const binding = await pinRequest(state, request.requestId, request);
   await state.sql.script("SAVEPOINT attempt");
   return await pay(state, request, binding);

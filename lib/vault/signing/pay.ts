@@ -51,18 +51,19 @@ export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata" | "pur
 /** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
 const FIRST_CALL_MS = 45_000;
 
-/** The next step of a payment whose request ID is pinned to `binding`. */
+/** The next step of a payment whose request ID is pinned to `binding`. `isCovered` is for a row of an approved batch. */
 export async function pay(
   state: SigningState,
   request: PaymentRequest,
   binding: Binding,
+  isCovered = false,
 ): Promise<InnerStep<Published>> {
   const { principal } = state;
   if (principal.actor === "owner" && !principal.permit) {
     throw new AttoError("LOCAL_APPROVAL_REQUIRED", "The owner confirms each payment: use `atto-mcp send`.");
   }
   const payment = await findPayment(state, request.requestId);
-  if (!payment) return await begin(state, request, binding);
+  if (!payment) return await begin(state, request, binding, isCovered);
   requireSameRequest(state, payment, request);
   if (payment.status === "failed") throw requestFailed(payment.failure, await findApproval(state, request.requestId));
   if (payment.status === "published") return { next: "done", result: await resultOf(state, payment) };
@@ -70,9 +71,15 @@ export async function pay(
   return "ask" in step ? await ask(state, { ...payment, repeatOnly: request.repeatOnly }, step.ask) : step;
 }
 
-async function begin(state: SigningState, request: PaymentRequest, binding: Binding): Promise<InnerEffect> {
+async function begin(
+  state: SigningState,
+  request: PaymentRequest,
+  binding: Binding,
+  isCovered: boolean,
+): Promise<InnerEffect> {
   const order = await fixOrder(state, request, binding);
   if ("next" in order) return order;
+  order.approved ||= isCovered;
   const { requestId, repeatOnly } = request;
   const verdict = await decide(state, { ...order, kind: "payment" }, state.unfinished);
   if (verdict.decision === "deny") return await lookBeforeRefusing(state, verdict.error);
@@ -216,7 +223,7 @@ function priceOf(state: SigningState, { amount, unit }: Enquiry): { amountRaw: b
   return { amountRaw, quote: { ...quote, usd: amount, amount: toAmount(amountRaw) } };
 }
 
-function budgetOf({ principal }: Tx, request: Enquiry): string | undefined {
+export function budgetOf({ principal }: Tx, request: Pick<Enquiry, "budget">): string | undefined {
   const named = request.budget === undefined ? undefined : budgetName(request.budget);
   if (principal.budget === undefined || (named ?? principal.budget) === principal.budget) {
     return principal.budget ?? named;

@@ -1,6 +1,7 @@
 // Makes a payment that the owner has approved, without its agent. Any sandbox may carry it out: it names the payment by
 // a number, every term comes from what was stored with the question, and it learns nothing but the blocks to publish.
 
+import { BATCH_PAYEE } from "../../core/batch_ids.ts";
 import type { ErrorCode } from "../../core/error_codes.ts";
 import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import type { Tx } from "../context.ts";
@@ -13,6 +14,7 @@ import { findPayment, unfinishedPayments } from "../journal/payments.ts";
 import { requireNoPurchase } from "../journal/purchases.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
 import { walletLocked } from "../keys/key_holder.ts";
+import { obstacleToBatch } from "./batches.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
 import { leavePayment } from "./resume_payment.ts";
@@ -98,6 +100,7 @@ async function refusalOf(tx: Tx, approval: Approval): Promise<Failure | undefine
 
 /** What would stop this payment now, even with the owner's approval. `isLocked` says whether nobody can open the key. */
 export async function obstacleTo(tx: Tx, approval: Approval, isLocked: boolean): Promise<Failure | undefined> {
+  if (approval.binding.address === BATCH_PAYEE) return await obstacleToBatch(asAsker(tx, approval), approval.requestId);
   return await refusalOf(tx, approval) ?? (isLocked ? toFailure(walletLocked()) : undefined) ??
     approval.setback ?? await shortfallOf(asAsker(tx, approval), approval);
 }
