@@ -26,7 +26,7 @@ export class LineErrors {
   }
 
   /** The code is the one that all the errors share, if they do. */
-  throwIfAny(): void {
+  throwIfAny(outcome = "This call paid nothing."): void {
     const found = this.#found.toSorted((a, b) => a.line - b.line);
     if (found.length === 0) return;
     const shown = found.slice(0, SHOWN).map(({ line, error }) => `${this.noun} ${line}: ${error.message}`);
@@ -34,7 +34,7 @@ export class LineErrors {
     const { code } = found[0]!.error;
     throw new AttoError(
       found.every(({ error }) => error.code === code) ? code : "INVALID_INPUT",
-      [...shown, ...more, "This call paid nothing."].join("\n"),
+      [...shown, ...more, outcome].join("\n"),
       { details: { lines: found.slice(0, LISTED).map(({ line }) => line) } },
     );
   }

@@ -8,6 +8,7 @@ import {
   type Grant,
   type GrantReview,
   loosenedParts,
+  MAX_INLINE_RECIPIENTS,
   type OwnAddress,
   ownAddresses,
   type Profile,
@@ -69,7 +70,7 @@ export async function describeGrantReview(ctx: CallContext, review: GrantReview)
   );
   return {
     whose: review.agent ? `the agent ${review.agent.name}` : profile.flags.agents && "all agents together",
-    rows: [...parts, ...budgets],
+    rows: [...parts, ...recipientChanges(review), ...budgets],
     warnings: [...warningsOf(review, profile), ...ceilingOf(review, profile.grant, own)],
     confirmWord: review.unlimited ? "unlimited" : "yes",
   };
@@ -121,7 +122,23 @@ function warningsOf({ agent, before, after, budgets, unlimited }: GrantReview, p
   ].filter((warning) => warning !== false);
 }
 
+const isLong = (list: string[] | null) => (list?.length ?? 0) > MAX_INLINE_RECIPIENTS;
+
+/** A long list is only counted, so what joins it and what leaves it have rows of their own. */
+function recipientChanges({ before, after }: GrantReview): ReviewRow[] {
+  const [old, now] = [before.recipientAllowlist, after.recipientAllowlist];
+  if (!old || !now || (!isLong(old) && !isLong(now))) return [];
+  const row = (name: string, list: string[], other: string[], loosens: boolean) => {
+    const only = [...new Set(list).difference(new Set(other))];
+    const more = isLong(only) ? ` and ${only.length - MAX_INLINE_RECIPIENTS} more` : "";
+    const words = only.slice(0, MAX_INLINE_RECIPIENTS).join(", ") + more;
+    return only.length > 0 ? [{ name, before: "", after: words, changed: true, loosens }] : [];
+  };
+  return [...row("Recipients added", now, old, true), ...row("Recipients removed", old, now, false)];
+}
+
 function describeRecipients({ recipientAllowlist }: Grant, own: OwnAddress[]): string {
+  if (isLong(recipientAllowlist)) return `${recipientAllowlist!.length} addresses`;
   const listed = recipientAllowlist?.map((address) =>
     own.some((ours) => ours.address === address) ? `${address} (this wallet)` : address
   );

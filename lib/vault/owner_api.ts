@@ -8,6 +8,7 @@ import * as stops from "./grant/stops.ts";
 
 export { type CallContext, createOwner, currentProfile, type Owner, type Principal, type Vault } from "./context.ts";
 export { type Cap, capRaw, changedGrant, checkedCap, hasExpired, STARTING_GRANT } from "./db/grant_terms.ts";
+export { MAX_INLINE_RECIPIENTS } from "./db/allowlists.ts";
 export { newProfile, requireNoReset, requireWallet } from "./db/profile_row.ts";
 export { PASSPHRASE_VARIABLE } from "./keys/passphrase_variable.ts";
 export { defaultCliDirectory } from "./legacy/original_entry.ts";

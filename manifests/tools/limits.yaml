@@ -10,8 +10,10 @@ types:
   Site: string(1..300)
   BudgetAmount: Dec | null
   Budgets: map(BudgetAmount) @budgetNames
+  LongAllowlist: { count: integer, digest: string }
   GrantRules:
-    recipientAllowlist: Addr[0..100] | null -- null allows any recipient
+    recipientAllowlist?: Addr[0..100] | null -- null allows any recipient
+    longAllowlist?: LongAllowlist -- In place of a list of over 100; send_preview says who is on it
     sites: string[]
     messageSigningIndexes: SigningIndexes
     askAbove: Cap | null

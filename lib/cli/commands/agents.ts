@@ -20,7 +20,11 @@ function tokenOutput(name: string, token: string, ...closing: string[]): Output 
 
 async function add(context: Context): Promise<Output> {
   const [owner, name] = [await context.owner(), agentName(context.operands[0]!)];
-  const change = limitsFromFlags(context, ownGrant(await currentProfile(owner.vault), name), owner.vault.clock.now());
+  const change = await limitsFromFlags(
+    context,
+    ownGrant(await currentProfile(owner.vault), name),
+    owner.vault.clock.now(),
+  );
   const review = await reviewNewAgent(owner, name, change);
   await confirmTyped("Add this agent?", await showGrantReview(owner, review));
   await addAgent(owner, name, change, review);

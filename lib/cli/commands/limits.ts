@@ -9,10 +9,13 @@ import { usageOutput } from "../review/usage.ts";
 
 const agent: Option = { value: "NAME", help: "Change this agent's own limits. The wallet's still bind it" };
 
-async function change(context: Context, wanted: (grant: Grant, now: number) => GrantChange): Promise<Output> {
+async function change(
+  context: Context,
+  wanted: (grant: Grant, now: number) => GrantChange | Promise<GrantChange>,
+): Promise<Output> {
   const [owner, { agent }] = [await context.owner(), context];
   const profile = await currentProfile(owner.vault);
-  const asked = wanted(agent === undefined ? profile.grant : ownGrant(profile, agent), owner.vault.clock.now());
+  const asked = await wanted(agent === undefined ? profile.grant : ownGrant(profile, agent), owner.vault.clock.now());
   if (Object.keys(asked).length === 0) {
     throw usageError(
       "Say what to change, such as --per-payment 1 --daily 5. `atto-mcp limits set --help` lists it all.",

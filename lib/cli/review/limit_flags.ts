@@ -2,20 +2,28 @@ import { formatAtto, type Unit } from "../../protocol/amount.ts";
 import { canonicalSite } from "../../protocol/sites.ts";
 import { AttoError } from "../../core/errors.ts";
 import { validateInput } from "../../tools/validate.ts";
-import { capRaw, type Grant, type GrantChange } from "../../vault/owner_api.ts";
+import { capRaw, type Grant, type GrantChange, listLabels } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
 import { parseJson, wholeNumber } from "../tool_input.ts";
-import { isNone, parseCap, parseExpiry, parseIndexes, parseRecipients, withDaily } from "./limit_words.ts";
+import { isNone, parseCap, parseExpiry, parseIndexes, parseRecipients, withWindows } from "./limit_words.ts";
+import { readRecipientFile } from "./recipients.ts";
 
 export const LIMIT_OPTIONS: Record<string, Option> = {
   access: { value: "LEVEL", help: "What agents may do: read-only, receive or spend" },
   "per-payment": { value: "AMOUNT", help: "The most in one payment, or none" },
   daily: { value: "AMOUNT", help: "The most in any 24 hours, or none. Longer windows are kept" },
+  weekly: { value: "AMOUNT", help: "The most in any 7 days, or none" },
+  monthly: { value: "AMOUNT", help: "The most in any 30 days, or none" },
   "ask-above": { value: "AMOUNT", help: "Larger payments wait for your approval: 0 for all, or none" },
   unit: { value: "UNIT", help: "Of the amounts given: ATTO (default) or RAW" },
-  allow: { value: "ADDR,…", multiple: true, help: "The only addresses that may be paid, or any, or nobody" },
+  allow: {
+    value: "ADDR,…",
+    multiple: true,
+    help: "The only addresses, or labels of yours, that may be paid, or any, or nobody",
+  },
+  "allow-file": { value: "FILE", help: "The same from a file, with one on each line and up to 10000" },
   sites: { value: "ORIGIN,…", multiple: true, help: "The only sites that agents may fetch and buy from, or none" },
   expires: { value: "WHEN", help: "When access ends: a span such as 7d, a date, or never" },
   budget: { value: "NAME=AMOUNT", multiple: true, help: "Sets a budget's balance; NAME=none removes it" },
@@ -26,23 +34,29 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
 };
 
 /** The change that the flags of `limits set` ask for. It is empty if none is given. */
-export function limitsFromFlags(context: Context, grant: Grant, now: number): GrantChange {
+export async function limitsFromFlags(context: Context, grant: Grant, now: number): Promise<GrantChange> {
   const flag = <T>(name: string, parse: (text: string) => T): T | undefined => {
     const given = context.options[name] as string | string[] | undefined;
     return given === undefined ? undefined : ofFlag(name, () => parse([given].flat().join(",")));
   };
   const unit = flag("unit", parseUnit);
   const cap = (name: string) => flag(name, (text) => parseCap(text, unit));
-  const [perRequest, daily] = [cap("per-payment"), cap("daily")];
+  const [perRequest, windows] = [cap("per-payment"), { 1: cap("daily"), 7: cap("weekly"), 30: cap("monthly") }];
+  const sources = ["allow", "allow-file"].filter((name) => context.options[name] !== undefined);
+  if (sources.length > 1) throw usageError("Give only one of --allow and --allow-file.");
+  const labels = sources.length > 0 ? await listLabels(await context.owner()) : [];
+  const recipients = flag("allow-file", (path) => readRecipientFile(path, labels)) ??
+    flag("allow", (text) => parseRecipients(text, labels));
   const budgets = context.options.budget as string[] | undefined;
   const flags = {
     access: flag("access", (text) => text.trim().toLowerCase()),
-    policy: perRequest === undefined && daily === undefined ? undefined : {
+    policy: [perRequest, ...Object.values(windows)].every((given) => given === undefined) ? undefined : {
       perRequest: perRequest === undefined ? grant.policy.perRequest : perRequest,
-      rolling: daily === undefined ? grant.policy.rolling : withDaily(grant.policy, daily),
+      rolling: withWindows(grant.policy, windows),
     },
     askAbove: cap("ask-above"),
-    recipientAllowlist: flag("allow", parseRecipients),
+    // The tool's schema, which checks the flags, takes no long list. The list itself is added afterwards.
+    recipientAllowlist: recipients && [],
     sites: flag("sites", (text) => isNone(text) ? [] : text.split(/[\s,]+/).filter(Boolean).map(canonicalSite)),
     accessExpiresAt: flag("expires", (text) => parseExpiry(text, now)),
     budgets: budgets && ofFlag("budget", () => parseBudgets(budgets, unit)),
@@ -62,7 +76,7 @@ export function limitsFromFlags(context: Context, grant: Grant, now: number): Gr
     ...fromJson,
     ...Object.fromEntries(given),
   });
-  return change;
+  return recipients ? { ...change, recipientAllowlist: recipients } : change;
 }
 
 /** Says which flag a failure is about. */

@@ -1,10 +1,10 @@
-import { canonicalAddress } from "../../protocol/address.ts";
 import type { Unit } from "../../protocol/amount.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
 import { hasCode } from "../../core/errors.ts";
 import { parsePeriod } from "../../core/period.ts";
-import { type Cap, checkedCap, type Policy } from "../../vault/owner_api.ts";
+import { type Cap, checkedCap, type Label, type Policy } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
+import { recipientReader } from "./recipients.ts";
 
 // Limits as a person types them, in a flag or at a prompt.
 
@@ -18,9 +18,10 @@ export function parseCap(text: string, unit: Unit = "ATTO"): Cap | null {
   return isNone(text) ? null : checkedCap({ amount: text, unit });
 }
 
-/** Replaces the one-day window, and keeps the others. */
-export function withDaily({ rolling }: Policy, daily: Cap | null): Policy["rolling"] {
-  return [...daily ? [{ ...daily, days: 1 }] : [], ...rolling.filter(({ days }) => days !== 1)];
+/** Replaces the windows of the lengths given, in days, and keeps the others. */
+export function withWindows({ rolling }: Policy, caps: Record<number, Cap | null | undefined>): Policy["rolling"] {
+  const given = Object.entries(caps).flatMap(([days, cap]) => cap ? [{ ...cap, days: Number(days) }] : []);
+  return [...given, ...rolling.filter(({ days }) => caps[days] === undefined)];
 }
 
 /** @example parseIndexes("0, 2-4", "--indexes") // [0, 2, 3, 4] */
@@ -40,13 +41,13 @@ export function parseIndexes(text: string, source: string): number[] {
 }
 
 /** Null allows anyone. */
-export function parseRecipients(text: string): string[] | null {
+export function parseRecipients(text: string, labels: Label[] = []): string[] | null {
   if (/^any(one)?$/i.test(text.trim())) return null;
   if (/^nobody$/i.test(text.trim())) return [];
   if (isNone(text) || items(text).length === 0) {
     throw usageError("That could mean no list or no recipient. Write `any` to allow anyone, or `nobody`.");
   }
-  return items(text).map(canonicalAddress);
+  return text.split(/[,\n]/).filter((entry) => entry.trim()).flatMap(recipientReader(labels));
 }
 
 /** A span from now, such as 7d, or a time. A date means the end of that day in UTC. */

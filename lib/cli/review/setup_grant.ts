@@ -2,7 +2,7 @@ import { formatAtto, parsePositiveAmount } from "../../protocol/amount.ts";
 import { AttoError } from "../../core/errors.ts";
 import { type Cap, capRaw, changedGrant, type Grant, type GrantChange, hasExpired } from "../../vault/owner_api.ts";
 import { askChoice, askText, say } from "../prompts.ts";
-import { parseCap, parseExpiry, parseIndexes, parseRecipients, withDaily } from "./limit_words.ts";
+import { parseCap, parseExpiry, parseIndexes, parseRecipients, withWindows } from "./limit_words.ts";
 
 const KEEP = "keep";
 const inAtto = (cap?: Cap | null) => cap ? formatAtto(capRaw(cap)) : undefined;
@@ -21,7 +21,7 @@ export async function askGrant(grant: Grant, now: number): Promise<GrantChange> 
   if (access !== "spend") return { pool, access };
   const perRequest = await askCap("The most in one payment, in ATTO", grant.policy.perRequest);
   const daily = await askCap("The most in any 24 hours, in ATTO", grant.policy.rolling.find(({ days }) => days === 1));
-  const policy = { perRequest, rolling: withDaily(grant.policy, daily) };
+  const policy = { perRequest, rolling: withWindows(grant.policy, { 1: daily }) };
   return { pool, access, policy, ...await askProtections(grant, now) };
 }
 

@@ -12,6 +12,7 @@ import {
   hasAddress,
   headingsOf,
   LABEL_HEADINGS,
+  looksLikeAddress,
   OPENING_LENGTH,
   readText,
 } from "./label_file.ts";
@@ -122,7 +123,7 @@ function payeeIn({ line, cells, isMisquoted }: CsvRow, layout: Layout): Omit<Giv
   const reason = text(layout.reason) || (layout.address < 0 ? "" : text(layout.label));
   if (!payee) throw invalid("It does not say who is paid.");
   if (reason.length > MAX_REASON_LENGTH) throw invalid(`A reason can have ${MAX_REASON_LENGTH} characters.`);
-  if (!/:\/\/|[a-z2-7]{40}/i.test(payee)) return { line, destinationLabel: payee, reason };
+  if (!looksLikeAddress(payee)) return { line, destinationLabel: payee, reason };
   parseDestination(payee);
   return { line, destination: payee, reason };
 }

@@ -44,7 +44,10 @@ export function readText(path: string): string {
   throw atLine(line, invalid('The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'));
 }
 
-export const headingsOf = ({ cells }: CsvRow) => cells.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
+export const headingsOf = ({ cells }: Pick<CsvRow, "cells">) =>
+  cells.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
+/** It may be mistyped, but it is not meant for a label. */
+export const looksLikeAddress = (cell: string) => /:\/\/|[a-z2-7]{40}/i.test(cell);
 export const hasAddress = (cell: string) => /[a-z2-7]{61}/i.test(cell);
 
 function headedLayout(rows: CsvRow[]): Layout | undefined {

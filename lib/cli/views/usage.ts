@@ -30,7 +30,11 @@ function rulesView(usage: Usage & Names): string {
     "Per payment": usage.perRequest ? atto(usage.perRequest.limitRaw) : "no limit",
     "In total": usage.rolling.length === 0 ? "no limit" : undefined,
     "Ask first": !askAbove ? "never" : capRaw(askAbove) ? `above ${atto(capRaw(askAbove))}` : "for every payment",
-    Recipients: recipientAllowlist ? recipients || "nobody" : "anyone",
+    Recipients: usage.longAllowlist
+      ? `${usage.longAllowlist.count} addresses`
+      : recipientAllowlist
+      ? recipients || "nobody"
+      : "anyone",
     Sites: usage.sites.join(", ") || undefined,
     Pace: `${usage.paymentsPerMinute} payments a minute`,
     "Approve in": usage.confirmInClient ? "also the MCP client" : "terminal or dashboard",

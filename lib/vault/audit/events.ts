@@ -1,5 +1,6 @@
 import type { ErrorCode } from "../../core/error_codes.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import type { BriefGrant } from "../db/allowlists.ts";
 import type { Grant } from "../db/grant_terms.ts";
 import type { KeyStore, Settings } from "../db/profile_row.ts";
 
@@ -8,7 +9,10 @@ type OfPayment = { requestId: string; destination: string; amountRaw: bigint | s
 type OfSignature = OfPayment & { index: number; hash: Hex; step?: string };
 type OfBlock = { index: number; hash: Hex; amountRaw: bigint; requestId?: string; representative?: Hex };
 type OfIncome = { index: number; address: string; payer: string; amountRaw: bigint; hash: Hex; receiveHash: Hex };
-type OfGrant = Grant & { agent?: string; budgets: Record<string, { from: string | null; to: string | null }> };
+type OfGrant = BriefGrant<Grant> & {
+  agent?: string;
+  budgets: Record<string, { from: string | null; to: string | null }>;
+};
 
 /** Every type of event, with what it records. Each change to a profile commits together with one of these. */
 export type EventData = {

@@ -22,4 +22,7 @@ CREATE TABLE batch_rows (
   reason TEXT,
   PRIMARY KEY (batch, number)
 ) STRICT, WITHOUT ROWID;
+
+-- The long allowlists that grants refer to, as addresses between commas.
+CREATE TABLE allowlists (digest TEXT PRIMARY KEY, addresses TEXT NOT NULL) STRICT;
 `;

@@ -67,7 +67,7 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
   );
   demand(grant.pool.indexes.length > 0 && areIndexes(grant.pool.indexes), "A pool is 1 to 100 different indexes.");
   demand(areIndexes(grant.messageSigningIndexes), "Up to 100 different indexes may sign messages.");
-  demand(isList(grant.recipientAllowlist ?? []), "An allowlist holds up to 100 addresses.");
+  demand(isList(grant.recipientAllowlist ?? [], 10_000), "An allowlist holds up to 10000 addresses.");
   demand(isList(grant.sites), "Up to 100 sites can be approved.");
   return {
     ...grant,
@@ -77,7 +77,9 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
       rolling: rolling.map((cap) => ({ ...checkedCap(cap), days: cap.days })),
     },
     pool: { indexes: grant.pool.indexes, consolidate: grant.pool.consolidate === true },
-    recipientAllowlist: grant.recipientAllowlist ? [...new Set(grant.recipientAllowlist.map(canonicalAddress))] : null,
+    recipientAllowlist: change.recipientAllowlist
+      ? [...new Set(change.recipientAllowlist.map(canonicalAddress))]
+      : grant.recipientAllowlist,
     sites: [...new Set(grant.sites.map(canonicalSite))],
     askAbove: grant.askAbove ? checkedCap(grant.askAbove) : null,
     confirmInClient: grant.confirmInClient === true,
@@ -108,7 +110,7 @@ function isWithin(value: number, least: number, most: number): boolean {
 }
 
 /** The RPC also carries typed arrays and arrays with holes, which would not read back as they were checked. */
-function isList(items: unknown[]): boolean {
+function isList(items: unknown[], maxLength = 100): boolean {
   return Array.isArray(items) && items.length <= 100 && !items.includes(undefined);
 }
 

@@ -3,6 +3,7 @@ import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { LIVE_GATEWAY, type Network } from "../../protocol/network.ts";
 import type { Sql } from "../../storage/database.ts";
+import { packAllowlists, unpackAllowlist } from "./allowlists.ts";
 import { type Grant, STARTING_GRANT } from "./grant_terms.ts";
 import { REPRESENTATIVES } from "../../protocol/representatives.ts";
 
@@ -87,11 +88,15 @@ export async function readProfile(sql: Sql): Promise<Profile> {
      FROM profile`,
   );
   const [wallet, settings, grant, flags] = parseStored<[Wallet | null, Settings, Grant, Flags]>(row?.json ?? "");
+  await unpackAllowlist(sql, grant);
+  for (const { limits } of flags.agents ?? []) await unpackAllowlist(sql, limits);
   return { wallet, settings, grant, flags };
 }
 
 export async function saveProfile(sql: Sql, { wallet, settings, grant, flags }: Profile): Promise<void> {
-  const columns = [settings, grant, flags].map((value) => JSON.stringify(value));
+  const [packed, ...own] = await packAllowlists(sql, [grant, ...flags.agents?.map(({ limits }) => limits) ?? []]);
+  const agents = flags.agents?.map((agent, at) => ({ ...agent, limits: own[at] }));
+  const columns = [settings, packed, { ...flags, agents }].map((value) => JSON.stringify(value));
   await sql.run("REPLACE INTO profile VALUES (1, ?, ?, ?, ?)", wallet && JSON.stringify(wallet), ...columns);
 }
 

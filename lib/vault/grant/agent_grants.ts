@@ -1,5 +1,6 @@
 import { AttoError } from "../../core/errors.ts";
 import { BACKGROUND, DEFAULT_AGENT } from "../../core/principal.ts";
+import { commonRecipients } from "../db/allowlists.ts";
 import { ACCESS_LEVELS, type Cap, capRaw, type Grant } from "../db/grant_terms.ts";
 import { agentOf } from "../db/ownership.ts";
 import type { Agent, Profile } from "../db/profile_row.ts";
@@ -62,7 +63,7 @@ export function grantOf(profile: Profile, agent: string | null): Grant {
       consolidate: wallet.pool.consolidate && own.pool.consolidate,
     },
     recipientAllowlist: wallet.recipientAllowlist && own.recipientAllowlist
-      ? common(wallet.recipientAllowlist, own.recipientAllowlist)
+      ? commonRecipients(wallet.recipientAllowlist, own.recipientAllowlist)
       : wallet.recipientAllowlist ?? own.recipientAllowlist,
     sites: common(wallet.sites, own.sites),
     askAbove: lower(wallet.askAbove, own.askAbove),

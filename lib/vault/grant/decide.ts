@@ -4,6 +4,7 @@ import { CLOCK_TOLERANCE_MS } from "../../core/two_clocks.ts";
 import { formatAtto } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Actor, Tx } from "../context.ts";
+import { isListed } from "../db/allowlists.ts";
 import { capRaw, type Grant } from "../db/grant_terms.ts";
 import { agentOf, ALL_AGENTS, shownId } from "../db/ownership.ts";
 import { requireNoReset } from "../db/profile_row.ts";
@@ -136,7 +137,7 @@ export function requireSite(tx: Tx, site: string): void {
 }
 
 export function recipientRefusal(grant: Grant, { destination }: Pick<Spend, "destination">): AttoError | null {
-  if (grant.recipientAllowlist?.includes(destination) ?? true) return null;
+  if (!grant.recipientAllowlist || isListed(grant.recipientAllowlist, destination)) return null;
   return new AttoError("RECIPIENT_NOT_APPROVED", "That address is not on the owner's allowlist. See limits_get.");
 }
 

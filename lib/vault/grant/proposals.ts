@@ -5,6 +5,7 @@ import { DEFAULT_AGENT } from "../../core/principal.ts";
 import type { Network } from "../../protocol/network.ts";
 import { recordChange } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
+import { type BriefGrant, briefGrant } from "../db/allowlists.ts";
 import { type Grant, GRANT_PARTS, type GrantChange } from "../db/grant_terms.ts";
 import { agentOf, readerOf } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
@@ -14,7 +15,7 @@ import { applyGrant, type GrantReview, reviewGrant } from "./review.ts";
 export const PROPOSAL_LIFE_MS = DAY_MS;
 
 /** The whole grant that an agent asks for, and what it was asked against. */
-export type Proposal = Grant & {
+export type Proposal = BriefGrant<Grant> & {
   id: string;
   /** Present if it is for that agent's own grant, and not the wallet's. */
   agent?: string;
@@ -67,10 +68,14 @@ export async function propose(
   const review = await reviewOwn(tx, change);
   const proposal = toProposal(tx, review);
   await saveProposal(tx, proposal);
-  await recordChange(tx, "proposal.made", { id: proposal.id, ...review.after, budgets: review.budgets });
+  await recordChange(tx, "proposal.made", { id: proposal.id, ...briefGrant(review.after), budgets: review.budgets });
   const command = ownerCommand(tx.vault.directory, ["limits", "approve"], proposal.id);
+  const shown = (grant: Grant, part: keyof Grant) => {
+    const brief = briefGrant(grant);
+    return part in brief ? brief[part] : brief.longAllowlist;
+  };
   const changes = GRANT_PARTS
-    .map((part) => [part, { from: review.before[part], to: review.after[part] }] as const)
+    .map((part) => [part, { from: shown(review.before, part), to: shown(review.after, part) }] as const)
     .filter(([, { from, to }]) => JSON.stringify(from) !== JSON.stringify(to));
   const budgets = Object.entries(review.budgets).map(([name, difference]) => [`budgets.${name}`, difference] as const);
   const approval: ApprovalGuide = {
@@ -107,7 +112,7 @@ function toProposal({ vault, profile, now, latest }: Tx, { agent, after, budgets
     directory: vault.directory,
     walletFingerprint: profile.wallet?.fingerprint ?? null,
     network: profile.settings.network,
-    ...after,
+    ...briefGrant(after),
     ...(amounts.length > 0 && { budgets: Object.fromEntries(amounts) }),
     createdAt: now,
     expiresAt: latest + PROPOSAL_LIFE_MS,

@@ -3,6 +3,7 @@ import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { formatAtto, parseAmount } from "../../protocol/amount.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { changeProfile, type Tx } from "../context.ts";
+import { briefGrant } from "../db/allowlists.ts";
 import {
   ACCESS_LEVELS,
   type Cap,
@@ -35,7 +36,7 @@ export type GrantReview = {
 };
 
 const isHigher = (after: Cap | null, before: Cap | null) => !!before && (!after || capRaw(after) > capRaw(before));
-const addsTo = <T>(after: T[], before: T[]) => after.some((item) => !before.includes(item));
+const addsTo = <T>(after: T[], before: T[]) => !new Set(after).isSubsetOf(new Set(before));
 /** A window at least as long, with a cap at most as high, allows nothing that the other refuses. */
 const covers = (after: RollingCap, before: RollingCap) => after.days >= before.days && !isHigher(after, before);
 
@@ -153,7 +154,7 @@ export async function applyGrant(tx: Tx, { after, budgets, agent }: GrantReview)
     await changeProfile(tx, { grant: after, flags: { revision: tx.profile.flags.revision + 1 } });
   }
   await recordChange(onBehalfOf(tx, owning), "grant.changed", {
-    ...after,
+    ...briefGrant(after),
     budgets,
     ...(agent && { agent: agent.name }),
   });

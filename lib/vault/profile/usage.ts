@@ -1,6 +1,7 @@
 import { sum, toAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Tx } from "../context.ts";
+import { briefGrant } from "../db/allowlists.ts";
 import { capRaw } from "../db/grant_terms.ts";
 import { isVisible, shownId } from "../db/ownership.ts";
 import { accessNow } from "../grant/access.ts";
@@ -31,7 +32,7 @@ export async function readUsage(tx: Tx) {
     approvedUnpaid.push({ ...waitingAsSeenBy(tx, approved), ...(heldUp && { heldUp }) });
   }
   return {
-    ...grant,
+    ...briefGrant(grant),
     ...(tx.principal.agent !== undefined && { agent: tx.principal.agent }),
     mcpAccess: accessNow(tx),
     frozen: tx.profile.flags.frozen,
