@@ -5,7 +5,7 @@ import { quoted } from "../../presenters/quoting.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import { type Label, labelKey } from "../../vault/owner_api.ts";
 import { LineErrors } from "../../core/line_errors.ts";
-import { csvRows, fromTextCell } from "../spreadsheets/csv.ts";
+import { fromTextCell } from "../spreadsheets/csv.ts";
 import {
   ADDRESS_HEADINGS,
   headingsOf,
@@ -29,17 +29,21 @@ export function recipientReader(labels: Label[]): (entry: string) => string[] {
 
 /** Each line has one address, beside whatever else, or is one label. The first may be a header. */
 export function readRecipientFile(path: string, labels: Label[]): string[] {
-  const rows = csvRows(readText(path), "\t");
-  const cellsOf = (cells: string[]) => cells.flatMap((cell) => cell.split(/[,;|"]/));
-  const first = cellsOf(rows[0]?.cells ?? []);
+  const rows = readText(path).split(/\r\n?|\n/).map((text, at) => ({
+    line: at + 1,
+    text,
+    cells: text.split(/[,;|"\t]/),
+  }))
+    .filter(({ cells }) => cells.some((cell) => cell.trim()));
+  const first = rows[0]?.cells ?? [];
   const hasHeader = !first.some(looksLikeAddress) &&
     headingsOf({ cells: first }).some((heading) => [...ADDRESS_HEADINGS, ...LABEL_HEADINGS].includes(heading));
   const [addressesOf, errors] = [recipientReader(labels), new LineErrors("Line")];
-  const addresses = rows.slice(hasHeader ? 1 : 0).flatMap(({ line, cells }) =>
+  const addresses = rows.slice(hasHeader ? 1 : 0).flatMap(({ line, text, cells }) =>
     errors.attempt(line, () => {
-      const [address, other] = cellsOf(cells).filter((cell) => /atto:\/\/|[a-z2-7]{40}/i.test(cell));
+      const [address, other] = cells.filter((cell) => /atto:\/\/|[a-z2-7]{40}/i.test(cell));
       if (other) throw new AttoError("INVALID_INPUT", "It has two addresses. Put each on a line of its own.");
-      return addressesOf(address ?? fromTextCell(cells.join(" ")));
+      return addressesOf(address ?? fromTextCell(text.trim().replace(/^"(.*)"$/, "$1")));
     }).flat()
   );
   errors.throwIfAny("Nothing was changed.");

@@ -41,7 +41,8 @@ export function readText(path: string): string {
   const damageAt = text.search(/[\uFFFD\0]/);
   if (damageAt < 0) return text;
   const line = text.slice(0, damageAt).split(/\r\n?|\n/).length;
-  throw atLine(line, invalid('The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'));
+  const message = `Line ${line}: The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".`;
+  throw new AttoError("INVALID_INPUT", message, { details: { line } });
 }
 
 export const headingsOf = ({ cells }: Pick<CsvRow, "cells">) =>

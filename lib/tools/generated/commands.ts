@@ -263,6 +263,19 @@ export const COMMANDS: Command[] = [{
   ],
   example: "atto-mcp fetch https://api.example.com/report --max-amount 0.5 --request-id report-1",
 }, {
+  tool: "send_batch",
+  words: ["send-batch"],
+  title: "Send many payments",
+  description: "Pay many, once each. While unfinished, repeat with batchId alone. send_cancel stops the rest.",
+  arguments: [],
+  inputs: [
+    { name: "batchId", flag: "batch-id", kind: "string", required: true },
+    { name: "payments", flag: "payments", kind: "json" },
+    { name: "budget", flag: "budget", kind: "string" },
+    { name: "waitMs", flag: "wait-ms", kind: "integer" },
+  ],
+  example: "atto-mcp send-batch payroll.csv",
+}, {
   tool: "spending_summary",
   words: ["spending"],
   title: "Total the spending",

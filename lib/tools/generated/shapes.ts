@@ -233,6 +233,15 @@ export type PurchaseReceipt = {
   destination: Addr;
   amount: Amount;
 };
+export type BatchPayment = {
+  destination?: Destination;
+  destinationLabel?: Label;
+  amount: Dec;
+  unit?: Unit;
+  reason?: Reason;
+};
+export type LargeRow = { line: number; address: Addr; amount: Amount };
+export type BatchOutline = { rows: number; payees: number; newPayees: number; largest: (LargeRow)[]; hasTwin: boolean };
 export type SpendingGroup = {
   /** An address, a UTC date, a budget or an agent. Null for payments that have none */
   key: string | null;
@@ -303,9 +312,12 @@ export type SigningIndexes = (Index)[];
 export type Site = string;
 export type BudgetAmount = Dec | null;
 export type Budgets = Record<string, BudgetAmount>;
+export type LongAllowlist = { count: number; digest: string };
 export type GrantRules = {
   /** null allows any recipient */
-  recipientAllowlist: (Addr)[] | null;
+  recipientAllowlist?: (Addr)[] | null;
+  /** In place of a list of over 100; send_preview says who is on it */
+  longAllowlist?: LongAllowlist;
   sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
@@ -324,7 +336,9 @@ export type Proposal = {
   access: Access;
   pool: Pool;
   /** null allows any recipient */
-  recipientAllowlist: (Addr)[] | null;
+  recipientAllowlist?: (Addr)[] | null;
+  /** In place of a list of over 100; send_preview says who is on it */
+  longAllowlist?: LongAllowlist;
   sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
@@ -362,6 +376,8 @@ export type AwaitedPayment = {
   reason?: string;
   resource?: string;
   budget?: BudgetName;
+  /** For a batch, whose total is the amount */
+  batch?: BatchOutline;
   paidBefore: boolean;
   askedAt: EpochMs;
   expiresAt: EpochMs;
@@ -376,6 +392,8 @@ export type ApprovedPayment = {
   reason?: string;
   resource?: string;
   budget?: BudgetName;
+  /** For a batch, whose total is the amount */
+  batch?: BatchOutline;
   paidBefore: boolean;
   askedAt: EpochMs;
   expiresAt: EpochMs;
@@ -388,7 +406,9 @@ export type Usage = {
   mcpAccess: Access;
   pool: Pool;
   /** null allows any recipient */
-  recipientAllowlist: (Addr)[] | null;
+  recipientAllowlist?: (Addr)[] | null;
+  /** In place of a list of over 100; send_preview says who is on it */
+  longAllowlist?: LongAllowlist;
   sites: (string)[];
   messageSigningIndexes: SigningIndexes;
   askAbove: Cap | null;
@@ -619,6 +639,7 @@ export type Inputs = {
     /** nextOffset, to read on */
     offset?: number;
   };
+  send_batch: { batchId: Id; payments?: (BatchPayment)[]; budget?: BudgetName; waitMs?: WaitMs };
   spending_summary: {
     /** ISO 8601 */
     since?: string;
@@ -792,6 +813,18 @@ export type Results = {
     payment?: PurchaseReceipt;
     /** An earlier call paid it, and this one paid nothing */
     replayed?: true;
+  };
+  send_batch: {
+    batchId: Id;
+    status: "paid" | "unfinished" | "cancelled" | "partly-paid";
+    rows: number;
+    total: Amount;
+    paidRows: number;
+    paid: Amount;
+    /** The first 100 rows whose payment failed for good */
+    failedLines?: (number)[];
+    /** The first 100 rows passed over, as a send not signed here has probably paid them */
+    doubtfulLines?: (number)[];
   };
   spending_summary: {
     since: number;

@@ -119,6 +119,21 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       reason: z.string().min(0).max(500).optional(),
       offset: z.int().min(0).optional(),
     }),
+  send_batch: () =>
+    z.strictObject({
+      batchId: z.string().min(1).max(128),
+      payments: z.array(
+        z.strictObject({
+          destination: z.string().min(1).max(512).optional(),
+          destinationLabel: rules.label(z.string().min(1).max(1024)).optional(),
+          amount: z.string().min(1).max(80),
+          unit: z.enum(["ATTO", "RAW"]).optional(),
+          reason: z.string().min(0).max(500).optional(),
+        }),
+      ).min(1).max(10000).optional(),
+      budget: z.string().min(1).max(64).optional(),
+      waitMs: z.int().min(0).max(40000).optional(),
+    }),
   spending_summary: () =>
     z.strictObject({
       since: z.string().min(1).max(40).optional(),

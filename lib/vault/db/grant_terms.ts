@@ -111,7 +111,7 @@ function isWithin(value: number, least: number, most: number): boolean {
 
 /** The RPC also carries typed arrays and arrays with holes, which would not read back as they were checked. */
 function isList(items: unknown[], maxLength = 100): boolean {
-  return Array.isArray(items) && items.length <= 100 && !items.includes(undefined);
+  return Array.isArray(items) && items.length <= maxLength && !items.includes(undefined);
 }
 
 function areIndexes(indexes: number[]): boolean {

@@ -78,7 +78,9 @@ export async function sendBatch(
     const batch = await vault.leaveBatch(batchId).catch(() => undefined);
     const standing = batch ? `${batch.paidRows} of ${batch.rows} rows are paid. ` : "";
     const advice = `${standing}The same batch ID resumes, and never pays a row twice; a new one would.`;
-    throw new AttoError(code, `${message} ${advice}`, { details: { ...details, batch } });
+    throw new AttoError(code, `${message}${message.endsWith("\n") ? "" : " "}${advice}`, {
+      details: { ...details, batch },
+    });
   }
   return await vault.leaveBatch(batchId);
 }
