@@ -30,6 +30,7 @@ Err: { code: ErrorCode, message: string, details?: object }
 Pool:
   indexes: Index[1..100] @unique
   consolidate: bool
+Price: { priceUsd: string, priceDate: string, play?: true }
 Quote:
   usd: Dec
   priceUsd: string

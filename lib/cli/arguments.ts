@@ -97,11 +97,12 @@ function readFlag(flag: Flag, known: Record<string, Option>, args: string[], com
     if (flag.value !== undefined) throw usageError(`--${flag.name} takes no value.`);
     return { name, value: !isNegated };
   }
+  const shell = option.value.endsWith("AMOUNT") ? " A shell takes $5 for a variable, and removes it." : "";
   if (flag.value === undefined || (!flag.inlineValue && /^-./.test(flag.value))) {
-    throw usageError(`--${name} needs a value. If that starts with a dash, write --${name}=${option.value}.`);
+    throw usageError(`--${name} needs a value. If that starts with a dash, write --${name}=${option.value}.${shell}`);
   }
   if (flag.value.trim() === "" && !MAY_BE_EMPTY.includes(name)) {
-    throw usageError(`--${name} is empty. Give it a value.`);
+    throw usageError(`--${name} is empty. Give it a value.${shell}`);
   }
   return { name, value: flag.value };
 }

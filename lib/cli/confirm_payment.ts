@@ -1,14 +1,15 @@
 import { AttoError } from "../core/errors.ts";
 import { describePayee } from "../presenters/payments.ts";
 import { quotedLines } from "../presenters/quoting.ts";
+import { withWorth } from "../presenters/worth.ts";
 import type { Result } from "../tools/types.ts";
-import { currentProfile, readPayee } from "../vault/owner_api.ts";
+import { currentProfile, readPayee, readPrice } from "../vault/owner_api.ts";
 import type { Context } from "./context.ts";
 import { bold, factEntries, facts } from "./layout.ts";
 import { confirmTyped, say } from "./prompts.ts";
 import { walletFacts } from "./review/grant.ts";
 import { routeFacts } from "./views/payments.ts";
-import { atto, type Names } from "./views/values.ts";
+import type { Names } from "./views/values.ts";
 
 /** Shows the owner the payment as the vault resolved it, and goes on only after a typed yes. */
 export async function confirmPayment(
@@ -23,7 +24,7 @@ export async function confirmPayment(
   const { destination, amount } = preview;
   const owner = await context.owner();
   say(facts({
-    Amount: bold(atto(amount.raw)),
+    Amount: bold(withWorth(amount.raw, await readPrice(owner))),
     ...factEntries(describePayee(await readPayee(owner, destination))),
     Network: walletFacts(owner.vault.directory, await currentProfile(owner.vault)).Network,
     ...routeFacts(preview),

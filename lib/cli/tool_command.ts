@@ -37,7 +37,9 @@ const PERMITS = {
     { intent: "receive", index, representative }
   ),
   invoice: ({ id, amount, unit }: Input<"invoice_create">) => (
-    { intent: "invoice", id, amountRaw: amount === undefined ? undefined : parsePositiveAmount(amount, unit) }
+    unit === "USD"
+      ? { intent: "invoice", id, usd: amount }
+      : { intent: "invoice", id, amountRaw: amount === undefined ? undefined : parsePositiveAmount(amount, unit) }
   ),
 } satisfies Record<string, (input: never) => Permit>;
 

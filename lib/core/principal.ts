@@ -26,7 +26,7 @@ export type Permit =
   | { intent: "represent"; index: number; representative: string }
   /** Without an index it covers every account of the wallet, and forwarding what invoices were paid. */
   | { intent: "receive"; index?: number; representative?: string; withdrawal?: true }
-  | { intent: "invoice"; id: string; amountRaw?: bigint };
+  | { intent: "invoice"; id: string; amountRaw?: bigint; usd?: string };
 
 /** Who makes one vault call. The vault fixes all of it but `client`, which is the MCP client's own claim. */
 export type Principal = Readonly<{

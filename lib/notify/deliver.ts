@@ -15,6 +15,7 @@ import { changeState } from "../vault/notify/destinations.ts";
 import { type Due, newEvent, Outbox } from "../vault/notify/outbox.ts";
 import type { Channel, Connect, Delivery } from "./channel.ts";
 import { openChannel } from "./open_channel.ts";
+import { readPrice } from "../vault/db/prices.ts";
 
 const POLL_MS = 250;
 /** Some concerns come with time alone, and leave no receipt. */
@@ -99,7 +100,13 @@ async function prepare(ctx: CallContext, destination: Destination, { event, isLa
   const buttons = payment && await noting(ctx, (tx) => issueButtons(tx, destination, payment));
   return await reading(ctx, async (tx) => {
     const payee = payment && await readPayee(onBehalfOf(tx, payment.agent ?? DEFAULT_AGENT), payment.destination);
-    const setting = { directory: ctx.vault.directory, profile: tx.profile, payee, isLastForNow };
+    const setting = {
+      directory: ctx.vault.directory,
+      profile: tx.profile,
+      payee,
+      price: await readPrice(tx),
+      isLastForNow,
+    };
     return { event, buttons, message: describeConcern(concern, { ...setting, buttonsExpireAt: buttons?.expiresAt }) };
   });
 }

@@ -11,7 +11,7 @@ export function describeDecision(decision: PaymentDecision, tools: readonly Tool
   const { payment, payee, obstacle, paidSince, isApproved, paysItself } = decision;
   const approved = paysItself ? "yes, and it is paid as soon as it can be" : "yes, for when the agent repeats its call";
   return [
-    ...describeWaiting(payment, payee),
+    ...describeWaiting(payment, payee, decision.price),
     ...describeRows(decision.rows ?? [], maxRows),
     paidSince && { name: "Paid since", value: describePaidSince(paidSince), isWarning: true },
     isApproved ? { name: "Approved", value: approved } : undefined,

@@ -3,11 +3,13 @@
 import { MINUTE_MS } from "../core/clock.ts";
 import { ownerCommand } from "../core/owner_command.ts";
 import { plainText } from "../core/plain_text.ts";
+import type { Price } from "../protocol/quote.ts";
 import type { Concern, Payee, Press, Profile } from "../vault/owner_api.ts";
 import { causeOf } from "./failures.ts";
 import { describeWaiting } from "./payments.ts";
 import { fitQuotes, splitQuotes } from "./quoting.ts";
 import { describeTime } from "./time.ts";
+import { describeWorth, withWorth } from "./worth.ts";
 
 export type Message = { title: string; body: string; isUrgent?: boolean };
 
@@ -17,6 +19,7 @@ export type Setting = {
   profile: Pick<Profile, "wallet" | "settings">;
   /** Of a waiting payment. */
   payee?: Payee;
+  price?: Price;
   buttonsExpireAt?: number;
   isLastForNow?: boolean;
 };
@@ -37,7 +40,7 @@ export function describeConcern(concern: Concern, setting: Setting): Message {
   return { title: title + network, body: tamed([held, ...lines].filter(Boolean).join("\n")), isUrgent };
 }
 
-function wordsFor({ type, data }: Concern, { directory, payee, buttonsExpireAt }: Setting) {
+function wordsFor({ type, data }: Concern, { directory, payee, price, buttonsExpireAt }: Setting) {
   const agent = "agent" in data ? data.agent : undefined;
   const [whose, ofAgent] = [agent && `Agent: ${agent}`, agent ? ` --agent ${agent}` : ""];
   const run = (words: string, operand?: string) => `Run: ${ownerCommand(directory, words.split(" "), operand)}`;
@@ -50,6 +53,7 @@ function wordsFor({ type, data }: Concern, { directory, payee, buttonsExpireAt }
         : undefined;
       const lines = [
         whose,
+        price && `Worth: ${describeWorth(data.amount.raw, price)}`,
         ...facts.map(({ name, value }) => `${name}: ${value}`),
         buttonsExpireAt && `Buttons work until: ${describeTime(buttonsExpireAt)}`,
         run("approve", id),
@@ -76,7 +80,9 @@ function wordsFor({ type, data }: Concern, { directory, payee, buttonsExpireAt }
     }
     case "limit.low": {
       const period = data.days === 1 ? "24 hours" : `${data.days} days`;
-      const left = `${data.remaining.atto} ATTO is left of the ${data.limit.atto} that may be spent in any ${period}.`;
+      const left = `${
+        withWorth(data.remaining.raw, price)
+      } is left of the ${data.limit.atto} that may be spent in any ${period}.`;
       return { title: "A spending cap is nearly used", lines: [whose, left, run(`limits status${ofAgent}`)] };
     }
     case "grant.expiring": {
@@ -85,7 +91,7 @@ function wordsFor({ type, data }: Concern, { directory, payee, buttonsExpireAt }
     }
     case "receiving.failing": {
       const what = data.pending
-        ? `A payment of ${data.pending.atto} ATTO has not been received`
+        ? `A payment of ${withWorth(data.pending.raw, price)} has not been received`
         : `The node's stream of payments has failed (${data.code})`;
       const lines = [
         `${what} for ${data.forMs / MINUTE_MS} minutes. What was sent stays safe until it is received.`,

@@ -1,8 +1,10 @@
 import type { Amount } from "../protocol/amount.ts";
+import type { Price } from "../protocol/quote.ts";
 import type { OwnAddress, Payee, Waiting } from "../vault/owner_api.ts";
 import { describeOutline } from "./batches.ts";
 import { fitQuotes, quoted, quotedId, quotedLines } from "./quoting.ts";
 import { describeTime } from "./time.ts";
+import { withWorth } from "./worth.ts";
 
 // What the owner reads about one payment: at the terminal, on the dashboard and in the MCP client.
 
@@ -45,11 +47,11 @@ function describePurchase(resource: string | undefined): Fact[] {
 }
 
 /** A payment that waits for the owner. */
-export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
+export function describeWaiting(waiting: Waiting, payee: Payee, price?: Price): Fact[] {
   const { requestId, agent, amount, reason, resource, budget, expiresAt } = waiting;
   return [
     ...agent === undefined ? [] : [{ name: "Agent", value: agent }],
-    { name: "Amount", value: `${amount.atto} ATTO` },
+    { name: "Amount", value: withWorth(amount.raw, price) },
     ...waiting.batch ? describeOutline(waiting.batch) : describePayee(payee),
     ...warnOfRepeat(amount, payee),
     ...describePurchase(resource),
@@ -64,6 +66,7 @@ export function describeWaiting(waiting: Waiting, payee: Payee): Fact[] {
 export function clientQuestion(
   { amount, reason, resource }: Pick<Waiting, "amount" | "reason" | "resource">,
   payee: Payee,
+  price?: Price,
 ) {
   const facts = [
     ...describePayee(payee).filter(({ name }) => name !== "To"),
@@ -72,7 +75,7 @@ export function clientQuestion(
     ...reason ? [{ name: "The agent's reason, unchecked", value: quotedLines(reason) }] : [],
   ];
   const lines = [
-    `Pay ${amount.atto} ATTO to ${payee.address}?`,
+    `Pay ${withWorth(amount.raw, price)} to ${payee.address}?`,
     ...facts.map(({ name, value }) => `${name}: ${value}`),
   ];
   return { message: fitQuotes(lines.join("\n"), DIALOG_COLUMNS), expected: amount.atto };

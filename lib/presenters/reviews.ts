@@ -1,4 +1,4 @@
-import { formatAtto } from "../protocol/amount.ts";
+import type { Price } from "../protocol/quote.ts";
 import { plainText } from "../core/plain_text.ts";
 import {
   type CallContext,
@@ -12,9 +12,11 @@ import {
   type OwnAddress,
   ownAddresses,
   type Profile,
+  readPrice,
 } from "../vault/owner_api.ts";
 import { quotedId } from "./quoting.ts";
 import { describeTime } from "./time.ts";
+import { describePrice, withDollars } from "./worth.ts";
 
 // What the owner reads before agreeing, in the same words at the terminal and on the dashboard. Each value is one line.
 
@@ -29,13 +31,15 @@ export type ReviewDescription = {
 
 const ACCESS_WORDS = { "read-only": "read-only", receive: "receive only", spend: "spend" };
 
-const inAtto = (cap: Cap) => `${formatAtto(capRaw(cap))} ATTO`;
+const inAtto = (cap: Cap, price?: Price) => withDollars(capRaw(cap), price);
+
+type Words = (grant: Grant, own: OwnAddress[], price?: Price) => string;
 
 /** `field` is for a part that takes two rows. */
-const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAddress[]) => string, field?: string][] = [
+const PARTS: [name: string, part: keyof Grant, words: Words, field?: string][] = [
   ["Access", "access", ({ access }) => ACCESS_WORDS[access]],
   ["Access ends", "accessExpiresAt", ({ accessExpiresAt: at }) => at === null ? "never" : describeTime(at)],
-  ["Per payment", "policy", ({ policy }) => policy.perRequest ? inAtto(policy.perRequest) : "no limit", "perRequest"],
+  ["Per payment", "policy", describePerPayment, "perRequest"],
   ["In total", "policy", describeWindows, "rolling"],
   ["Ask first", "askAbove", describeAskAbove],
   ["Recipients", "recipientAllowlist", describeRecipients],
@@ -50,6 +54,7 @@ const PARTS: [name: string, part: keyof Grant, words: (grant: Grant, own: OwnAdd
 /** Every part of the grant, changed or not, then each budget that the change names. */
 export async function describeGrantReview(ctx: CallContext, review: GrantReview): Promise<ReviewDescription> {
   const profile = await currentProfile(ctx.vault);
+  const price = await readPrice(ctx);
   const own = await ownAddresses(ctx, [review.before, review.after].flatMap((grant) => grant.recipientAllowlist ?? []));
   const row = (name: string, before: string, after: string, loosens: boolean) => {
     const changed = before !== after;
@@ -58,12 +63,12 @@ export async function describeGrantReview(ctx: CallContext, review: GrantReview)
   const parts = PARTS.map(([name, part, words, field]) =>
     row(
       name,
-      words(review.before, own),
-      words(review.after, own),
+      words(review.before, own, price),
+      words(review.after, own, price),
       field ? loosensField(review, part, field) : review.loosens.includes(part),
     )
   );
-  const balance = (atto: string | null) => atto === null ? "none" : `${atto} ATTO`;
+  const balance = (atto: string | null) => atto === null ? "none" : inAtto({ amount: atto, unit: "ATTO" }, price);
   const raw = (atto: string | null) => atto === null ? -1n : capRaw({ amount: atto, unit: "ATTO" });
   const budgets = Object.entries(review.budgets).map(([name, { from, to }]) =>
     row(`Budget ${quotedId(name)}`, balance(from), balance(to), raw(to) > raw(from))
@@ -71,7 +76,11 @@ export async function describeGrantReview(ctx: CallContext, review: GrantReview)
   return {
     whose: review.agent ? `the agent ${review.agent.name}` : profile.flags.agents && "all agents together",
     rows: [...parts, ...recipientChanges(review), ...budgets],
-    warnings: [...warningsOf(review, profile), ...ceilingOf(review, profile.grant, own)],
+    warnings: [
+      ...warningsOf(review, profile),
+      ...ceilingOf(review, profile.grant, own),
+      ...price ? [describePrice(price)] : [],
+    ],
     confirmWord: review.unlimited ? "unlimited" : "yes",
   };
 }
@@ -145,13 +154,19 @@ function describeRecipients({ recipientAllowlist }: Grant, own: OwnAddress[]): s
   return listed ? listed.join(", ") || "nobody" : "anyone";
 }
 
-function describeWindows({ policy }: Grant): string {
+function describePerPayment({ policy }: Grant, _own: OwnAddress[], price?: Price): string {
+  return policy.perRequest ? inAtto(policy.perRequest, price) : "no limit";
+}
+
+function describeWindows({ policy }: Grant, _own: OwnAddress[], price?: Price): string {
   const windows = policy.rolling.toSorted((first, second) => first.days - second.days);
-  return windows.map((cap) => `${inAtto(cap)} in any ${cap.days === 1 ? "24 hours" : `${cap.days} days`}`).join(", ") ||
+  return windows.map((cap) => `${inAtto(cap, price)} in any ${cap.days === 1 ? "24 hours" : `${cap.days} days`}`).join(
+    ", ",
+  ) ||
     "no limit";
 }
 
-function describeAskAbove({ askAbove }: Grant): string {
+function describeAskAbove({ askAbove }: Grant, _own: OwnAddress[], price?: Price): string {
   if (!askAbove) return "never";
-  return capRaw(askAbove) === 0n ? "for every payment" : `above ${inAtto(askAbove)}`;
+  return capRaw(askAbove) === 0n ? "for every payment" : `above ${inAtto(askAbove, price)}`;
 }

@@ -24,6 +24,7 @@ import { type CallContext, reading, type Tx } from "./context.ts";
 import { type Access, ACCESS_LEVELS } from "./db/grant_terms.ts";
 import { type Checkpoint, readCheckpoint, readDirectoryCopy, saveCheckpoint, saveDirectoryCopy } from "./db/notes.ts";
 import { agentOf } from "./db/ownership.ts";
+import { readPrice, requirePricedNetwork, savePrice } from "./db/prices.ts";
 import { accessNow, requireAccess } from "./grant/access.ts";
 import { approveInClient } from "./grant/approvals.ts";
 import { requireSite } from "./grant/decide.ts";
@@ -115,6 +116,9 @@ export const AGENT_FUNCTIONS = {
   freeze: writes("read-only", is.none, freeze),
   lock: writes("read-only", is.none, lock),
   terms: reads("read-only", is.none, ({ profile }) => ({ ...TERMS, accepted: termsAccepted(profile) })),
+  readPrice: reads("read-only", is.none, readPrice),
+  savePrice: hearsay("read-only", () => [is.price()], savePrice),
+  requirePricedNetwork: reads("read-only", is.none, requirePricedNetwork),
   acceptTerms: writes("spend", () => [is.text(128)], acceptTerms),
 
   // Each intent is ruled on in the transaction that would sign it. Recording a confirmation needs no access.
@@ -180,14 +184,16 @@ export const AGENT_FUNCTIONS = {
       z.strictObject({
         id: is.text(128).min(1),
         amountRaw: is.raw().positive().optional(),
+        usd: is.text(100).optional(),
+        price: is.price().optional(),
         memo: is.text(1000).optional(),
         lifeMs: is.time().optional(),
       }),
     ],
     createInvoice,
     {
-      permitted: (permit, { id, amountRaw }) =>
-        permit.intent === "invoice" && permit.id === id && permit.amountRaw === amountRaw,
+      permitted: (permit, { id, amountRaw, usd }) =>
+        permit.intent === "invoice" && permit.id === id && permit.amountRaw === amountRaw && permit.usd === usd,
       about: ({ id }) => ({ invoice: id }),
     },
   ),

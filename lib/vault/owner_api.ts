@@ -10,6 +10,7 @@ export { type CallContext, createOwner, currentProfile, type Owner, type Princip
 export { type Cap, capRaw, changedGrant, checkedCap, hasExpired, STARTING_GRANT } from "./db/grant_terms.ts";
 export { MAX_INLINE_RECIPIENTS } from "./db/allowlists.ts";
 export { newProfile, requireNoReset, requireWallet } from "./db/profile_row.ts";
+export { requirePricedNetwork } from "./db/prices.ts";
 export { PASSPHRASE_VARIABLE } from "./keys/passphrase_variable.ts";
 export { defaultCliDirectory } from "./legacy/original_entry.ts";
 export { DEFAULT_GAP } from "./accounts/addresses.ts";
@@ -199,6 +200,8 @@ export const importLabels = lazy(labelImport, (of) => of.importLabels);
 export const ownAccounts = read(statement, (of) => of.ownAccounts);
 export const blockNotes = read(statement, (of) => of.blockNotes);
 export const saleNotes = read(() => import("./sales/notes.ts"), (of) => of.saleNotes);
+export const readPrice = read(() => import("./db/prices.ts"), (of) => of.readPrice);
+export const readDailyPrices = read(() => import("./db/prices.ts"), (of) => of.readDailyPrices);
 export const readChangeMark = read(overview, (of) => of.readChangeMark);
 export const readSeenPending = read(overview, (of) => of.readSeenPending);
 export const readOverview = read(overview, (of) => of.readOverview);

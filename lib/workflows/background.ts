@@ -6,6 +6,7 @@ import type { Account } from "../protocol/records.ts";
 import type { Situation } from "../vault/profile/status.ts";
 import { sweepPurchases } from "./buying/voiding.ts";
 import { Invoices } from "./invoices/invoices.ts";
+import { type Market, PRICE_REFRESH_MS } from "./market.ts";
 import { ApprovedPayer } from "./payments/approved.ts";
 import type { Signer } from "./payments/signer.ts";
 import { listen } from "./receiving/listener.ts";
@@ -46,6 +47,7 @@ export class Background {
     private readonly closed: AbortSignal,
     private readonly adopt: (settings: Situation["settings"]) => void,
     private readonly monitor: ServiceMonitor,
+    private readonly market: Market,
   ) {
     this.#receiver = new Receiver(signer, closed);
     this.invoices = new Invoices({ signer, receiver: this.#receiver, closed, stays: () => this.#started });
@@ -118,6 +120,9 @@ export class Background {
       key: ({ approved }) => approved.payable.length > 0 || approved.needsClock ? approved : null,
       run: ({ approved }, signal) => this.#every(RESTART_MS, signal, () => payer.attend(approved)),
     }, {
+      key: ({ active, settings }) => active.length > 0 && settings.network === "LIVE" || null,
+      run: (_now, signal) => this.#every(PRICE_REFRESH_MS, signal, () => this.market.metrics(signal)),
+    }, {
       key: () => "always",
       run: (_now, signal) => this.#every(LOOK_EVERY_MS, signal, () => signer.look(signal)),
     }, {
@@ -150,7 +155,7 @@ export class Background {
   }
 
   /** Failures are not reported here: the call that needs the result meets them again, and says so. */
-  async #every(periodMs: number, signal: AbortSignal, chore: () => Promise<void>): Promise<void> {
+  async #every(periodMs: number, signal: AbortSignal, chore: () => Promise<unknown>): Promise<void> {
     while (!signal.aborted) {
       await chore().catch(() => {});
       await pause(this.signer.parts.clock, periodMs, signal);

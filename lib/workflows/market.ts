@@ -1,27 +1,53 @@
+import { DAY_MS, deadline, HOUR_MS } from "../core/clock.ts";
 import { fetchMetrics, type Metrics } from "../network/market.ts";
 import type { Endpoint } from "../network/node.ts";
 import { toAmount } from "../protocol/amount.ts";
-import { HOUR_MS } from "../core/clock.ts";
-import { AttoError } from "../core/errors.ts";
-import { parseScaled, type Quote, usdToRaw } from "../protocol/quote.ts";
+import { dayOf, parseScaled, type Price, type Quote, rawToUsd, requireCurrent, usdToRaw } from "../protocol/quote.ts";
+import type { AgentApi } from "../vault/agent_api.ts";
 
-const PRICE_LIFE_MS = 72 * HOUR_MS;
+export const PRICE_REFRESH_MS = HOUR_MS;
+/** How long a balance waits for a price. */
+const PATIENCE_MS = 1000;
+const PLAY_SOURCE = "http://playground.invalid";
 
 export type Market = {
   metrics(signal: AbortSignal): Promise<Metrics>;
   quote(usd: string, signal: AbortSignal): Promise<Quote>;
   /** What an amount is worth in USD. */
   worth(raw: bigint, signal: AbortSignal): Promise<Quote>;
+  /** The price to show beside an amount. It never fails, and asks the service at most once an hour. */
+  shownPrice(signal: AbortSignal): Promise<Price | undefined>;
 };
 
-export function createMarket(service: Endpoint): Market {
+/** `keeper` is for a wallet, whose vault keeps each price that is seen. */
+export function createMarket(
+  service: Endpoint,
+  keeper?: { vault: Pick<AgentApi, "readPrice" | "savePrice">; isLive: boolean },
+): Market {
+  const { clock } = service;
+  let askedAt = -Infinity;
+  const keep = async ({ metrics }: Metrics): Promise<Price> => {
+    const [found, another] = metrics.filter(({ name }) => name === "price.usd");
+    const price = found && !another ? { priceUsd: found.value, priceDate: found.date } : undefined;
+    requireCurrent(price, clock.now());
+    // A full disk is no reason to refuse a quote.
+    if (keeper?.isLive) await keeper.vault.savePrice(price).catch(() => {});
+    return price;
+  };
   const price = async (signal: AbortSignal) => {
-    const { metrics, source, fetchedAt } = await fetchMetrics(service, signal);
-    const { value: priceUsd, date: priceDate } = currentPrice(metrics, service.clock.now());
-    return { priceUsd, priceDate, source, fetchedAt };
+    const { play, ...kept } = await keeper?.vault.readPrice().catch(() => undefined) ?? {} as Price;
+    if (play) return { ...kept, source: PLAY_SOURCE, fetchedAt: new Date(clock.now()).toISOString() };
+    const fetched = await fetchMetrics(service, signal);
+    return { ...await keep(fetched), source: fetched.source, fetchedAt: fetched.fetchedAt };
+  };
+  const metrics = async (signal: AbortSignal) => {
+    askedAt = clock.elapsed();
+    const fetched = await fetchMetrics(service, signal);
+    await keep(fetched).catch(() => {});
+    return fetched;
   };
   return {
-    metrics: (signal) => fetchMetrics(service, signal),
+    metrics,
     async quote(usd, signal) {
       parseScaled(usd, "INVALID_USD_AMOUNT");
       const found = await price(signal);
@@ -31,27 +57,13 @@ export function createMarket(service: Endpoint): Market {
       const found = await price(signal);
       return { usd: rawToUsd(raw, found.priceUsd), ...found, amount: toAmount(raw), informational: true };
     },
+    async shownPrice(signal) {
+      const read = () => keeper?.vault.readPrice().catch(() => undefined);
+      const kept = await read();
+      const isRecent = kept !== undefined && kept.priceDate >= dayOf(clock.now() - DAY_MS);
+      if (isRecent || !keeper?.isLive || clock.elapsed() - askedAt < PRICE_REFRESH_MS) return kept;
+      using limit = deadline(clock, PATIENCE_MS, signal);
+      return await metrics(limit.signal).then(read, () => kept);
+    },
   };
-}
-
-/** Exact, since a product of two decimals needs no rounding. The price is scaled by 10^40, and RAW by 10^9. */
-function rawToUsd(raw: bigint, priceUsd: string): string {
-  const decimals = 49;
-  const digits = `${raw * parseScaled(priceUsd, "INVALID_PRICE")}`.padStart(decimals + 1, "0");
-  return `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`.replace(/\.?0*$/, "");
-}
-
-function currentPrice(metrics: Metrics["metrics"], now: number): { value: string; date: string } {
-  const [price, another] = metrics.filter(({ name }) => name === "price.usd");
-  const datedAt = /^\d{4}-\d\d-\d\d$/.test(price?.date ?? "") ? Date.parse(price!.date) : NaN;
-  const isRealDay = !Number.isNaN(datedAt) && new Date(datedAt).toISOString().startsWith(price!.date);
-  const advice = "Try later, or state the amount in ATTO.";
-  if (!price || another || !isRealDay || !/^\d{1,40}(\.\d{1,40})?$/.test(price.value)) {
-    throw new AttoError("INVALID_PRICE", `The market data has no single, well-formed USD price. ${advice}`);
-  }
-  if (datedAt > now) throw new AttoError("PRICE_FUTURE", `The USD price is dated in the future. ${advice}`);
-  if (now - datedAt > PRICE_LIFE_MS) {
-    throw new AttoError("PRICE_STALE", `The USD price is over 72 hours old. ${advice}`);
-  }
-  return price;
 }

@@ -49,7 +49,7 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     save: (publicKey, order, found) => vault.saveWork(publicKey, order, found),
   });
   const projections = { url: endpoints.projectionsUrl, clock, fetch };
-  const market = createMarket(projections);
+  const market = createMarket(projections, { vault, isLive: network === "LIVE" });
   const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock });
   const adopt = (current: Settings) => void (settings = current);
   const fetchSite = options.fetchSite ??
@@ -65,7 +65,7 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
     listing: new LastListing(clock),
     market,
     directory: new PublicDirectory(vault, projections),
-    receiver: new Background(signer, closing.signal, adopt, monitor),
+    receiver: new Background(signer, closing.signal, adopt, monitor, market),
     buyer: () =>
       buyer ??= import("./buying/buyer.ts")
         .then(({ Buyer }) => new Buyer({ vault, signer, fetchSite, clock, closed: closing.signal }, network)),

@@ -2,6 +2,7 @@ title: Invoices
 
 types:
   InvoiceStatus: enum(open, partial, paid, overpaid, expired, cancelled)
+  InvoiceQuote: { usd: Dec, priceUsd: string, priceDate: string }
   InvoicePayment:
     payer: Addr
     hash: Hash -- Of the payer's send
@@ -18,6 +19,7 @@ types:
     link?: string -- On LIVE
     status: InvoiceStatus
     amount?: Amount
+    quote?: InvoiceQuote -- Of an invoice priced in USD
     received: Amount
     refunded?: Amount
     pending?: Amount -- Seen at the node, and not yet received
@@ -36,7 +38,7 @@ tools:
     description: Bill someone with a fresh address, payment URI and QR code. The same id gives the same invoice.
     hints: [idempotent]
     access: receive
-    capabilities: [signer, receiver]
+    capabilities: [signer, receiver, vault, market]
     handler: invoices#invoiceCreate
     sets: [core]
     permit: invoice
@@ -45,13 +47,13 @@ tools:
     input:
       id: Id -- You choose it
       amount?: Dec -- Omit for any amount
-      unit: Unit = ATTO
+      unit: Currency = ATTO
       memo?: string(0..500)
       expiresInSeconds?: integer(1..315360000)
     result:
       invoice: Invoice
       problem?: Err -- The recovery phrase needs a wider scan to find this invoice
-    errors: [INVALID_AMOUNT, REQUEST_CONFLICT, INVOICE_LIMIT, WALLET_BUSY, key, node]
+    errors: [INVALID_AMOUNT, REQUEST_CONFLICT, INVOICE_LIMIT, WALLET_BUSY, USD_NETWORK, price, key, node]
     command: { words: invoice create, arguments: [id, amount], example: order-17 2 --memo "Two coffees" }
 
   invoice_get:

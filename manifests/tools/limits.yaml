@@ -76,6 +76,7 @@ types:
     budgets: BudgetUsage[]
     awaitingApproval: AwaitedPayment[]
     approvedUnpaid?: ApprovedPayment[]
+    price?: Price -- Only to show what the limits are worth
   Change: { from: any, to: any }
   Approval:
     method: enum(local-terminal)

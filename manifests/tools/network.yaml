@@ -30,7 +30,7 @@ tools:
     description: Balances and total (default the active addresses).
     hints: [readOnly, idempotent, openWorld]
     access: read-only
-    capabilities: [vault, node, receiver]
+    capabilities: [vault, node, receiver, market]
     handler: network#balancesGet
     sets: [core]
     names: fetch
@@ -43,6 +43,8 @@ tools:
     result:
       balances: Balance[]
       total: Amount
+      totalUsd?: string -- Approximate; absent if no price is known
+      price?: Price
       pending?: Amount -- Sent to these addresses of ours, but not yet received, so not in the total
       pendingMayBeBehind?: true -- More may be pending; receivables_list looks for longer
     errors: [node]

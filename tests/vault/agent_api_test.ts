@@ -38,6 +38,9 @@ const CALLS = [
   ...["status", "situation", "listLabels", "usage", "terms", "unsettledAccounts", "pool", "listenerProblem"]
     .map((name) => ["read-only", name]),
   ["read-only", "pendingFunds"],
+  ["read-only", "readPrice"],
+  ["read-only", "requirePricedNetwork"],
+  ["read-only", "savePrice", { priceUsd: "1", priceDate: "2027-01-01" }],
   ["spend", "configure", { minReceiveRaw: "2" }],
   ["read-only", "listAddresses", "saved"],
   ["read-only", "requireAddress", 0],

@@ -9,7 +9,7 @@ import { fakeClock } from "../support/clock.ts";
 import { agentOnClock } from "../support/in_process.ts";
 import { pathOf } from "../support/long_chains.ts";
 import { paidTo } from "../support/owner.ts";
-import { caps, keyAt, SEED, startWallet, stranger } from "../support/wallet.ts";
+import { caps, eventually, keyAt, SEED, startWallet, stranger } from "../support/wallet.ts";
 
 /** For index 0's first block on LIVE, if that is dated before 2026. */
 const OPENING_WORK = "2C3071CB00000000";
@@ -95,8 +95,11 @@ Deno.test("a payment in USD needs the terms, meets the limits in ATTO, and keeps
     settings: { work: "remote" },
     grant: { policy: caps(100, 100), askAbove: { amount: "10", unit: "ATTO" } },
   });
-  const agent = await wallet.agent({ era: "2026-07-28" });
   serveMetrics(wallet, [price("0.03")]);
+  const agent = await wallet.agent({ era: "2026-07-28" });
+  // A server on LIVE keeps the day's price unasked.
+  await eventually(async () => (await agent.ok("limits_get")).price?.priceUsd === "0.03");
+  wallet.node.requests.length = 0;
   const payment = { destination: stranger(), amount: "1", unit: "USD", requestId: "a" };
   const { accepted: _, ...terms } = await agent.ok("terms_get");
   assert.deepEqual((await agent.fails("TERMS_REQUIRED", "send", payment)).details, terms);

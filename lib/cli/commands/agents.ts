@@ -7,7 +7,7 @@ import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";
 import { confirmTyped, say } from "../prompts.ts";
 import { showGrantReview, walletFacts, whyIdle } from "../review/grant.ts";
-import { LIMIT_OPTIONS, limitsFromFlags } from "../review/limit_flags.ts";
+import { convertDollars, LIMIT_OPTIONS, limitsFromFlags } from "../review/limit_flags.ts";
 import { prose } from "../review/prose.ts";
 import { period } from "../views/usage.ts";
 import { atto, list, paragraphs, yesNo } from "../views/values.ts";
@@ -20,6 +20,7 @@ function tokenOutput(name: string, token: string, ...closing: string[]): Output 
 
 async function add(context: Context): Promise<Output> {
   const [owner, name] = [await context.owner(), agentName(context.operands[0]!)];
+  await convertDollars(context);
   const change = await limitsFromFlags(
     context,
     ownGrant(await currentProfile(owner.vault), name),

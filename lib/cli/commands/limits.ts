@@ -3,7 +3,7 @@ import { usageError } from "../arguments.ts";
 import type { Command, Option, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { changeGrant, whyIdle } from "../review/grant.ts";
-import { LIMIT_OPTIONS, limitsFromFlags } from "../review/limit_flags.ts";
+import { convertDollars, LIMIT_OPTIONS, limitsFromFlags } from "../review/limit_flags.ts";
 import { parseIndexes } from "../review/limit_words.ts";
 import { usageOutput } from "../review/usage.ts";
 
@@ -45,11 +45,15 @@ export const commands: Command[] = [{
   options: { ...LIMIT_OPTIONS, agent },
   examples: [
     "limits set --access spend --per-payment 1 --daily 5",
+    "limits set --per-payment 0.50usd --daily 5usd",
     "limits set --ask-above 0.5 --expires 7d",
     "limits set --budget research=25 --budget old=none",
     "limits set --agent research --daily 2",
   ],
-  run: (context) => change(context, (grant, now) => limitsFromFlags(context, grant, now)),
+  async run(context) {
+    await convertDollars(context);
+    return await change(context, (grant, now) => limitsFromFlags(context, grant, now));
+  },
 }, {
   words: "limits clear",
   summary: "Remove the limit per payment and every rolling limit. Other rules are kept",

@@ -25,6 +25,7 @@ import { Context } from "../context.ts";
 import { facts } from "../layout.ts";
 import { askChoice, say } from "../prompts.ts";
 import { setOwnerPassphrase, WHY_PROTECT } from "../review/custody.ts";
+import { DollarConverter } from "../review/dollars.ts";
 import { changeGrant, walletFacts } from "../review/grant.ts";
 import { addWallet, requireKeychain, type Store, STORE_OPTION, storeAdvice } from "../review/new_wallet.ts";
 import { storeFromFlag } from "../review/new_wallet.ts";
@@ -78,7 +79,7 @@ async function setUpProfile(context: Context, flags: Flags): Promise<null> {
 
   const profile = await currentProfile(vault);
   try {
-    const change = await askGrant(profile.grant, vault.clock.now());
+    const change = await askGrant(profile.grant, vault.clock.now(), new DollarConverter(context));
     if (change.access === "spend") change.confirmInClient = await askConfirmInClient();
     const { before, after } = await reviewChange(owner, change);
     if (!isDeepStrictEqual(before, after)) await changeGrant(owner, change);

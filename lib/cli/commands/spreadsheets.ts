@@ -6,7 +6,8 @@ export const commands: Command[] = [
     words: "export",
     summary: "Write a statement of money in and out, checked against the chain's balances",
     options: {
-      format: { value: "csv|json", help: "CSV, unless the file's name ends in .json" },
+      format: { value: "csv|json|koinly", help: "CSV, unless the file's name ends in .json" },
+      prices: { value: "FILE", help: "A CSV file of dates and dollar prices, for the days that have no price" },
       since: { value: "DATE", help: "From this day or instant, in UTC unless it has an offset" },
       until: { value: "DATE", help: "Up to and including this day or instant" },
       ...DESTINATION_OPTIONS,

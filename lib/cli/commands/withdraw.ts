@@ -3,10 +3,18 @@ import { AttoError, toFailure } from "../../core/errors.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { typedId } from "../../core/prefix.ts";
 import { WITHDRAWAL_PREFIX } from "../../core/principal.ts";
+import { withWorth } from "../../presenters/worth.ts";
 import { describePayee } from "../../presenters/payments.ts";
 import { parsePositiveAmount, sum, toAmount } from "../../protocol/amount.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
-import { currentProfile, listWalletAccounts, listWithdrawals, loadKey, readPayee } from "../../vault/owner_api.ts";
+import {
+  currentProfile,
+  listWalletAccounts,
+  listWithdrawals,
+  loadKey,
+  readPayee,
+  readPrice,
+} from "../../vault/owner_api.ts";
 import type { Owner, Payment, WalletAccount, Withdrawal, WithdrawalNote } from "../../vault/owner_api.ts";
 import type { Funds } from "../../workflows/receiving/collect_funds.ts";
 import { usageError } from "../arguments.ts";
@@ -118,7 +126,7 @@ async function survey(context: Context): Promise<Account[]> {
 /** Goes on only if the funds are there, and after the owner has seen everything and typed the word. */
 async function review(owner: Owner, withdrawal: Withdrawal, accounts: Account[], earlier: Withdrawal[]): Promise<void> {
   const { id, destination, totalRaw, payments } = withdrawal;
-  const payee = await readPayee(owner, destination);
+  const [payee, price] = [await readPayee(owner, destination), await readPrice(owner)];
   if (payee.own) throw new AttoError("SELF_SEND", "That address is this wallet's own, so nothing would leave it.");
   const others = accounts.filter(({ heldBy }) => !payments.some(({ requestId }) => requestId === heldBy));
   const free = others.filter(({ heldBy }) => !heldBy);
@@ -146,7 +154,9 @@ async function review(owner: Owner, withdrawal: Withdrawal, accounts: Account[],
     `\n` + facts({
       ...walletFacts(owner.vault.directory, profile),
       Withdraw: bold(
-        totalRaw === undefined ? `everything, now ${atto(availableRaw + rawOf(unsettled))}` : atto(totalRaw),
+        totalRaw === undefined
+          ? `everything, now ${withWorth(availableRaw + rawOf(unsettled), price)}`
+          : withWorth(totalRaw, price),
       ),
       "Already paid": payments.length > 0 ? `${atto(paidRaw(payments))}, which is not paid again` : undefined,
       "Already signed": unsettled.length > 0 ? `${atto(rawOf(unsettled))}, which is finished first` : undefined,

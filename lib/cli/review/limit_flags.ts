@@ -7,6 +7,7 @@ import { usageError } from "../arguments.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
 import { parseJson, wholeNumber } from "../tool_input.ts";
+import { convertDollarFlags } from "./dollars.ts";
 import { isNone, parseCap, parseExpiry, parseIndexes, parseRecipients, withWindows } from "./limit_words.ts";
 import { readRecipientFile } from "./recipients.ts";
 
@@ -17,7 +18,7 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
   weekly: { value: "AMOUNT", help: "The most in any 7 days, or none" },
   monthly: { value: "AMOUNT", help: "The most in any 30 days, or none" },
   "ask-above": { value: "AMOUNT", help: "Larger payments wait for your approval: 0 for all, or none" },
-  unit: { value: "UNIT", help: "Of the amounts given: ATTO (default) or RAW" },
+  unit: { value: "UNIT", help: "Of the amounts given: ATTO (default), RAW or USD. One amount in dollars is 5usd" },
   allow: {
     value: "ADDR,…",
     multiple: true,
@@ -32,6 +33,12 @@ export const LIMIT_OPTIONS: Record<string, Option> = {
   "message-signing-indexes": { value: "INDEX,…", help: "Indexes that may sign messages, or none" },
   input: { value: "JSON", help: "A whole policy, {perRequest, rolling}, or the input of limits_propose" },
 };
+
+/** Call it before `limitsFromFlags`, which reads only ATTO and RAW. */
+export function convertDollars(context: Context): Promise<void> {
+  const amounts = Object.keys(LIMIT_OPTIONS).filter((name) => LIMIT_OPTIONS[name]!.value?.endsWith("AMOUNT"));
+  return convertDollarFlags(context, amounts);
+}
 
 /** The change that the flags of `limits set` ask for. It is empty if none is given. */
 export async function limitsFromFlags(context: Context, grant: Grant, now: number): Promise<GrantChange> {

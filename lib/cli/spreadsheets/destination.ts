@@ -27,7 +27,11 @@ export function chosenFile(context: Context): string | undefined {
   return path;
 }
 
-export async function deliver(path: string | undefined, format: "csv" | "json", chunks: Chunks): Promise<void> {
+export async function deliver(
+  path: string | undefined,
+  format: "csv" | "json" | "koinly",
+  chunks: Chunks,
+): Promise<void> {
   const opening = format === "csv" && (path || !Deno.stdout.isTerminal()) ? BYTE_ORDER_MARK : "";
   if (path) return await writeWhole(path, opening, chunks);
   try {

@@ -24,6 +24,9 @@ export type Movement = {
   memo?: string;
   /** What was bought or sold over HTTP. */
   resource?: string;
+  /** The price of 1 ATTO on that day in UTC, and the amount at that price. */
+  rateUsd?: string;
+  valueUsd?: string;
   height: string;
   hash: string;
 };

@@ -62,6 +62,8 @@ function columns(decimalMark: string): Record<string, (line: Line) => string> {
     hash: ({ hash }) => textCell(hash),
     resource: ({ resource }) => textCell(resource),
     agent: ({ agent }) => textCell(agent),
+    rate_usd: ({ rateUsd = "" }) => rateUsd.replace(".", decimalMark),
+    value_usd: ({ type, valueUsd }) => valueUsd ? (type === "out" ? "-" : "") + valueUsd.replace(".", decimalMark) : "",
   };
 }
 

@@ -1,3 +1,4 @@
+import { describeWorth } from "../../presenters/worth.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Account, Entry, HistoryItem, Receivable, Received, Tx } from "../../tools/generated/shapes.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
@@ -98,6 +99,7 @@ const balancesView: View<"balances_get"> = (result) => {
   const sums = { Address: "Total", Balance: bold(atto(total.raw)), Pending: pending && atto(pending.raw) };
   return paragraphs(
     list(rows.length > 1 ? [...rows, sums] : rows, "No active addresses.", ["Index", "Balance", "Pending"]),
+    result.price && `Worth ${describeWorth(total.raw, result.price)}.`,
     pending && "Pending money has been sent to you. It joins the balance once received: `atto-mcp receive-all`.",
     !pending && pendingMayBeBehind && total.raw === "0" &&
       "Expecting a payment? `atto-mcp receivables` looks for longer.",

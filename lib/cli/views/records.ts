@@ -21,6 +21,8 @@ const invoiceView: View<"invoice_get"> = ({ invoice, problem, ...names }) => {
       Invoice: quotedId(invoice.id),
       Status: invoice.status,
       Amount: invoice.amount ? atto(invoice.amount.raw) : "any",
+      "Priced at": invoice.quote &&
+        `$${invoice.quote.usd}, fixed at $${invoice.quote.priceUsd} for 1 ATTO on ${invoice.quote.priceDate}`,
       Received: atto(invoice.received.raw),
       Refunded: invoice.refunded && atto(invoice.refunded.raw),
       Pending: invoice.pending && yellow(`${atto(invoice.pending.raw)}, seen but not yet received`),

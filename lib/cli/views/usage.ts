@@ -1,5 +1,6 @@
 import { plainText } from "../../core/plain_text.ts";
 import { quotedId } from "../../presenters/quoting.ts";
+import { describePrice, withDollars } from "../../presenters/worth.ts";
 import { FROZEN_WORDS, PAUSED_WORDS } from "../../presenters/stops.ts";
 import type { ApprovedPayment, Proposal, Usage } from "../../tools/generated/shapes.ts";
 import { capRaw } from "../../vault/owner_api.ts";
@@ -16,6 +17,7 @@ export function usageView(usage: Usage & Names): string {
     budgetsView(usage),
     requestsView(usage, usage.awaitingApproval, "Waiting for approval"),
     requestsView(usage, usage.approvedUnpaid ?? [], "Approved, but not paid yet"),
+    usage.price && describePrice(usage.price),
     usage.proposal?.status === "pending" && proposalNote(usage.proposal),
   );
 }
@@ -27,9 +29,13 @@ function rulesView(usage: Usage & Names): string {
     Agent: usage.agent && plainText(usage.agent),
     [usage.agent ? "Access" : "Agents' access"]: usage.mcpAccess,
     "Access ends": accessExpiresAt === null ? undefined : time(accessExpiresAt),
-    "Per payment": usage.perRequest ? atto(usage.perRequest.limitRaw) : "no limit",
+    "Per payment": usage.perRequest ? withDollars(usage.perRequest.limitRaw, usage.price) : "no limit",
     "In total": usage.rolling.length === 0 ? "no limit" : undefined,
-    "Ask first": !askAbove ? "never" : capRaw(askAbove) ? `above ${atto(capRaw(askAbove))}` : "for every payment",
+    "Ask first": !askAbove
+      ? "never"
+      : capRaw(askAbove)
+      ? `above ${withDollars(capRaw(askAbove), usage.price)}`
+      : "for every payment",
     Recipients: usage.longAllowlist
       ? `${usage.longAllowlist.count} addresses`
       : recipientAllowlist
@@ -47,24 +53,29 @@ function rulesView(usage: Usage & Names): string {
 
 export const period = (days: number) => days === 1 ? "24 hours" : `${days} days`;
 
-function windowsView({ rolling }: Usage): string {
+function windowsView({ rolling, price }: Usage): string {
   const rows = rolling.map(({ days, limitRaw, usedRaw, remainingRaw }) => (
-    { "In any": period(days), Limit: atto(limitRaw), Used: atto(usedRaw), Left: atto(remainingRaw) }
+    {
+      "In any": period(days),
+      Limit: withDollars(limitRaw, price),
+      Used: atto(usedRaw),
+      Left: withDollars(remainingRaw, price),
+    }
   ));
   return list(rows, "", ["Limit", "Used", "Left"]);
 }
 
-function budgetsView({ budgets }: Usage): string {
+function budgetsView({ budgets, price }: Usage): string {
   const rows = budgets.map(({ name, remaining, reserved }) => (
-    { Budget: quotedId(name), Left: atto(remaining.raw), Reserved: atto(reserved.raw) }
+    { Budget: quotedId(name), Left: withDollars(remaining.raw, price), Reserved: atto(reserved.raw) }
   ));
   return list(rows, "", ["Left", "Reserved"]);
 }
 
-function requestsView(usage: Names, requests: ApprovedPayment[], title: string): string {
+function requestsView(usage: Usage & Names, requests: ApprovedPayment[], title: string): string {
   const rows = requests.map(({ requestId, amount, destination, reason, heldUp }) => ({
     "Request ID": quotedId(requestId),
-    Amount: atto(amount.raw),
+    Amount: withDollars(amount.raw, usage.price),
     To: named(usage, destination),
     "Agent's reason": optionalText(reason),
     "Held up": heldUp?.code,

@@ -124,7 +124,7 @@ export const TOOLS = {
   },
   balances_get: {
     access: "read-only",
-    capabilities: ["vault", "node", "receiver"],
+    capabilities: ["vault", "node", "receiver", "market"],
     names: "fetch",
     listsNames: false,
     duringReset: false,
@@ -394,7 +394,7 @@ export const TOOLS = {
   },
   invoice_create: {
     access: "receive",
-    capabilities: ["signer", "receiver"],
+    capabilities: ["signer", "receiver", "vault", "market"],
     names: "cached",
     listsNames: false,
     duringReset: false,

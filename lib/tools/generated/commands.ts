@@ -336,7 +336,7 @@ export const COMMANDS: Command[] = [{
   inputs: [
     { name: "id", flag: "id", kind: "string", required: true, description: "You choose it" },
     { name: "amount", flag: "amount", kind: "string", description: "Omit for any amount" },
-    { name: "unit", flag: "unit", kind: "string", choices: ["ATTO", "RAW"], default: "ATTO" },
+    { name: "unit", flag: "unit", kind: "string", choices: ["USD", "ATTO", "RAW"], default: "ATTO" },
     { name: "memo", flag: "memo", kind: "string" },
     { name: "expiresInSeconds", flag: "expires-in-seconds", kind: "integer" },
   ],

@@ -27,6 +27,7 @@ export type PaymentStatus = "reserved" | "signed" | "published" | "unknown" | "f
 export type Amount = { raw: U64; atto: string };
 export type Err = { code: ErrorCode; message: string; details?: Record<string, unknown> };
 export type Pool = { indexes: (Index)[]; consolidate: boolean };
+export type Price = { priceUsd: string; priceDate: string; play?: true };
 export type Quote = {
   usd: Dec;
   priceUsd: string;
@@ -269,6 +270,7 @@ export type Received = {
   amount: Amount;
 };
 export type InvoiceStatus = "open" | "partial" | "paid" | "overpaid" | "expired" | "cancelled";
+export type InvoiceQuote = { usd: Dec; priceUsd: string; priceDate: string };
 export type InvoicePayment = {
   payer: Addr;
   /** Of the payer's send */
@@ -289,6 +291,8 @@ export type Invoice = {
   link?: string;
   status: InvoiceStatus;
   amount?: Amount;
+  /** Of an invoice priced in USD */
+  quote?: InvoiceQuote;
   received: Amount;
   refunded?: Amount;
   /** Seen at the node, and not yet received */
@@ -425,6 +429,8 @@ export type Usage = {
   budgets: (BudgetUsage)[];
   awaitingApproval: (AwaitedPayment)[];
   approvedUnpaid?: (ApprovedPayment)[];
+  /** Only to show what the limits are worth */
+  price?: Price;
 };
 export type Change = { from: unknown; to: unknown };
 export type Approval = {
@@ -654,7 +660,7 @@ export type Inputs = {
     id: Id;
     /** Omit for any amount */
     amount?: Dec;
-    unit: Unit;
+    unit: Currency;
     memo?: string;
     expiresInSeconds?: number;
   };
@@ -759,6 +765,9 @@ export type Results = {
   balances_get: {
     balances: (Balance)[];
     total: Amount;
+    /** Approximate; absent if no price is known */
+    totalUsd?: string;
+    price?: Price;
     /** Sent to these addresses of ours, but not yet received, so not in the total */
     pending?: Amount;
     /** More may be pending; receivables_list looks for longer */

@@ -165,7 +165,7 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
     z.strictObject({
       id: z.string().min(1).max(128),
       amount: z.string().min(1).max(80).optional(),
-      unit: z.enum(["ATTO", "RAW"]).default("ATTO"),
+      unit: z.enum(["USD", "ATTO", "RAW"]).default("ATTO"),
       memo: z.string().min(0).max(500).optional(),
       expiresInSeconds: z.int().min(1).max(315360000).optional(),
     }),

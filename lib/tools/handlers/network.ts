@@ -2,6 +2,7 @@ import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { sum, toAmount } from "../../protocol/amount.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { rawToUsd } from "../../protocol/quote.ts";
 import { plainTransaction } from "../../protocol/transaction.ts";
 import { plainEntry } from "../../workflows/history/entries.ts";
 import { selectAccounts } from "../../workflows/selection.ts";
@@ -15,17 +16,19 @@ export const accountGet: Handler<"account_get"> = async (input, { vault, node, s
   return { accounts: publicKeys.map((key) => ({ address: toAddress(key), account: toPlain(found.get(key) ?? null) })) };
 };
 
-export const balancesGet: Handler<"balances_get"> = async (input, { vault, node, receiver, signal }) => {
+export const balancesGet: Handler<"balances_get"> = async (input, { vault, node, receiver, market, signal }) => {
   const saved = await vault.listAddresses("saved");
   const own = new Map(saved.map(({ publicKey, ...facts }) => [publicKey, facts]));
   const publicKeys = input.index === undefined && input.addresses === undefined
     ? saved.filter(({ active }) => active || input.all).map(({ publicKey }) => publicKey)
     : await selectAccounts(vault, input);
   const accounts = node.accounts(publicKeys, signal);
-  const [found, pending] = await Promise.all([
+  const [found, pending, price] = await Promise.all([
     accounts,
     receiver.pending(publicKeys.filter((key) => own.has(key)), signal, accounts),
+    market.shownPrice(signal),
   ]);
+  const totalRaw = sum(found.values().map(({ balance }) => balance));
   const pendingOf = (keys: Hex[]) => {
     const raw = sum(keys.map((key) => pending.raw.get(key) ?? 0n));
     return raw > 0n ? { pending: toAmount(raw) } : {};
@@ -38,7 +41,8 @@ export const balancesGet: Handler<"balances_get"> = async (input, { vault, node,
       balance: toAmount(found.get(key)?.balance ?? 0n),
       ...pendingOf([key]),
     })),
-    total: toAmount(sum(found.values().map(({ balance }) => balance))),
+    total: toAmount(totalRaw),
+    ...(price && { totalUsd: rawToUsd(totalRaw, price.priceUsd), price }),
     ...pendingOf(publicKeys),
     ...(pending.mayBeBehind && { pendingMayBeBehind: true as const }),
   };

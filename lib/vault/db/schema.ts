@@ -319,6 +319,11 @@ CREATE TABLE address_checks (
   PRIMARY KEY (source, idx)
 ) STRICT, WITHOUT ROWID;
 
+-- What 1 ATTO on LIVE cost in USD, for each day in UTC whose price was seen.
+CREATE TABLE prices (day TEXT PRIMARY KEY, usd TEXT NOT NULL) STRICT;
+-- For an invoice priced in USD: the dollars, and the price that fixed its amount.
+ALTER TABLE invoices ADD COLUMN quote TEXT;
+
 -- The one process that listens to the node for all. It has missed nothing since covered_since.
 CREATE TABLE listener (
   id INTEGER PRIMARY KEY CHECK (id = 1),

@@ -1,6 +1,7 @@
 import { AttoError } from "../../core/errors.ts";
 import { recordChange } from "../audit/receipts.ts";
 import { changeProfile, type Tx } from "../context.ts";
+import { requirePricedNetwork } from "../db/prices.ts";
 import type { Profile } from "../db/profile_row.ts";
 import { requireSettingsAccess } from "./access.ts";
 
@@ -35,9 +36,7 @@ export async function acceptTerms(tx: Tx, version: string) {
 }
 
 export function requireUsdPayments({ profile }: Tx): void {
-  if (profile.settings.network !== "LIVE") {
-    throw new AttoError("USD_NETWORK", "Only ATTO on LIVE has a dollar price. State the amount in ATTO or RAW.");
-  }
+  requirePricedNetwork({ profile });
   if (termsAccepted(profile)) return;
   const message = "Paying in USD needs the terms accepted. Show them to the user, then call terms_accept.";
   throw new AttoError("TERMS_REQUIRED", message, { details: TERMS });

@@ -2,9 +2,11 @@ import { AttoError } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { isInvoiceIndex } from "../../protocol/invoice_indexes.ts";
 import { derivePrivateKey, publicKeyOf } from "../../protocol/keys.ts";
+import { parseScaled, type Price, requireCurrent, usdToRaw } from "../../protocol/quote.ts";
 import { appendReceipt, recordChange } from "../audit/receipts.ts";
 import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { agentOfId, storedId } from "../db/ownership.ts";
+import { requirePricedNetwork } from "../db/prices.ts";
 import { requireAccess } from "../grant/access.ts";
 import { nextIndexes } from "./numbering.ts";
 import { noteChecked } from "./pending.ts";
@@ -22,7 +24,15 @@ import {
 const RESERVED_ID = /^(?:recovered|marker)-(\d+)$/;
 const MAX_MEMO_LENGTH = 1000;
 
-export type InvoiceOrder = { id: string; amountRaw?: bigint; memo?: string; lifeMs?: number };
+/** `usd` stands in place of `amountRaw`. A new invoice then needs `price`, which a repeat ignores. */
+export type InvoiceOrder = {
+  id: string;
+  amountRaw?: bigint;
+  usd?: string;
+  price?: Price;
+  memo?: string;
+  lifeMs?: number;
+};
 
 /** Null if the chain must first be searched for the invoices of another copy of the wallet. */
 export async function createInvoice(ctx: CallContext, order: InvoiceOrder): Promise<Invoice | null> {
@@ -43,14 +53,16 @@ function checkOrder({ id, memo = "", amountRaw = 1n }: InvoiceOrder): void {
   if (typeof amountRaw !== "bigint" || amountRaw <= 0n) throw new TypeError("Not an amount");
 }
 
-async function repeated(tx: Tx, { id, amountRaw, memo, lifeMs }: InvoiceOrder): Promise<Invoice | undefined> {
+async function repeated(tx: Tx, { id, amountRaw, usd, memo, lifeMs }: InvoiceOrder): Promise<Invoice | undefined> {
   requireAccess(tx, "receive");
   const row = await findInvoice(tx, "id", id);
   if (!row) return undefined;
-  if (row.amount_raw !== (amountRaw?.toString() ?? null)) throw conflict("amount");
+  const invoice = await describeInvoice(tx, row);
+  const [asked, quoted] = [usd, invoice.quote?.usd].map((text) => text && parseScaled(text, "INVALID_USD_AMOUNT"));
+  if (asked !== quoted || !asked && row.amount_raw !== (amountRaw?.toString() ?? null)) throw conflict("amount");
   if (memo !== undefined && memo !== row.memo) throw conflict("memo");
   if (lifeMs !== undefined && row.created_at + lifeMs !== row.expires_at) throw conflict("expiry");
-  return await describeInvoice(tx, row);
+  return invoice;
 }
 
 function conflict(part: string): AttoError {
@@ -58,7 +70,17 @@ function conflict(part: string): AttoError {
   return new AttoError("REQUEST_CONFLICT", message);
 }
 
-async function issue(tx: Tx, order: InvoiceOrder, seed: Uint8Array): Promise<Invoice | null> {
+/** Fixes the amount of an order in USD, for good. */
+function priced(tx: Tx, order: InvoiceOrder): InvoiceOrder & { quote?: string } {
+  const { usd, price } = order;
+  if (usd === undefined) return order;
+  requirePricedNetwork(tx);
+  requireCurrent(price, tx.now);
+  return { ...order, amountRaw: usdToRaw(usd, price.priceUsd), quote: JSON.stringify({ usd: usd.trim(), ...price }) };
+}
+
+async function issue(tx: Tx, given: InvoiceOrder, seed: Uint8Array): Promise<Invoice | null> {
+  const order = priced(tx, given);
   const { id, amountRaw } = order;
   if (isInvoiceIndex(Number(RESERVED_ID.exec(id)?.[1]))) {
     const message = "That id is kept for the wallet's own use. Choose another.";
@@ -100,7 +122,7 @@ export async function adoptInvoice(tx: Tx, index: number, publicKey: Hex): Promi
 
 async function insert(
   tx: Tx,
-  order: InvoiceOrder & { isMarker?: true },
+  order: InvoiceOrder & { isMarker?: true; quote?: string },
   index: number,
   publicKey: Hex,
   phase: InvoiceRow["phase"],
@@ -108,8 +130,8 @@ async function insert(
   const { sql, now, profile } = tx;
   await sql.run("INSERT OR IGNORE INTO addresses VALUES (?, ?, 0, 0)", index, publicKey);
   await sql.run(
-    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase, marker, agent)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO invoices (network, id, idx, amount_raw, memo, created_at, expires_at, phase, marker, agent, quote)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     profile.settings.network,
     order.id,
     index,
@@ -120,5 +142,6 @@ async function insert(
     phase,
     order.isMarker ?? false,
     agentOfId(profile, order.id),
+    order.quote ?? null,
   );
 }

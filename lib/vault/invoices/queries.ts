@@ -6,6 +6,7 @@ import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Network } from "../../protocol/network.ts";
 import { paymentLink, paymentUri } from "../../protocol/payment_uri.ts";
+import type { Price } from "../../protocol/quote.ts";
 import type { Tx } from "../context.ts";
 import { type Page, pageNewestFirst } from "../db/cursor.ts";
 import { qualifiedId, readerOf, shownId, storedId } from "../db/ownership.ts";
@@ -32,6 +33,7 @@ export type InvoiceRow = {
   idx: number;
   public_key: Hex;
   amount_raw: string | null;
+  quote: string | null;
   memo: string | null;
   created_at: number;
   expires_at: number | null;
@@ -122,6 +124,7 @@ function toInvoice(row: InvoiceRow, payments: PaymentRow[], now: number, covered
     ...(row.network === "LIVE" && { link: paymentLink(address, amountRaw) }),
     status: statusOf(row, now),
     ...(amountRaw !== undefined && { amount: toAmount(amountRaw) }),
+    ...(row.quote !== null && { quote: JSON.parse(row.quote) as Price & { usd: string } }),
     received: toAmount(sumOf(row.claimed)),
     ...(row.pending !== null && { pending: toAmount(sumOf(row.pending)) }),
     ...(row.withdrawn !== null && { withdrawn: toAmount(sumOf(row.withdrawn)) }),

@@ -3,11 +3,13 @@ import { AttoError, type Failure } from "../../core/errors.ts";
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
+import type { Price } from "../../protocol/quote.ts";
 import { listAddresses } from "../accounts/addresses.ts";
 import { type Payee, readPayees } from "../accounts/payees.ts";
 import { type CallContext, currentProfile, type Owner, reading, type Tx, writing } from "../context.ts";
 import { readRows, type StoredRow } from "../db/batches.ts";
 import { onBehalfOf } from "../db/ownership.ts";
+import { readPrice } from "../db/prices.ts";
 import {
   type Approval,
   approve,
@@ -35,6 +37,7 @@ export type PaymentDecision = {
   payee: Payee;
   /** Of a batch. */
   rows?: StoredRow[];
+  price?: Price;
   /** What would stop the payment now, even with the owner's approval. */
   obstacle?: Failure;
   /** What has gone, or is on its way, to this payee since the question was asked. */
@@ -72,6 +75,7 @@ export function listDecisions(ctx: CallContext) {
 
 async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecision[]> {
   const decisions = [];
+  const price = await readPrice(tx);
   for (const [agent, own] of Map.groupBy(payments, ({ agent }) => agent ?? DEFAULT_AGENT)) {
     // Each payee is shown under the name that the asking agent knows it by.
     const payees = await readPayees(onBehalfOf(tx, agent), own.map(({ destination }) => destination));
@@ -81,6 +85,7 @@ async function reviewPayments(tx: Tx, payments: Waiting[]): Promise<PaymentDecis
         payment,
         payee: payees.get(payment.destination)!,
         rows: payment.batch && await readRows(tx.sql, payment.requestId),
+        price,
         paidSince: await paidSince(tx, payment),
         isApproved: approval.status === "approved",
         ...await prospectsOf(tx, approval),

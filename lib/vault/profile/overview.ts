@@ -30,7 +30,7 @@ export async function readChangeMark({ sql }: Tx): Promise<{ commits: number; re
 export async function readOverview(tx: Tx) {
   const { settings, grant } = tx.profile;
   const { publicKey, store } = requireWallet(tx.profile);
-  const { mcpAccess, frozen, paused, perRequest, rolling, budgets } = await readUsage(tx);
+  const { mcpAccess, frozen, paused, perRequest, rolling, budgets, price } = await readUsage(tx);
   const [active] = await listAddresses(tx, "active");
   const invoices = await openInvoices(tx, SHOWN_INVOICES + 1);
   const grants = budgets.length > 0 ? await readBudgetGrants(tx) : undefined;
@@ -65,6 +65,7 @@ export async function readOverview(tx: Tx) {
       items: invoices.slice(0, SHOWN_INVOICES).map(({ payments: _payments, ...invoice }) => invoice),
       hasMore: invoices.length > SHOWN_INVOICES,
     },
+    price,
     seenPending: await readSeenPending(tx),
   };
 }

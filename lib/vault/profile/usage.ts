@@ -4,6 +4,7 @@ import type { Tx } from "../context.ts";
 import { briefGrant } from "../db/allowlists.ts";
 import { capRaw } from "../db/grant_terms.ts";
 import { isVisible, shownId } from "../db/ownership.ts";
+import { readPrice } from "../db/prices.ts";
 import { accessNow } from "../grant/access.ts";
 import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
 import { findApproval, listApproved, listWaiting, waitingAsSeenBy } from "../grant/approvals.ts";
@@ -31,6 +32,7 @@ export async function readUsage(tx: Tx) {
     const heldUp = await obstacleTo(tx, approval, tx.vault.keys.isLocked(tx.profile));
     approvedUnpaid.push({ ...waitingAsSeenBy(tx, approved), ...(heldUp && { heldUp }) });
   }
+  const price = await readPrice(tx);
   return {
     ...briefGrant(grant),
     ...(tx.principal.agent !== undefined && { agent: tx.principal.agent }),
@@ -45,5 +47,6 @@ export async function readUsage(tx: Tx) {
     budgets,
     awaitingApproval: (await listWaiting(tx)).filter(isOwn).map((waiting) => waitingAsSeenBy(tx, waiting)),
     ...(approvedUnpaid.length > 0 && { approvedUnpaid }),
+    ...(price && { price }),
   };
 }

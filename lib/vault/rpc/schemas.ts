@@ -36,6 +36,8 @@ export const failure = () =>
     details: jsonObject(4000).optional(),
   });
 
+export const price = () => z.strictObject({ priceUsd: text(100), priceDate: text(10) });
+
 export const quote = () =>
   z.strictObject({
     usd: text(100),

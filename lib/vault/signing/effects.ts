@@ -1,7 +1,7 @@
 import type { Hex } from "../../protocol/hex.ts";
 import type { Head } from "../../protocol/next_block.ts";
 import type { Outline } from "../../protocol/outline.ts";
-import type { Quote } from "../../protocol/quote.ts";
+import type { Price, Quote } from "../../protocol/quote.ts";
 import type { Transaction } from "../../protocol/transaction.ts";
 import type { WorkOrder } from "../../protocol/work.ts";
 import type { Payee } from "../accounts/payees.ts";
@@ -62,7 +62,15 @@ type Request =
   | { next: "held" }
   | { next: "clock"; optional?: true }
   | { next: "quote"; usd: string }
-  | { next: "approval"; rule: string; waiting: Waiting; payee: Payee; command: string; confirmInClient: boolean }
+  | {
+    next: "approval";
+    rule: string;
+    waiting: Waiting;
+    payee: Payee;
+    price?: Price;
+    command: string;
+    confirmInClient: boolean;
+  }
   | Publish;
 
 /** `helping` means that the block is another call's, and stands in this one's way. */

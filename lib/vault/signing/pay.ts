@@ -9,6 +9,7 @@ import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
 import { readPayee } from "../accounts/payees.ts";
 import type { Actor, Tx } from "../context.ts";
 import { agentOfId, mayRead, shownId } from "../db/ownership.ts";
+import { readPrice } from "../db/prices.ts";
 import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
 import { askOwner, findApproval, type Question, waitingAsSeenBy } from "../grant/approvals.ts";
 import { budgetName, storedBudget } from "../grant/budgets.ts";
@@ -158,6 +159,7 @@ async function ask(state: SigningState, question: Question, rule: string): Promi
     rule,
     waiting: waitingAsSeenBy(state, waiting),
     payee: await readPayee(state, waiting.destination),
+    price: await readPrice(state),
     command: ownerCommand(state.vault.directory, ["approve"], typedId(question.requestId)),
     confirmInClient: callerGrant(state).confirmInClient,
   };

@@ -54,11 +54,11 @@ export async function sendPayment(signer: Signer, request: PaymentRequest, task:
 export function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask): NonNullable<Task["onApproval"]> {
   const giveUpAt = clock.now() + task.waitMs;
   let asked = false;
-  return async ({ rule, waiting, payee, command, confirmInClient }) => {
+  return async ({ rule, waiting, payee, price, command, confirmInClient }) => {
     if (confirmInClient && task.confirm && !asked) {
       asked = true;
       // Only the typed amount approves. No other answer rejects, since some clients decline by themselves.
-      if (await task.confirm(clientQuestion(waiting, payee))) await vault.approveInClient(waiting.requestId);
+      if (await task.confirm(clientQuestion(waiting, payee, price))) await vault.approveInClient(waiting.requestId);
       return;
     }
     task.progress?.("Waiting for the owner's approval");
