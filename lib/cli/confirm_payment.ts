@@ -1,5 +1,5 @@
 import { AttoError } from "../core/errors.ts";
-import { describePayee } from "../presenters/payments.ts";
+import { describePayee, warnOfRepeat } from "../presenters/payments.ts";
 import { quotedLines } from "../presenters/quoting.ts";
 import { withWorth } from "../presenters/worth.ts";
 import type { Result } from "../tools/types.ts";
@@ -23,9 +23,10 @@ export async function confirmPayment(
   }
   const { destination, amount } = preview;
   const owner = await context.owner();
+  const payee = await readPayee(owner, destination);
   say(facts({
     Amount: bold(withWorth(amount.raw, await readPrice(owner))),
-    ...factEntries(describePayee(await readPayee(owner, destination))),
+    ...factEntries([...describePayee(payee), ...warnOfRepeat(amount, payee)]),
     Network: walletFacts(owner.vault.directory, await currentProfile(owner.vault)).Network,
     ...routeFacts(preview),
     Reason: reason && quotedLines(reason),

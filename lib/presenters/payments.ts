@@ -37,7 +37,7 @@ export function describePayee({ address, label, own, paid, lookAlike }: Payee): 
   ].filter((fact) => fact !== undefined);
 }
 
-function warnOfRepeat(amount: Amount, { recoveredRaw }: Payee): Fact[] {
+export function warnOfRepeat(amount: Amount, { recoveredRaw }: Payee): Fact[] {
   const value = "probably: this very amount has gone to this address in a send that this profile did not sign";
   return recoveredRaw.includes(amount.raw) ? [{ name: "Paid already", value, isWarning: true }] : [];
 }

@@ -3,8 +3,8 @@ import { AttoError, toFailure } from "../../core/errors.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { typedId } from "../../core/prefix.ts";
 import { WITHDRAWAL_PREFIX } from "../../core/principal.ts";
+import { describePayee, warnOfRepeat } from "../../presenters/payments.ts";
 import { withWorth } from "../../presenters/worth.ts";
-import { describePayee } from "../../presenters/payments.ts";
 import { parsePositiveAmount, sum, toAmount } from "../../protocol/amount.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
 import {
@@ -12,10 +12,14 @@ import {
   listWalletAccounts,
   listWithdrawals,
   loadKey,
+  type Owner,
+  type Payment,
   readPayee,
   readPrice,
+  type WalletAccount,
+  type Withdrawal,
+  type WithdrawalNote,
 } from "../../vault/owner_api.ts";
-import type { Owner, Payment, WalletAccount, Withdrawal, WithdrawalNote } from "../../vault/owner_api.ts";
 import type { Funds } from "../../workflows/receiving/collect_funds.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
@@ -160,7 +164,10 @@ async function review(owner: Owner, withdrawal: Withdrawal, accounts: Account[],
       ),
       "Already paid": payments.length > 0 ? `${atto(paidRaw(payments))}, which is not paid again` : undefined,
       "Already signed": unsettled.length > 0 ? `${atto(rawOf(unsettled))}, which is finished first` : undefined,
-      ...factEntries(describePayee(payee)),
+      ...factEntries([
+        ...describePayee(payee),
+        ...totalRaw === undefined ? [] : warnOfRepeat(toAmount(totalRaw), payee),
+      ]),
       Limits: `none apply, and no allowance is used${profile.flags.frozen ? ". The wallet stays frozen" : ""}`,
       "Request ID": id,
     }),

@@ -4,7 +4,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Actor, Tx } from "../context.ts";
-import { readerOf, shownId } from "../db/ownership.ts";
+import { heldBudget, readerOf, shownId } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 import { lastReceipt, type ReceiptRow } from "./receipts.ts";
 import { isReadableBy } from "./verify.ts";
@@ -52,12 +52,13 @@ export async function readEvents(
   { afterSeq, types = EVENT_TYPES, limit }: { afterSeq: number; types?: readonly PublicEventType[]; limit: number },
 ): Promise<{ events: PublicEvent[]; lastSeq: number }> {
   const rows = await tx.sql.all<ReceiptRow>(
-    `SELECT * FROM receipts WHERE seq > ?1 AND kind IN (SELECT value FROM json_each(?2)) AND ${isReadableBy("?3")}
+    `SELECT * FROM receipts WHERE seq > ?1 AND kind IN (SELECT value FROM json_each(?2)) AND ${isReadableBy("?3", "?5")}
      ORDER BY seq LIMIT ?4`,
     afterSeq,
     JSON.stringify(types.flatMap((type) => SOURCES[type])),
     readerOf(tx),
     limit,
+    await heldBudget(tx),
   );
   const lastSeq = rows.length < limit ? (await lastReceipt(tx.sql)).seq : rows.at(-1)?.seq ?? afterSeq;
   return { events: rows.map((row) => toEvent(tx, row)), lastSeq };

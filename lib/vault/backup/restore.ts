@@ -1,4 +1,5 @@
 import { AttoError } from "../../core/errors.ts";
+import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { createWallet, type NewWallet, requireNoWallet } from "../accounts/create_wallet.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { changeProfile, currentProfile, type Owner, reading, type Tx } from "../context.ts";
@@ -48,7 +49,10 @@ export async function restoreBackup(owner: Owner, backup: Backup, keeping: Omit<
 /** The owner may have taken back any of it since the backup. */
 async function withdrawRights(tx: Tx): Promise<void> {
   await dropAccess(tx);
-  for (const agent of liveAgents(tx.profile)) await saveAgent(tx, { ...agent, tokenHash: undefined });
+  for (const { name, limits, revision } of liveAgents(tx.profile)) {
+    const access = name === DEFAULT_AGENT ? limits.access : "read-only";
+    await saveAgent(tx, { name, revision, limits: { ...limits, ...(access && { access }) } });
+  }
   await tx.sql.script(`
     UPDATE payments SET details = json_remove(details, '$.rebuild') WHERE details ->> 'rebuild' IS NOT NULL;
     UPDATE payments SET details = json_set(details, '$.actor', 'agent', '$.approved', json('false'),

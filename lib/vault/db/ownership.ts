@@ -1,5 +1,6 @@
 import { AttoError } from "../../core/errors.ts";
 import { DEFAULT_AGENT, type Principal } from "../../core/principal.ts";
+import type { Sql } from "../../storage/database.ts";
 import type { Profile } from "./profile_row.ts";
 
 // Agents choose their own request IDs, invoice IDs and budget names. A named agent's are stored, and shown to the owner,
@@ -66,4 +67,15 @@ export function isVisible(
 ): boolean {
   const held = caller.principal.budget;
   return mayRead(caller, agent) && (held === undefined || budget === undefined || shownId(caller, budget) === held);
+}
+
+/**
+ * The stored name of the only budget that the caller may use, or null if it may use any of its own. It is the wallet's
+ * budget of that name if the agent has none.
+ */
+export async function heldBudget(call: Call & { sql: Sql }): Promise<string | null> {
+  const { budget } = call.principal;
+  if (budget === undefined) return null;
+  const own = storedId(call, budget);
+  return own === budget || await call.sql.get("SELECT 1 FROM budgets WHERE name = ?", own) ? own : budget;
 }

@@ -1,6 +1,6 @@
 import type { Tx } from "../context.ts";
 import { checkedCap, demand, type GrantChange } from "../db/grant_terms.ts";
-import { agentOfId, mayRead, storedId } from "../db/ownership.ts";
+import { agentOfId, heldBudget, mayRead, storedId } from "../db/ownership.ts";
 
 export const MAX_BUDGETS = 100;
 
@@ -15,15 +15,14 @@ export async function readBudgets({ sql }: Tx): Promise<Map<string, bigint>> {
   return new Map(rows.map((row) => [row.name, BigInt(row.balance_raw)]));
 }
 
-/** Each agent has its own budgets. A server that the owner holds to one may also be held to one of the wallet's. */
+/** Each agent has its own budgets. */
 export async function storedBudget(tx: Tx, name: string): Promise<string> {
-  const own = storedId(tx, name);
-  return name === tx.principal.budget && own !== name && !(await readBudgets(tx)).has(own) ? name : own;
+  return name === tx.principal.budget ? (await heldBudget(tx))! : storedId(tx, name);
 }
 
 /** The budgets that the caller may see, by their stored names. */
 export async function visibleBudgets(tx: Tx): Promise<[string, bigint][]> {
-  const held = tx.principal.budget && await storedBudget(tx, tx.principal.budget);
+  const held = await heldBudget(tx);
   return [...await readBudgets(tx)].filter(([name]) => held ? name === held : mayRead(tx, agentOfId(tx.profile, name)));
 }
 

@@ -157,9 +157,11 @@ export async function describeInvoice(tx: Tx, row: InvoiceRow): Promise<Invoice>
   );
   const refunds = row.claimed === null ? undefined : await tx.sql.get<{ amounts: string | null }>(
     `SELECT group_concat(amount_raw) AS amounts FROM payments
-     WHERE request_id > ?1 AND request_id < ?1 || 'G' AND +status = 'published' AND +network = ?2`,
+     WHERE request_id > ?1 AND request_id < ?1 || 'G' AND +status = 'published' AND +network = ?2
+     AND +destination IN (SELECT value FROM json_each(?3))`,
     refundPrefix(row),
     row.network,
+    JSON.stringify(payments.map(({ payer }) => toAddress(payer))),
   );
   return {
     ...toInvoice(

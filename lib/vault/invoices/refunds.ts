@@ -56,6 +56,9 @@ async function openRequestId(tx: Tx, prefix: string, destination: string, amount
   for (let attempt = 1;; attempt++) {
     const requestId = `${prefix}${attempt}`;
     const payment = await findPayment(tx, requestId);
+    // An agent may have used the ID for another payee, which refunded nothing.
+    const pin = await tx.sql.get<{ address: string }>("SELECT address FROM requests WHERE request_id = ?", requestId);
+    if (pin && pin.address !== destination) continue;
     if (payment?.status === "published" || payment?.failure === "paid-elsewhere") return null;
     if (!payment && await wasRefundedElsewhere(tx, { requestId, destination, amountRaw })) return null;
     const isDead = payment ? payment.status === "failed" : (await findApproval(tx, requestId))?.status === "rejected";

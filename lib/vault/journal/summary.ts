@@ -2,8 +2,7 @@ import { DAY_MS } from "../../core/clock.ts";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { type Amount, RAW_PER_ATTO, sum, toAmount } from "../../protocol/amount.ts";
 import type { Tx } from "../context.ts";
-import { ALL_AGENTS, readerOf, shownId } from "../db/ownership.ts";
-import { storedBudget } from "../grant/budgets.ts";
+import { ALL_AGENTS, heldBudget, readerOf, shownId } from "../db/ownership.ts";
 
 export const GROUPINGS = ["payee", "day", "budget", "agent"] as const;
 export const MAX_GROUPS = 1000;
@@ -29,7 +28,7 @@ export async function summarize(tx: Tx, query: SummaryQuery): Promise<Summary> {
   const { beforeMs = Number.MAX_SAFE_INTEGER, by = "payee" } = query;
   const since = query.sinceMs ?? Math.min(beforeMs, tx.now) - DEFAULT_SPAN_MS;
   const reader = readerOf(tx);
-  const held = tx.principal.budget && await storedBudget(tx, tx.principal.budget);
+  const held = await heldBudget(tx);
   const filters = [
     "status = 'published' AND network = ?1 AND created_at >= ?2 AND created_at < ?3",
     `(?4 IS NULL OR ${PAYER} IN (?4, '${ALL_AGENTS}', iif(?4 = '${DEFAULT_AGENT}', '(owner)', ?4)))`,
@@ -37,7 +36,7 @@ export async function summarize(tx: Tx, query: SummaryQuery): Promise<Summary> {
   ].join(" AND ");
   const matching = (index: string) => `FROM payments INDEXED BY payments_by_${index} WHERE ${filters}`;
   const select = (statement: string, from = since, until = beforeMs) =>
-    tx.sql.all<Row>(statement, tx.profile.settings.network, from, until, reader, held ?? null);
+    tx.sql.all<Row>(statement, tx.profile.settings.network, from, until, reader, held);
   const totals = totalsOf(WHOLE, REST);
 
   let rows: Row[] = [];

@@ -12,6 +12,7 @@ import { type CallContext, noting, reading, type Tx, writing } from "../context.
 import type { Access } from "../db/grant_terms.ts";
 import { agentOf } from "../db/ownership.ts";
 import { requireAccess } from "../grant/access.ts";
+import { requireAgent } from "../grant/agent_grants.ts";
 import { type EndpointSettings, requireSameEndpoints } from "../grant/settings.ts";
 
 /** What the vault knows about one sandbox. */
@@ -62,6 +63,8 @@ function rowsOf<First>(enter: <T>(call: Call, admit: (tx: Tx) => void, body: (fi
 const inTransaction = (begin: typeof reading) =>
   rowsOf<Tx & Call>((call, admit, body) =>
     begin(call, (tx) => {
+      // Whatever the function's own rules, an agent that was removed reads and changes nothing.
+      requireAgent(tx.profile, agentOf(tx));
       admit(tx);
       return body({ ...tx, sandbox: call.sandbox });
     })

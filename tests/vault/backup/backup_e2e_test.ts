@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { addAgent, issueToken, listAgents } from "../../../lib/vault/owner_api.ts";
 import { join } from "node:path";
 import { pause, systemClock } from "../../../lib/core/clock.ts";
 import { openBackup } from "../../../lib/vault/backup/backup_file.ts";
@@ -52,6 +53,8 @@ Deno.test("a restore is read-only, and counts and lists what was paid since", { 
     (await runPiped(wallet.server("--json", "wallet", "backup", "--to", file))).json.error.code,
     "TERMINAL_REQUIRED",
   );
+  await addAgent(wallet.owner, "since-removed", { access: "spend" });
+  await issueToken(wallet.owner, "since-removed");
   await using saving = await runInTerminal(wallet.server("wallet", "backup", "--to", file));
   await saving.sees(/exists. Replace it/);
   assert.equal(Deno.readTextFileSync(file), "precious");
@@ -95,6 +98,8 @@ Deno.test("a restore is read-only, and counts and lists what was paid since", { 
   assert.equal((await next.ok("audit_verify")).valid, true);
 
   await restored.allow({ access: "spend" });
+  const named = (await listAgents(restored.owner)).find(({ name }) => name === "since-removed");
+  assert.deepEqual([named.mcpAccess, named.hasToken], ["read-only", false]);
   const again = { destinationLabel: 'zoë "the" baker', amount: "1", requestId: "after" };
   assert.equal((await next.ok("send", again)).destination, payee);
   assert.equal((await next.ok("send", { destination: payee, amount: "1", requestId: "before" })).hash, before.hash);

@@ -38,12 +38,15 @@ Deno.test("what was overpaid goes back to whoever overpaid it, once and within t
   await agent.fails("SPENDING_LIMIT", "invoice_refund", { id: "order" });
 
   await wallet.allow({ policy: caps(10, 100) });
+  const { hash } = (await ask(agent, "order")).payments[1];
+  const decoy = { destination: addressAt(502), amount: "1", requestId: `invoice-refund/${invoice.index}/${hash}/1` };
+  await agent.ok("send", decoy);
   await Promise.all([agent, other, agent].map((caller) => caller.ok("invoice_refund", { id: "order" })));
   const again = await agent.ok("invoice_refund", { id: "order" });
   assert.deepEqual([again.refunds, again.invoice.refunded.atto], [[], "5"]);
   assert.deepEqual([await pendingFor(wallet, FIRST), await pendingFor(wallet, SECOND)], [[atto(4)], [atto(1)]]);
   const { items } = await agent.ok("journal_list");
-  assert.deepEqual(items.map(({ reason }) => reason), Array(2).fill("Refund of invoice order"));
+  assert.deepEqual(items.map(({ reason }) => reason), [...Array(2).fill("Refund of invoice order"), undefined]);
 
   const link = { destination: `${addressAt(FIRST)}?amount=${atto(4)}` };
   assert.equal((await agent.ok("send_preview", link)).sameAs, items.find(({ amount }) => amount.atto === "4").id);

@@ -105,6 +105,7 @@ Deno.test("an agent tightens and proposes only for itself, and only the default 
   assert.deepEqual((await held.ok("limits_get")).budgets.map(({ name }) => name), ["research"]);
   await first.ok("send", pay("wage", 1, { budget: "payroll" }));
   assert.deepEqual((await held.ok("journal_list")).items, []);
+  assert.deepEqual((await held.ok("audit_list", { kind: "payment" })).items, []);
 
   const { proposal } = await payroll.ok("limits_propose", { budgets: { wages: "3" } });
   for (const agent of [research, first]) {
@@ -139,7 +140,7 @@ Deno.test("a removed agent's token and calls are dead, and its IDs stay binding 
   const { hash } = await research.ok("send", pay("a", 1));
   await owners.removeAgent(owner, "research");
   assert.equal(await owners.agentOfToken(vault, token), null);
-  await research.fails("AGENT_NOT_FOUND", "journal_list");
+  for (const tool of ["journal_list", "wallet_status", "wallet_freeze"]) await research.fails("AGENT_NOT_FOUND", tool);
   await owners.addAgent(owner, "research", {});
   assert.equal(await owners.agentOfToken(vault, token), null);
   await research.fails("MCP_READ_ONLY", "send", pay("b", 1));
