@@ -2,3 +2,4 @@
 
 export * from "./lib/library/wallet.ts";
 export * from "./lib/library/x402.ts";
+export * from "./lib/library/x402_client.ts";

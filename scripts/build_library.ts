@@ -7,7 +7,7 @@ import { ROOT } from "./bundle.ts";
 import { execute, scratchFolder } from "./release/execute.ts";
 
 /** The files in lib/library that package.json exports. */
-const ENTRIES = ["wallet", "x402"];
+const ENTRIES = ["wallet", "x402", "x402_client"];
 const OUTPUT = "lib/library/generated";
 const header = (source: string) =>
   `// deno-fmt-ignore-file

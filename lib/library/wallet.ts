@@ -72,6 +72,11 @@ export type EmbeddedWallet = AsyncDisposable & {
   /** Resolves with the tool's result, or throws an `AttoError` with its code. Inputs with defaults may be left out. */
   call<Name extends ToolName>(name: Name, input?: Partial<Input<Name>>, options?: CallOptions): Promise<Result<Name>>;
   tools: WalletTool[];
+  /** What `ExactAttoClient` pays with. */
+  x402: {
+    sign(input: Input<"x402_sign">): Promise<Result<"x402_sign">>;
+    finish(input: Input<"x402_finish">): Promise<Result<"x402_finish">>;
+  };
   /** How to use the tools safely, for a model's system prompt. */
   instructions: string;
   /** Stops the server, or leaves the service. An open wallet keeps your program running. */
@@ -127,6 +132,10 @@ export async function openWallet(options: WalletOptions | ServiceOptions = {}): 
         return await tool.call(whole, options) as Result<Name>;
       },
       tools,
+      x402: {
+        sign: async (input) => await callTool(client, "x402_sign", input) as Result<"x402_sign">,
+        finish: async (input) => await callTool(client, "x402_finish", input) as Result<"x402_finish">,
+      },
       instructions: client.getInstructions() ?? "",
       close,
       [Symbol.asyncDispose]: close,

@@ -19,7 +19,8 @@ const INJECTED_FIELDS = ["wait_for_previous", "toolCallId"];
 /** A double keeps any decimal of this many digits. */
 const EXACT_DIGITS = 15;
 
-const schemaOf = (name: ToolName) => listing.tools.find((tool) => tool.name === name)!.inputSchema as Schema;
+const schemaOf = (name: ToolName) =>
+  [...listing.tools, ...listing.unlisted].find((tool) => tool.name === name)!.inputSchema as Schema;
 const own = <T>(record: Record<string, T> = {}, key: string) => Object.hasOwn(record, key) ? record[key] : undefined;
 
 export function isRecord(value: unknown): value is Fields {

@@ -62,3 +62,40 @@ tools:
       words: fetch
       arguments: [url]
       example: https://api.example.com/report --max-amount 0.5 --request-id report-1
+
+  x402_sign:
+    title: Sign an x402 payment
+    description: >-
+      For the library's client scheme, and not listed to models. Signs a payment of one entry of a seller's accepts, within the
+      limits, for the caller to take to the seller. The wallet never publishes it, and voids it at its deadline.
+    hints: [destructive, idempotent, openWorld]
+    access: spend
+    capabilities: [buyer]
+    handler: buying#x402Sign
+    names: none
+    payment: true
+    session: true
+    listed: false
+    input:
+      requirements: object
+      url?: string(1..8192) -- What the seller says it sells
+      maxAmount: Dec -- In ATTO
+      requestId: Id
+    result: { payload: object }
+    errors: [PRICE_NOT_ACCEPTED, SPENDING_LIMIT, RECIPIENT_NOT_APPROVED, APPROVAL_REQUIRED, REQUEST_FAILED, block]
+
+  x402_finish:
+    title: Finish an x402 payment
+    description: >-
+      For the library's client scheme, and not listed to models. Checks a payment of x402_sign against the node, or voids it
+      if the seller has refused it.
+    hints: [destructive, idempotent, openWorld]
+    access: spend
+    capabilities: [buyer]
+    handler: buying#x402Finish
+    names: none
+    session: true
+    listed: false
+    input: { requestId: Id, refused: bool }
+    result: { payment: PurchaseReceipt }
+    errors: [JOURNAL_NOT_FOUND]

@@ -27,7 +27,7 @@ export const SHAPES: Record<string, Shape> = {
   "node at 50 ms": { latencyMs: 50 },
 };
 
-type Inputs = Record<ToolName, object | (() => object | Promise<object>)>;
+type Inputs = Record<Exclude<ToolName, `x402_${string}`>, object | (() => object | Promise<object>)>;
 
 /** In the order that they are run: freezing comes last. */
 async function inputsFor({ node, allow }: Rig, agent: Agent, newPurchase: () => object): Promise<Inputs> {

@@ -4,7 +4,7 @@ import { type Field, fieldsOf, type Type } from "./type_language.ts";
 
 /** All that an MCP client may list, ready to send. */
 export function listingJson({ instructions, tools, types, resources, prompts }: Manifests): string {
-  const listed = tools.map((tool) => ({
+  const listed = tools.filter((tool) => tool.listed).map((tool) => ({
     name: tool.name,
     title: tool.title,
     description: [tool.description, ...ruleSentences(tool)].join(" "),
@@ -15,6 +15,10 @@ export function listingJson({ instructions, tools, types, resources, prompts }: 
   return JSON.stringify({
     instructions,
     tools: listed,
+    unlisted: tools.filter((tool) => !tool.listed).map(({ name, input }) => ({
+      name,
+      inputSchema: inputSchema(input),
+    })),
     resources: named(resources),
     prompts: named(prompts).map((prompt) => ({ ...prompt, arguments: named(prompt.arguments) })),
   });

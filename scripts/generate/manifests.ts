@@ -27,6 +27,7 @@ const toolEntry = z.strictObject({
   throttled: z.boolean().default(true),
   admitted: z.boolean().default(true),
   payment: flag,
+  listed: z.boolean().default(true),
   listsNames: flag,
   permit: z.enum(["represent", "receive", "invoice"]).nullable().default(null),
   paging: z.literal("none").optional(),

@@ -24,6 +24,7 @@ const ENFORCED = [
   "throttled",
   "admitted",
   "payment",
+  "listed",
   "permit",
   "paging",
 ] as const;

@@ -57,6 +57,8 @@ Deno.test("access is what the owner is told it is", () => {
       "send_batch",
       "terms_accept",
       "wallet_configure",
+      "x402_finish",
+      "x402_sign",
     ],
   );
   for (const name of Object.keys(TOOLS).filter((name) => /^(address_(?!list)|invoice_c|receive)/.test(name))) {

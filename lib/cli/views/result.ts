@@ -11,7 +11,7 @@ import type { View, Views } from "./values.ts";
 import { walletViews } from "./wallet.ts";
 
 /** Doctor, fetch, the status and the watches have commands that show their results. Any other tool without a view is a type error. */
-type Viewed = Exclude<ToolName, "doctor" | "paid_fetch" | "wallet_status" | `watch_${string}`>;
+type Viewed = Exclude<ToolName, "doctor" | "paid_fetch" | "wallet_status" | `${"watch" | "x402"}_${string}`>;
 const VIEWS: Views = {
   ...walletViews,
   ...chainViews,

@@ -90,6 +90,10 @@ async function openWallet(options = {}) {
         return await tool.call(whole, options2);
       },
       tools,
+      x402: {
+        sign: async (input) => await callTool(client, "x402_sign", input),
+        finish: async (input) => await callTool(client, "x402_finish", input)
+      },
       instructions: client.getInstructions() ?? "",
       close,
       [Symbol.asyncDispose]: close

@@ -14,3 +14,11 @@ export const paidFetch: Handler<"paid_fetch"> = async (input, context) => {
   };
   return await (await context.buyer()).fetch(order, context);
 };
+
+export const x402Sign: Handler<"x402_sign"> = async ({ maxAmount, ...order }, context) => ({
+  payload: await (await context.buyer()).signForCaller({ ...order, maxRaw: parseAmount(maxAmount, "ATTO") }, context),
+});
+
+export const x402Finish: Handler<"x402_finish"> = async ({ requestId, refused }, context) => ({
+  payment: await (await context.buyer()).finishForCaller(requestId, refused),
+});

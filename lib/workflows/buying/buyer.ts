@@ -1,9 +1,11 @@
 import { untilAborted } from "../../core/clock.ts";
-import { AttoError } from "../../core/errors.ts";
+import { AttoError, fromFailure } from "../../core/errors.ts";
 import { toAmount } from "../../protocol/amount.ts";
 import type { Network } from "../../protocol/network.ts";
+import { MAX_SITE_LENGTH } from "../../protocol/sites.ts";
 import type { PurchaseStanding } from "../../vault/journal/purchases.ts";
 import type { Bought, PurchaseRequest } from "../../vault/signing/buy.ts";
+import { type SignedSend, toPayload, X402_VERSION } from "../../x402/scheme.ts";
 import { approvalWaiter, type SendTask } from "../payments/send.ts";
 import { type Answer, pageOf, toAnswer } from "./answers.ts";
 import { awaitConfirmation, type BuyerParts, deliver, type Trouble } from "./delivery.ts";
@@ -14,12 +16,15 @@ import { sweepPurchases, voidIfDue } from "./voiding.ts";
 const FIRST_EXCHANGE_MS = 30_000;
 /** So many answers stay in memory to be read on. Paid ones are also in the vault. */
 const KEPT_ANSWERS = 16;
+/** Stands for a request that the wallet never sees. The ID is then bound to the payee and price alone. */
+const CALLER_DIGEST = "caller";
 
 export type Order = Pick<PurchaseRequest, "requestId" | "budget" | "reason"> & {
   request: SiteRequest;
   maxRaw: bigint;
   offset: number;
 };
+export type CallerOrder = { requestId: string; requirements: object; url?: string; maxRaw: bigint };
 export type BuyTask = Omit<SendTask, "waitMs">;
 
 type Receipt = ReturnType<typeof toReceipt>;
@@ -72,7 +77,7 @@ export class Buyer {
     }
     let settling = this.#deliveries.get(requestId);
     if (!settling) {
-      const bought = earlier?.answer ? earlier : await this.sign(purchase, task);
+      const bought = earlier?.answer ? earlier : await this.#sign(purchase, task);
       // Another call with this ID may have got here meanwhile.
       settling = this.#deliveries.get(requestId) ?? this.#settle(requestId, request, bought);
     }
@@ -83,8 +88,36 @@ export class Buyer {
     return { ...toFetched(standing, trouble ?? null), ...replayed };
   }
 
+  /** For a program that talks to the seller itself. It can reach any site, so the owner's list does not apply. */
+  async signForCaller(order: CallerOrder, task: BuyTask): Promise<Record<string, unknown>> {
+    const { requestId, requirements, url, maxRaw } = order;
+    const offer = choosePrice({ x402Version: X402_VERSION, accepts: [requirements] }, this.network, maxRaw);
+    const claimed = URL.parse(url ?? "");
+    const resource = claimed?.protocol.startsWith("http") && claimed.origin.length <= MAX_SITE_LENGTH
+      ? resourceOf({ method: "x402 client:", url: claimed.href })
+      : "x402 client";
+    const { signed, error } = await this.#sign({ requestId, digest: CALLER_DIGEST, resource, offer }, task);
+    if (signed) return toPayload(signed.transaction as SignedSend);
+    throw error ? fromFailure(error) : new AttoError("PUBLICATION_UNCERTAIN", "The payment is being voided.");
+  }
+
+  async finishForCaller(requestId: string, isRefused: boolean): Promise<Receipt> {
+    const { vault, signer, closed } = this.parts;
+    const find = async () => {
+      const found = await vault.findPurchase(requestId, CALLER_DIGEST);
+      if (found?.hash) return found;
+      throw new AttoError("JOURNAL_NOT_FOUND", "No payment has been signed under that requestId.");
+    };
+    const standing = await find();
+    if (isRefused) {
+      await vault.abandonPurchase(requestId);
+      await voidIfDue(signer, standing.index, closed);
+    } else await awaitConfirmation(this.parts, requestId, standing);
+    return toReceipt(await find());
+  }
+
   /** Has the vault rule on the purchase and sign its block. */
-  async sign(purchase: PurchaseRequest, task: BuyTask): Promise<Bought> {
+  async #sign(purchase: PurchaseRequest, task: BuyTask): Promise<Bought> {
     const { signer, vault, clock } = this.parts;
     const onApproval = approvalWaiter(vault, clock, { ...task, waitMs: 0 });
     try {

@@ -63,7 +63,7 @@ export function digestOf({ method, url, body = "" }: Omit<SiteRequest, "headers"
 }
 
 /** How the owner's review and the journal name a request. The query is left out, since it may hold a secret. */
-export function resourceOf({ method, url }: Pick<SiteRequest, "method" | "url">): string {
+export function resourceOf({ method, url }: { method: string; url: string }): string {
   const { origin, pathname } = new URL(url);
   return `${method} ${origin}${pathname.length > 200 ? `${pathname.slice(0, 197)}...` : pathname}`;
 }
