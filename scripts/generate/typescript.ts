@@ -24,7 +24,6 @@ const ENFORCED = [
   "throttled",
   "admitted",
   "payment",
-  "listed",
   "permit",
   "paging",
 ] as const;

@@ -9,7 +9,7 @@ import { createWorkflows } from "../../lib/workflows/workflows.ts";
  * The tools of a wallet from `startWallet`, in this thread and on the given clock, for what depends on the date or
  * would take too long. Nothing runs in the background.
  */
-export async function agentOnClock({ vault, node, directory }, clock, identity = {}) {
+export async function agentOnClock({ vault, node, directory }, clock, identity = {}, fetchSite = undefined) {
   const { settings } = await currentProfile(vault);
   const api = createAgentApi(
     { vault: { ...vault, clock }, principal: { actor: "agent", client: "", ...identity } },
@@ -17,7 +17,7 @@ export async function agentOnClock({ vault, node, directory }, clock, identity =
   );
   const { host, close } = createHost(directory);
   const endpoints = { nodeUrl: node.url, workerUrl: node.url, projectionsUrl: node.url };
-  const wallet = createWorkflows({ vault: api, host, settings, endpoints, front: "cli", clock, fetch });
+  const wallet = createWorkflows({ vault: api, host, settings, endpoints, front: "cli", clock, fetch, fetchSite });
   const runtime = createRuntime(wallet);
   const call = { client: "test", signal: wallet.closed, progress() {}, attachImage() {} };
   const outcome = (tool, input = {}) => runtime.call(tool, input, call);

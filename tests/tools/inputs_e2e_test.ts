@@ -96,7 +96,7 @@ Deno.test("each tool of @attocash/mcp keeps its hints, access, bounds and order 
   await using wallet = await startWallet({ grant: { access: "read-only" } });
   const agent = await wallet.agent();
   const codeOf = async (tool, input) => (await agent.outcome(tool, input)).error?.code;
-  const each = Object.entries(TOOLS).filter(([, { listed }]) => listed);
+  const each = Object.entries(TOOLS);
 
   await step("the server is atto, in this version, with one of the public representatives", async () => {
     assert.deepEqual(agent.client.getServerVersion(), { name: "atto", version: VERSION });

@@ -138,11 +138,7 @@ Deno.test("no result is longer than a client passes on, and cursors give the res
     wallet.node.intercept = (request, pass) => request.url.endsWith("/metrics") ? Response.json({ metrics }) : pass();
     // Those two stop the wallet, and so go last.
     const isStop = (tool) => Number(/freeze|lock/.test(tool));
-    for (
-      const tool of Object.keys(TOOLS).filter((name) => TOOLS[name].listed).sort((one, other) =>
-        isStop(one) - isStop(other)
-      )
-    ) {
+    for (const tool of Object.keys(TOOLS).sort((one, other) => isStop(one) - isStop(other))) {
       const [{ error }] = await pages(tool, inputs[tool]);
       if (tool in inputs || TOOLS[tool].paging.by !== "none") assert.equal(error, undefined, tool);
     }

@@ -29,5 +29,5 @@ Deno.test("every tool matches its snapshot", async ({ step }) => {
 
 Deno.test("no tool with a snapshot has gone", () => {
   const kept = [...Deno.readDirSync(SNAPSHOTS)].map(({ name }) => name.replace(".snap", ""));
-  assert.deepEqual(kept.sort(), Object.keys(TOOLS).filter((name) => TOOLS[name].listed).sort());
+  assert.deepEqual(kept.sort(), listing.tools.map(({ name }) => name).sort());
 });

@@ -37,7 +37,7 @@ test("limits set changes each part, keeps the rest, and reaches a running server
   assert.deepEqual(limits.budgets.map(({ name, remaining }) => [name, remaining.atto]), [["research", "3"]]);
 
   const none = "--access spend --per-payment none --daily none --ask-above none --allow any --expires never " +
-    "--budget research=none --no-confirm-in-client --message-signing-indexes none";
+    "--budget research=none --no-confirm-in-client --message-signing-indexes none --sites none";
   await converse(set(wallet, none), [YES]);
   const lifted = await agent.ok("limits_get");
   assert.deepEqual(lifted, {
@@ -51,6 +51,7 @@ test("limits set changes each part, keeps the rest, and reaches a running server
     paymentsPerMinute: 9,
     confirmInClient: false,
     messageSigningIndexes: [],
+    sites: [],
   });
 });
 
