@@ -25,5 +25,10 @@ const resolveName = async (name: string) => (await lookup(name, { all: true })).
  */
 export async function resolvesPrivately(hostname: string, resolve = resolveName): Promise<boolean> {
   if (hostname === "localhost" || isIP(hostname.replace(/^\[|\]$/g, ""))) return false;
-  return (await resolve(hostname).catch(() => [])).some(isPrivateAddress);
+  try {
+    return (await resolve(hostname)).some(isPrivateAddress);
+  } catch (error) {
+    // Any other failure means that the name was not checked.
+    return !["ENOTFOUND", "EAI_AGAIN", "EAI_NODATA"].includes((error as { code: string }).code);
+  }
 }

@@ -12,6 +12,9 @@ Deno.test("a name is refused if any of its addresses is private, unless it says 
   const resolve = (...addresses) => () => Promise.resolve(addresses);
   assert.equal(await resolvesPrivately("api.example", resolve("203.0.113.9", "10.0.0.1")), true);
   assert.equal(await resolvesPrivately("api.example", resolve("203.0.113.9")), false);
+  const failing = (code) => () => Promise.reject({ code });
+  assert.equal(await resolvesPrivately("api.example", failing("ENOTFOUND")), false);
+  assert.equal(await resolvesPrivately("api.example", failing("EPERM")), true);
   for (const host of ["localhost", "127.0.0.1", "[::1]"]) assert.ok(!await resolvesPrivately(host, resolve("::1")));
 });
 

@@ -39,7 +39,9 @@ for (const seed of [1, 2, 3]) {
     const closing = new AbortController();
     const fetchSite = async ({ url, timeoutMs: _timeoutMs, ...init }) => {
       const seller = sellers[Number(new URL(url).pathname.slice(1))];
-      const response = await seller.handle(new Request(url, { ...init, signal: AbortSignal.any([closing.signal, AbortSignal.timeout(4000)]) }));
+      const response = await seller.handle(
+        new Request(url, { ...init, signal: AbortSignal.any([closing.signal, AbortSignal.timeout(4000)]) }),
+      );
       return { status: response.status, headers: [...response.headers], body: await response.bytes(), isWhole: true };
     };
     await using servers = new AsyncDisposableStack();
@@ -56,7 +58,10 @@ for (const seed of [1, 2, 3]) {
       return [
         after(startMs, () => first.outcome("paid_fetch", order)),
         after(startMs + random.between(0, 2000), () => retry.outcome("paid_fetch", order)),
-        after(startMs + random.between(500, 3000), () => cashes && seller.payments[0] && void seller.cash().catch(() => {})),
+        after(
+          startMs + random.between(500, 3000),
+          () => cashes && seller.payments[0] && void seller.cash().catch(() => {}),
+        ),
       ];
     }));
     assert.deepEqual(outcomes.filter((outcome) => outcome?.error?.code === "OPERATION_FAILED"), []);
@@ -70,7 +75,11 @@ for (const seed of [1, 2, 3]) {
       const hashes = [...new Set(payments.map(({ block }) => hashBlock(block)))];
       assert.ok(hashes.length <= 1, `purchase ${at} had ${hashes.length} blocks`);
       const confirmed = hashes[0] && await ledger.transaction(hashes[0]);
-      assert.equal(items.find(({ id }) => id === `purchase-${at}`)?.status === "published", !!confirmed, `purchase ${at}`);
+      assert.equal(
+        items.find(({ id }) => id === `purchase-${at}`)?.status === "published",
+        !!confirmed,
+        `purchase ${at}`,
+      );
       if (confirmed) paidRaw.push(confirmed.block.amount);
     }
     assert.ok(paidRaw.length > 0 && sum(paidRaw) <= atto(DAILY_CAP));
