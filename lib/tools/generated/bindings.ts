@@ -25,6 +25,8 @@ export const BINDINGS: { [Name in ToolName]: () => Promise<Handler<Name>> } = {
   journal_list: async () => (await import("../handlers/payments.ts")).journalList,
   journal_get: async () => (await import("../handlers/payments.ts")).journalGet,
   paid_fetch: async () => (await import("../handlers/buying.ts")).paidFetch,
+  x402_sign: async () => (await import("../handlers/buying.ts")).x402Sign,
+  x402_finish: async () => (await import("../handlers/buying.ts")).x402Finish,
   send_batch: async () => (await import("../handlers/batches.ts")).sendBatch,
   spending_summary: async () => (await import("../handlers/spending.ts")).spendingSummary,
   receivables_list: async () => (await import("../handlers/receiving.ts")).receivablesList,

@@ -645,6 +645,15 @@ export type Inputs = {
     /** nextOffset, to read on */
     offset?: number;
   };
+  x402_sign: {
+    requirements: Record<string, unknown>;
+    /** What the seller says it sells */
+    url?: string;
+    /** In ATTO */
+    maxAmount: Dec;
+    requestId: Id;
+  };
+  x402_finish: { requestId: Id; refused: boolean };
   send_batch: { batchId: Id; payments?: (BatchPayment)[]; budget?: BudgetName; waitMs?: WaitMs };
   spending_summary: {
     /** ISO 8601 */
@@ -823,6 +832,8 @@ export type Results = {
     /** An earlier call paid it, and this one paid nothing */
     replayed?: true;
   };
+  x402_sign: { payload: Record<string, unknown> };
+  x402_finish: { payment: PurchaseReceipt };
   send_batch: {
     batchId: Id;
     status: "paid" | "unfinished" | "cancelled" | "partly-paid";

@@ -119,6 +119,14 @@ export const VALIDATORS: { [Name in ToolName]: () => z.ZodType<Inputs[Name]> } =
       reason: z.string().min(0).max(500).optional(),
       offset: z.int().min(0).optional(),
     }),
+  x402_sign: () =>
+    z.strictObject({
+      requirements: rules.jsonObject(),
+      url: z.string().min(1).max(8192).optional(),
+      maxAmount: z.string().min(1).max(80),
+      requestId: z.string().min(1).max(128),
+    }),
+  x402_finish: () => z.strictObject({ requestId: z.string().min(1).max(128), refused: z.boolean() }),
   send_batch: () =>
     z.strictObject({
       batchId: z.string().min(1).max(128),
