@@ -2,7 +2,14 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { reading, writing } from "../../../lib/vault/context.ts";
 import { findApproval } from "../../../lib/vault/grant/approvals.ts";
-import { decidePayment, freeze, listDecisions, setSharedPhrase, unfreeze } from "../../../lib/vault/owner_api.ts";
+import {
+  addAgent,
+  decidePayment,
+  freeze,
+  listDecisions,
+  setSharedPhrase,
+  unfreeze,
+} from "../../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../../support/other_wallet.ts";
 import { converse, inAtto, paidTo, YES } from "../../support/owner.ts";
 import { runPiped, skipTerminal } from "../../support/terminal.ts";
@@ -180,3 +187,21 @@ Deno.test(
     assert.deepEqual(await timesPaid(wallet, own), [1, 1]);
   },
 );
+
+Deno.test("a batch belongs to its agent, whose own limits bind it", async () => {
+  await using wallet = await start();
+  const payments = rowsOf(101, "0.1");
+  const recipientAllowlist = payments.map(({ destination }) => destination);
+  await addAgent(wallet.owner, "payroll", { access: "spend", askAbove: inAtto("0.1"), recipientAllowlist });
+  const [named, other] = [await wallet.agent({ args: ["--agent", "payroll"] }), await wallet.agent()];
+  const order = { batchId: "a", payments: payments.slice(-2) };
+  await named.fails("RECIPIENT_NOT_APPROVED", "send_batch", { batchId: "a", payments: rowsOf(1) });
+  await named.fails("APPROVAL_REQUIRED", "send_batch", order);
+  await decidePayment(wallet.owner, "payroll::a", "approved");
+  await other.fails("JOURNAL_NOT_FOUND", "send_batch", { batchId: "a" });
+  await other.fails("INVALID_INPUT", "send_batch", { batchId: "payroll::a" });
+  await other.fails("INVALID_INPUT", "send_cancel", { requestId: "payroll::a" });
+  assert.equal((await named.ok("send_batch", order)).status, "paid");
+  assert.equal((await named.ok("journal_get", { requestId: "a#2" })).record.agent, "payroll");
+  assert.deepEqual((await other.ok("journal_list")).items, []);
+});
