@@ -98,7 +98,7 @@ async function windowsOf(tx: Tx, unfinished: Reservation[], agent: string | null
     const [limitRaw, publishedRaw] = [capRaw(cap), totalRaw - await spentUntil(tx, from, agent)];
     const usedRaw = publishedRaw + reservedRaw;
     const remainingRaw = limitRaw > usedRaw ? limitRaw - usedRaw : 0n;
-    const use = { from, until: tx.now, limitRaw, publishedRaw, reservedRaw, usedRaw, remainingRaw };
+    const use = { from, until: tx.earliest, limitRaw, publishedRaw, reservedRaw, usedRaw, remainingRaw };
     windows.push({ ...cap, ...(agent !== null && { agent }), ...use });
   }
   return windows;
