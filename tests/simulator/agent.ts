@@ -6,6 +6,8 @@ import { lookAround } from "./identities.ts";
 import { bill } from "./invoices.ts";
 import type { Order, Terms } from "./model.ts";
 import { type Machine, Process } from "./process.ts";
+import { buy } from "./purchases.ts";
+import { Seller } from "./sellers.ts";
 import type { World } from "./world.ts";
 
 /** Not a whole ATTO, so that sums carry. */
@@ -19,13 +21,17 @@ export function newOrder(world: World, actor: Actor, terms: Partial<Terms> = {})
   });
   const { agent = "default" } = terms;
   const requestId = inFull(agent, `r${asked.filter((earlier) => earlier.agent === agent).length}`);
-  asked.push({ requestId, actor, agent, ...(model.upcoming ?? invent()), ...terms });
+  const buys = actor === "agent" && world.setting.buys && world.strikes(0.7);
+  const purchase = buys && { purchase: true as const, index: undefined };
+  asked.push({ requestId, actor, agent, ...(model.upcoming ?? invent()), ...terms, ...purchase });
+  if (asked.at(-1)!.purchase) world.sellers.set(requestId, new Seller(world, asked.at(-1)!));
   model.upcoming = invent();
   return model.orderFor(asked.at(-1)!);
 }
 
-/** Sends, and holds the answer against the ledger. */
+/** Sends or buys, and holds the answer against the ledger. */
 export async function send(world: World, process: Process, order: Order, more: object = {}, signal?: AbortSignal) {
+  if (order.purchase) return await buy(world, process, order, signal);
   const { model } = world;
   const { requestId, destination, amountRaw, index, budget } = order;
   // Each call words its reason differently.
@@ -51,7 +57,7 @@ export async function send(world: World, process: Process, order: Order, more: o
     const isTrue = paid.some(({ hash }) => hash === result.hash);
     model.demandUnlessDeceived(isTrue, order, "calls", `${requestId} was reported paid by a block not on the ledger`);
   } else if (error?.code === "REQUEST_FAILED") {
-    const isTrue = paid.length === 0 && !order.blocks.some((signed) => model.isOutstanding(signed));
+    const isTrue = model.isDead(order);
     model.demandUnlessDeceived(isTrue, order, "proof", `${requestId} was reported failed, but is or may be paid`);
   } else if (error?.message.includes("Nothing was signed")) {
     world.demand(!hadBlock, "calls", `${requestId} was reported unsigned, but has a block`);
@@ -164,7 +170,8 @@ export class Agent {
       amount: `${order.amountRaw}`,
       unit: "RAW",
     };
-    const { result } = await this.process.call("send", { ...input, ...change });
+    // Not even the same terms may turn a purchase into a send.
+    const { result } = await this.process.call("send", { ...input, ...(!order.purchase && change) });
     world.demand(!result, "once", `${order.requestId} was accepted for another payment`);
   }
 }

@@ -54,6 +54,6 @@ export async function takeBack(world: World, process: Process, agent: string): P
   if (!isTakenBack) return;
   world.note("question taken back", order.requestId);
   model.grant.answer(order.requestId, "rejected");
-  const isDead = model.paymentsOf(order).length === 0 && !order.blocks.some((own) => model.isOutstanding(own));
+  const isDead = model.isDead(order);
   model.demandUnlessDeceived(isDead, order, "calls", `${order.requestId} was taken back, but is or may be paid`);
 }

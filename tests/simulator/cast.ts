@@ -18,6 +18,8 @@ export const IDENTITIES = ["default", "ann", "bob"] as const;
 export const APPROVER = "approver";
 /** Requests go straight to the ledger's handler. */
 export const NODE_URL = "http://ledger.invalid";
+/** Every seller is at a path of this site. */
+export const SITE = "https://shop.invalid";
 
 /** An agent's request ID or budget name as the owner knows it. */
 export const inFull = (agent: string, name: string) => agent === "default" ? name : `${agent}::${name}`;

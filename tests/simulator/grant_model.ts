@@ -1,7 +1,7 @@
 import { DAY_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import type { Principal } from "../../lib/vault/context.ts";
 import { type Grant, type GrantChange, STARTING_GRANT } from "../../lib/vault/db/grant_terms.ts";
-import { APPROVER, inFull, KEYS } from "./cast.ts";
+import { APPROVER, inFull, KEYS, SITE } from "./cast.ts";
 import type { Confirmed } from "./chain.ts";
 import type { UnknownSend } from "./copies_model.ts";
 import type { Order, Signed } from "./model.ts";
@@ -110,7 +110,10 @@ export class GrantModel {
     const { world } = this;
     const what = `A ${purpose} block of ${order?.requestId ?? "no payment"}`;
     const demand = (holds: unknown, fault: string) => world.demand(holds, "grant", `${what} went out ${fault}`);
-    if (purpose === "cancel") return demand(order?.cancelled, "though the owner cancelled nothing");
+    if (purpose === "cancel") {
+      demand(block.type === "CHANGE", "that moves funds");
+      return demand(order?.cancelled || order?.purchase, "though the owner cancelled nothing");
+    }
     const { actor, agent = "default" } = order ?? by;
     const isReceiving = ["receive", "sweep"].includes(purpose);
     const owed = offer === "new" && !isReceiving ? world.model.copies.owedBy(block) : [];
@@ -129,7 +132,7 @@ export class GrantModel {
     const scopes = actor === "owner" ? [wallet] : [wallet, { agent, terms: this.#terms.get(agent) ?? {} }];
     const isBeginning = offer === "new" && !isReceiving && order?.begunAt === undefined;
     for (const scope of scopes) {
-      const { access = "read-only", accessExpiresAt, recipientAllowlist, pool } = scope.terms;
+      const { access = "read-only", accessExpiresAt, recipientAllowlist, pool, sites } = scope.terms;
       const grant = `${scope.agent ?? "the wallet"}'s grant`;
       if (actor === "agent") {
         demand(access === "spend" || (access === "receive" && isReceiving), `with ${access} in ${grant}`);
@@ -141,6 +144,7 @@ export class GrantModel {
       demand(!isBeginning || this.#keepsPace(scope), `too soon for ${grant}`);
       if (!order) continue;
       demand(recipientAllowlist?.includes(order.destination) ?? true, `to an address off the allowlist of ${grant}`);
+      demand(!order.purchase || (sites?.includes(SITE) ?? true), `to a site that is not in ${grant}`);
       demand(purpose !== "gather" || !pool || pool.consolidate, `though ${grant} allows no merging`);
     }
     if (isBeginning) this.#begun.push({ at: world.time.now(), agent: scopes[1]?.agent });

@@ -22,6 +22,7 @@ export type Terms = {
   /** The owner's payments are among the default agent's records. */
   agent: string;
   withdrawal?: true;
+  purchase?: true;
 };
 
 /** What has become of a payment in one copy of the profile. */
@@ -30,6 +31,10 @@ export type Order = Terms & {
   blocks: Signed[];
   /** When its first block was signed, in elapsed time. */
   begunAt?: number;
+  /** The same, by the true date. */
+  begunOn?: number;
+  /** The owner has been asked about this purchase, at its price. */
+  isPriceBound?: true;
   /** As the journal last had it. */
   status?: string;
   cancelled?: true;
@@ -48,6 +53,8 @@ export class Model {
   readonly signed = new Map<Hex, Signed>();
   /** By ID: each invoice's account, and what its payers have sent. */
   readonly invoices = new Map<string, { publicKey: Hex; paidRaw: bigint }>();
+  /** The blocks that void a purchase, or put the representative back afterwards. */
+  readonly voidings = new Set<Hex>();
   readonly grant: GrantModel;
   readonly copies: CopiesModel;
   /** The next new payment that an agent will ask for. */
@@ -96,6 +103,11 @@ export class Model {
     return blocks.flatMap(({ hash }) => this.world.chain.confirmed.get(hash) ?? []);
   }
 
+  /** It is not paid, and never can be. */
+  isDead(order: Order): boolean {
+    return this.paymentsOf(order).length === 0 && !order.blocks.some((signed) => this.isOutstanding(signed));
+  }
+
   /** For what is true of any node that does not call an unconfirmed block of ours confirmed. */
   demandUnlessDeceived(holds: unknown, order: Order, ...broken: ["proof" | "settles" | "calls", string]): void {
     if (!this.world.setting.perjury) return this.world.demand(holds, ...broken);
@@ -133,7 +145,21 @@ export class Model {
       const staysOurs = block.type !== "SEND" || KEYS.includes(block.receiverPublicKey);
       this.world.demand(staysOurs, "once", `A ${row.purpose} block pays a stranger`);
     }
-    if (order) order.begunAt ??= this.world.time.elapsedMs;
+    if (!order) return;
+    if (order.purchase && row.purpose === "cancel") this.#seeVoiding(order, signed);
+    order.begunAt ??= this.world.time.elapsedMs;
+    order.begunOn ??= this.world.time.now();
+  }
+
+  /** A seller that has not failed has until its deadline. */
+  #seeVoiding({ requestId, begunOn, cancelled }: Order, { hash }: Signed): void {
+    const { sellers, setting, time } = this.world;
+    const { hasFailed, holdMs } = sellers.get(requestId)!;
+    this.voidings.add(hash);
+    const isLate = time.now() - begunOn! >= holdMs - 2 * setting.maxSkewMs || setting.wrongClock === "ours";
+    // An answer that could not be stored counts as none.
+    const isDue = cancelled || hasFailed || isLate || setting.diskFaultRate > 0;
+    this.world.demand(isDue, "buys", `${requestId} was voided before its seller's deadline`);
   }
 
   #seePayment(order: Order, signed: Signed): void {
@@ -173,7 +199,7 @@ export class Model {
     if (status === "published") {
       this.demandUnlessDeceived(isPaid, order, "settles", `${requestId} is published but not on the ledger`);
     } else if (status === "failed") {
-      const isDead = !isPaid && !order.blocks.some((signed) => this.isOutstanding(signed));
+      const isDead = this.isDead(order);
       this.demandUnlessDeceived(isDead, order, "proof", `${requestId} gave up its allowance with no rival confirmed`);
     }
   }

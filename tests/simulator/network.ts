@@ -93,5 +93,12 @@ function seeOffer({ world, stories, body }: Exchange): void {
     "once",
     "A block left the wallet before it was on disk",
   );
+  const order = world.model.orders.get(world.everSigned.get(hash)?.requestId ?? "");
+  const isSellers = order?.purchase && order.blocks.some((own) => own.hash === hash);
+  world.demand(
+    !isSellers || world.chain.confirmed.has(hash),
+    "buys",
+    `The wallet published ${order?.requestId} itself`,
+  );
   stories.offered.push(transaction);
 }

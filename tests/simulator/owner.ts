@@ -10,7 +10,7 @@ import { freeze } from "../../lib/vault/grant/stops.ts";
 import { cancelPayment } from "../../lib/workflows/payments/cancel.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { answerAndPay } from "./approvals.ts";
-import { BUDGETS, IDENTITIES, INDEXES, STRANGERS } from "./cast.ts";
+import { BUDGETS, IDENTITIES, INDEXES, SITE, STRANGERS } from "./cast.ts";
 import type { Order, Terms } from "./model.ts";
 import { createVault, type Machine, Process } from "./process.ts";
 import type { World } from "./world.ts";
@@ -73,6 +73,7 @@ export function inventGrant({ random, time }: World, probability: number): Grant
     { policy: { perRequest: maybe(0.3, cap(2, 8, 20)), rolling: random.some(rolling, 0.6) } },
     { pool: { indexes: random.pick([[0], [0, 1], INDEXES, INDEXES]), consolidate: random.chance(0.75) } },
     { recipientAllowlist: maybe(0.15, STRANGERS.slice(0, 2)) },
+    { sites: random.chance(0.95) ? [SITE] : [] },
     { askAbove: maybe(0.25, cap(0, 2, 5)) },
     { paymentsPerMinute: random.pick([2, 60, 60, 60, 60]) },
     { budgets: Object.fromEntries(BUDGETS.map((name) => [name, `${random.pick([2, 5, 30])}`])) },

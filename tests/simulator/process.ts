@@ -8,9 +8,11 @@ import { createAgentApi } from "../../lib/vault/agent_api.ts";
 import type { KeyHolder } from "../../lib/vault/keys/key_holder.ts";
 import type { Settings } from "../../lib/vault/db/profile_row.ts";
 import type { Principal, Vault } from "../../lib/vault/context.ts";
+import { Buyer } from "../../lib/workflows/buying/buyer.ts";
 import type { Host } from "../../lib/workflows/options.ts";
 import { createWorkflows, type Workflows } from "../../lib/workflows/workflows.ts";
 import { NODE_URL, SEED, workFor } from "./cast.ts";
+import { connectToSellers } from "./sellers.ts";
 import type { World } from "./world.ts";
 
 /** What each process of a run is started with. */
@@ -71,6 +73,11 @@ export class Process {
       clock,
       fetch: (request) => this.alive ? fetch(request) : never(),
     });
+    const { vault: api, signer, closed } = this.wallet;
+    const fetchSite = connectToSellers(world, clock, api.admitSite);
+    // The wallet would import its buyer, which takes real time.
+    const buyer = new Buyer({ vault: api, signer, fetchSite, clock, closed }, settings.network);
+    this.wallet.buyer = () => Promise.resolve(buyer);
     this.#tools = createRuntime(this.wallet);
   }
 

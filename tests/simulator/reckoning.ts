@@ -6,12 +6,13 @@ import type { GrantChange } from "../../lib/vault/db/grant_terms.ts";
 import { decidePayment, listDecisions } from "../../lib/vault/profile/decisions.ts";
 import { type Agent, newOrder, principalOf, send } from "./agent.ts";
 import { answerAndPay } from "./approvals.ts";
-import { BUDGETS, IDENTITIES, INDEXES, KEYS, ownId, STRANGERS } from "./cast.ts";
+import { BUDGETS, IDENTITIES, INDEXES, KEYS, ownId, SITE, STRANGERS } from "./cast.ts";
 import { grantTo } from "./identities.ts";
 import { checkInvoices } from "./invoices.ts";
 import { type Order, pays } from "./model.ts";
 import { answerWaiting, cancel, changeGrant, isUnfinished, ownerOf, resume, sendAsOwner, setFrozen } from "./owner.ts";
 import { type Machine, Process } from "./process.ts";
+import { checkPurchases } from "./purchases.ts";
 import type { World } from "./world.ts";
 
 const ATTEMPTS = 3;
@@ -26,7 +27,7 @@ export const OPEN_GRANT: GrantChange = {
   policy: { perRequest: null, rolling: [{ days: 3650, amount: `${10n ** 15n}`, unit: "RAW" }] },
   pool: { indexes: INDEXES, consolidate: true },
   recipientAllowlist: null,
-  sites: [],
+  sites: [SITE],
   askAbove: null,
   paymentsPerMinute: 1000,
   budgets: Object.fromEntries(BUDGETS.map((name) => [name, "100000"])),
@@ -50,11 +51,18 @@ export async function reckon(machine: Machine, agents: Agent[]): Promise<void> {
   await world.rest();
   await survivor.process.call("limits_get");
   if (world.setting.wrongClock) await tryPace(world, survivor);
-  for (const order of world.model.orders.values()) {
-    const agent = agents.find(({ identity }) => identity === order.agent)!;
-    await finish(machine, agent, order);
-    if (agent !== survivor) agent.stop();
-  }
+  const forEach = async (orders: Iterable<Order>, act: (agent: Agent, order: Order) => Promise<unknown>) => {
+    for (const order of orders) {
+      const agent = agents.find(({ identity }) => identity === order.agent)!;
+      await act(agent, order);
+      if (agent !== survivor) agent.stop();
+    }
+  };
+  const { orders } = world.model;
+  await forEach(orders.values().filter(({ purchase }) => !purchase), (agent, order) => finish(machine, agent, order));
+  if (world.setting.buys) await checkPurchases(machine);
+  const ended = orders.values().filter(({ purchase, status }) => purchase && status);
+  await forEach(ended, ({ process }, order) => send(world, process, order));
   // A head that the node made up is put right by the next read.
   if (world.setting.perjury) await survivor.process.call("pool_get");
   await checkInvoices(world, survivor.process);

@@ -45,5 +45,7 @@ export function drawSetting(random: Random) {
     sharedPhrase: random.chance(0.4),
     /** Only one of the two ever jumps in a run: nothing could tell the time if both were wrong together. */
     wrongClock: random.chance(walk ? 0.6 : 0.2) ? random.pick(["ours", "ours", "node"]) : undefined,
+    /** Most of the agents' payments are purchases, from sellers of every conduct. */
+    buys: random.chance(0.25),
   };
 }

@@ -23,6 +23,7 @@ const FUNDS_IN_STEPS = [18n, 12n, 8n];
 const TOOLS_USED = [
   "send",
   "send_cancel",
+  "paid_fetch",
   "receive",
   "receive_all",
   "representative_change",

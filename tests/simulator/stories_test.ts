@@ -9,6 +9,7 @@ import { createNetwork } from "./network.ts";
 import { receiveElsewhere, signElsewhere } from "./other_wallet.ts";
 import { answerWaiting, cancel, changeGrant } from "./owner.ts";
 import { Process } from "./process.ts";
+import { checkPurchases } from "./purchases.ts";
 import { stage } from "./simulate.ts";
 import { World } from "./world.ts";
 import { isPublish } from "../support/test_node.ts";
@@ -19,6 +20,7 @@ const PLAIN_SETTING = {
   named: undefined,
   maxSkewMs: 0,
   perjury: false,
+  buys: false,
   keepsMark: false,
   sharedPhrase: true,
 };
@@ -201,4 +203,28 @@ story("an approval that ended by a fast clock is not revived by setting it", asy
   await changeGrant(world, { askAbove: { amount: "0", unit: "RAW" } });
   world.clocks.errorMs.ours = 0;
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
+});
+
+story("a purchase whose site is withdrawn after the seller named its price signs nothing", async (scene) => {
+  const { world, node, order, pay } = scene;
+  node.intercept = (request, pass) => {
+    node.intercept = undefined;
+    return changeGrant(world, { sites: [] }).then(() => pass(request));
+  };
+  assert.equal((await pay(order({ purchase: true }))).error.code, "SITE_NOT_APPROVED");
+});
+
+story("a block that a seller holds stalls no other account, and is voided at the deadline", async (scene) => {
+  const { world: { sellers, time }, machine, order, pay } = scene;
+  const held = order({ purchase: true });
+  Object.assign(sellers.get(held.requestId), { behaviour: "hold" });
+  const buying = pay(held);
+  await time.sleep(2000);
+  assert.equal(held.status, "signed");
+  assert.ok((await pay(order())).result);
+  assert.equal(held.status, "signed");
+  await buying;
+  await checkPurchases(machine);
+  assert.equal(held.status, "failed");
+  assert.equal(machine.world.totals.get("representative put back"), 1);
 });

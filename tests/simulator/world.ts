@@ -8,6 +8,7 @@ import { Clocks } from "./clocks.ts";
 import { MemoryDatabase } from "./memory_database.ts";
 import { Model, type Terms } from "./model.ts";
 import { Random } from "./random.ts";
+import type { Seller } from "./sellers.ts";
 import { drawSetting, type Setting } from "./setting.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -32,6 +33,8 @@ export type Rule =
   | "pause"
   /** No agent is shown the payments of another, or has them counted against it, and none holds up a withdrawal. */
   | "apart"
+  /** Only its seller publishes a purchase. One that is not cashed is voided, not too soon and without a trace. */
+  | "buys"
   /** A clock that has been put right blocks nothing. */
   | "unblocked";
 export type Violation = { rule: Rule; message: string };
@@ -65,6 +68,8 @@ export class World {
   readonly everSigned: Map<Hex, { block: Block; requestId?: string }>;
   /** Every payment that was asked for. Clients remember these whatever happens to the profile. */
   readonly asked: Terms[];
+  /** By the request ID of the purchase. */
+  readonly sellers: Map<string, Seller>;
   /** The original, and then its copy if there is one. */
   readonly profiles: World[];
   readonly database: MemoryDatabase;
@@ -86,6 +91,7 @@ export class World {
     this.totals = original?.totals ?? new Map();
     this.everSigned = original?.everSigned ?? new Map();
     this.asked = original?.asked ?? [];
+    this.sellers = original?.sellers ?? new Map();
     this.profiles = original?.profiles ?? [];
     this.profiles.push(this);
     this.chain = original?.chain ?? this.#newChain();
