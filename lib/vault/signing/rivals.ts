@@ -24,8 +24,9 @@ function findVoiding({ sql }: Tx, { network, index }: OwnAccount): Promise<Voidi
 export async function signRival(state: SigningState, account: OwnAccount, payment: Payment): Promise<InnerEffect> {
   const { representative, network, index } = account;
   const earlier = await findVoiding(state, account);
-  const standIn = [parseAddress(state.profile.settings.representative), ...REPRESENTATIVES]
-    .find((candidate) => candidate !== representative)!;
+  // An agent can both set the default representative and have a purchase voided, so only a cancel may use it.
+  const preferred = payment.purchase ? [] : [parseAddress(state.profile.settings.representative)];
+  const standIn = [...preferred, ...REPRESENTATIVES].find((candidate) => candidate !== representative)!;
   // A representative that is still to be put back makes the rival as well.
   if (earlier?.stand_in === representative) return await change(state, account, payment.requestId, earlier.original);
   if (payment.purchase && representative) {

@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { startSeller } from "../../support/seller.ts";
+import { isPublish } from "../../support/test_node.ts";
+import { eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
+
+// What an agent, a node or a seller must not be able to gain from a purchase.
+
+const ALWAYS_ASK_ABOUT_THE_VOTE = { askAbove: { amount: "5", unit: "ATTO" } };
+const orderFrom = ({ url }, more) => ({ url: `${url}/report`, maxAmount: "2", requestId: "a", ...more });
+
+async function representativeAt({ node: { ledger } }, height) {
+  await eventually(async () => (await ledger.account(keyAt(0))).height >= height, 15_000).catch(() => {});
+  return (await ledger.account(keyAt(0))).representativePublicKey;
+}
+
+Deno.test("a voided purchase does not give the vote to the representative that an agent has configured", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 }, grant: ALWAYS_ASK_ABOUT_THE_VOTE });
+  await using seller = startSeller(wallet.node, { behaviour: "fail" });
+  await wallet.allow({ sites: [seller.url] });
+  const agent = await wallet.agent();
+  await agent.ok("wallet_configure", { representative: stranger() });
+  let rival;
+  wallet.node.intercept = (request, pass) => {
+    if (!isPublish(request)) return pass();
+    rival ??= request.clone();
+    return request.text().then(() => new Response(null, { status: 400 }));
+  };
+  await agent.fails("PUBLICATION_UNCERTAIN", "paid_fetch", orderFrom(seller));
+  await agent.ok("wallet_configure", { representative: stranger() });
+  await agent.fails("PUBLICATION_UNCERTAIN", "paid_fetch", orderFrom(seller));
+  // The first rival wins after all.
+  await (await wallet.node.ledger.handle(rival)).text();
+  wallet.node.intercept = null;
+  await agent.fails("REQUEST_FAILED", "paid_fetch", orderFrom(seller));
+  assert.equal(await representativeAt(wallet, 3n), keyAt(0));
+});
