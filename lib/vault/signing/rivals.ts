@@ -5,7 +5,7 @@ import { changeBlock } from "../../protocol/next_block.ts";
 import { REPRESENTATIVES } from "../../protocol/representatives.ts";
 import { follows, type OwnAccount } from "../accounts/accounts.ts";
 import type { Tx } from "../context.ts";
-import type { OwnBlock } from "../journal/blocks.ts";
+import { type OwnBlock, selectBlocks } from "../journal/blocks.ts";
 import type { Payment } from "../journal/payments.ts";
 import type { InnerEffect, SigningState } from "./effects.ts";
 import { offerAgain, prepareHead, signNew } from "./sign.ts";
@@ -20,9 +20,25 @@ function findVoiding({ sql }: Tx, { network, index }: OwnAccount): Promise<Voidi
   return sql.get<Voiding>("SELECT * FROM voidings WHERE network = ? AND idx = ?", network, index);
 }
 
+/** No ruling covers these changes, so the node is believed only if another wallet may have chosen the representative. */
+async function representativeOf(tx: Tx, { network, index, head, representative }: OwnAccount): Promise<Hex | null> {
+  const confirmed = "network = ? AND idx = ? AND height <= ? AND state = 'confirmed'";
+  const place = [network, index, head?.height ?? 0n] as const;
+  const choosing = `${confirmed} AND block ->> 'type' IN ('OPEN', 'CHANGE') ORDER BY height DESC LIMIT 1`;
+  const block = (await selectBlocks(tx, choosing, ...place))[0]?.block;
+  if (block?.type !== "OPEN" && block?.type !== "CHANGE") return representative;
+  const since = await tx.sql.get<{ count: number }>(
+    `SELECT count(DISTINCT height) AS count FROM blocks WHERE ${confirmed} AND height > ?`,
+    ...place,
+    block.height,
+  );
+  return block.height + BigInt(since!.count) === head!.height ? block.representativePublicKey : representative;
+}
+
 /** The rival of the payment's outstanding block, which follows the account's head. Either may win. */
 export async function signRival(state: SigningState, account: OwnAccount, payment: Payment): Promise<InnerEffect> {
-  const { representative, network, index } = account;
+  const { network, index } = account;
+  const representative = await representativeOf(state, account);
   const earlier = await findVoiding(state, account);
   // An agent can both set the default representative and have a purchase voided, so only a cancel may use it.
   const preferred = payment.purchase ? [] : [parseAddress(state.profile.settings.representative)];
@@ -42,7 +58,7 @@ export async function restoreRepresentative(state: SigningState, account: OwnAcc
   if (!voiding) return null;
   const step = await prepareHead(state, account);
   if (step) return step;
-  if (account.representative === voiding.stand_in) {
+  if (await representativeOf(state, account) === voiding.stand_in) {
     return await change(state, account, voiding.request_id, voiding.original);
   }
   // It has been put back, or the rival lost, or someone has chosen another since.

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { parseAddress } from "../../../lib/protocol/address.ts";
 import { startSeller } from "../../support/seller.ts";
 import { isPublish } from "../../support/test_node.ts";
-import { eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
+import { atto, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
 
 // What an agent, a node or a seller must not be able to gain from a purchase.
 
@@ -33,4 +34,22 @@ Deno.test("a voided purchase does not give the vote to the representative that a
   wallet.node.intercept = null;
   await agent.fails("REQUEST_FAILED", "paid_fetch", orderFrom(seller));
   assert.equal(await representativeAt(wallet, 3n), keyAt(0));
+});
+
+Deno.test("a node cannot have the vote moved by misreporting the representative of a voided purchase", async () => {
+  await using wallet = await startWallet({ grant: ALWAYS_ASK_ABOUT_THE_VOTE });
+  await using seller = startSeller(wallet.node, { behaviour: "fail" });
+  await wallet.allow({ sites: [seller.url] });
+  const agent = await wallet.agent();
+  const [chosen, claimed] = [stranger(), stranger()];
+  const hash = await wallet.node.ledger.faucet(keyAt(0), atto(100));
+  await agent.ok("receive", { index: 0, hash, representative: chosen });
+  wallet.node.intercept = async (request, pass) => {
+    const response = await pass();
+    if (!/^\/accounts(\/\w+)?$/.test(new URL(request.url).pathname)) return response;
+    const text = (await response.text()).replaceAll(parseAddress(chosen), parseAddress(claimed));
+    return new Response(text.replaceAll(chosen, claimed), response);
+  };
+  await agent.fails("REQUEST_FAILED", "paid_fetch", orderFrom(seller));
+  assert.equal(await representativeAt(wallet, 3n), parseAddress(chosen));
 });
