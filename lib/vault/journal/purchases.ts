@@ -1,6 +1,6 @@
 import { AttoError, toFailure } from "../../core/errors.ts";
 import type { Tx } from "../context.ts";
-import { agentOf } from "../db/ownership.ts";
+import { agentOf, isVisible } from "../db/ownership.ts";
 import { requestFailed } from "./payment_states.ts";
 import { findPayment, isUnfinished, type Payment, savePayment } from "./payments.ts";
 import { conflict, storedRequestId } from "./requests.ts";
@@ -26,6 +26,8 @@ export async function matchPurchase(tx: Tx, requestId: string, digest: string): 
   if (!row && await tx.sql.get("SELECT 1 FROM requests WHERE request_id = ?", requestId)) {
     throw conflict("that was a send");
   }
+  const payment = row && await findPayment(tx, requestId);
+  if (payment && !isVisible(tx, payment)) throw conflict("its budget differs");
   return row;
 }
 
@@ -50,7 +52,7 @@ export async function markVoiding(tx: Tx, payment: Payment): Promise<Payment> {
 
 export async function requireOwnPurchase(tx: Tx, requestId: string): Promise<Payment> {
   const payment = await findPayment(tx, await storedRequestId(tx, requestId));
-  if (payment?.purchase && payment.agent === agentOf(tx)) return payment;
+  if (payment?.purchase && payment.agent === agentOf(tx) && isVisible(tx, payment)) return payment;
   throw new AttoError("JOURNAL_NOT_FOUND", "No purchase has that requestId.");
 }
 

@@ -53,3 +53,13 @@ Deno.test("a node cannot have the vote moved by misreporting the representative 
   await agent.fails("REQUEST_FAILED", "paid_fetch", orderFrom(seller));
   assert.equal(await representativeAt(wallet, 3n), parseAddress(chosen));
 });
+
+Deno.test("a server that is held to one budget is not given the answer that another budget paid for", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 }, grant: { budgets: { wages: "10", ads: "10" } } });
+  await using seller = startSeller(wallet.node);
+  await wallet.allow({ sites: [seller.url] });
+  const [wages, ads] = await Promise.all(["wages", "ads"].map((name) => wallet.agent({ args: ["--budget", name] })));
+  await wages.ok("paid_fetch", orderFrom(seller));
+  await ads.fails("REQUEST_CONFLICT", "paid_fetch", orderFrom(seller));
+  assert.equal((await wages.ok("paid_fetch", orderFrom(seller))).replayed, true);
+});
