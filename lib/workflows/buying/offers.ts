@@ -35,7 +35,7 @@ export function choosePrice(required: Record<string, unknown>, network: Network,
     const offer = readOffer(accepted, network);
     return typeof offer === "string" ? [] : [{ ...offer, accepted }];
   }).sort((a, b) => Number(a.amount - b.amount));
-  const envelope = JSON.stringify({ x402Version, resource, accepted: lowest?.accepted });
+  const envelope = JSON.stringify({ x402Version, resource: withoutQuery(resource), accepted: lowest?.accepted });
   if (!lowest || envelope.length > MAX_ENVELOPE_LENGTH) {
     const message = `The site wants payment, but names no usable x402 version 2 exact price on ${networkId(network)}.`;
     throw new AttoError("PRICE_NOT_ACCEPTED", message);
@@ -47,6 +47,12 @@ export function choosePrice(required: Record<string, unknown>, network: Network,
   }
   const holdMs = Math.min(maxTimeoutSeconds * 1000, MAX_HOLD_MS);
   return { destination: toAddress(payTo), amountRaw, holdMs, envelope };
+}
+
+/** A seller names what it sells by the URL that was asked for, whose query may hold a secret. The envelope is stored. */
+function withoutQuery(resource: unknown): unknown {
+  const { url } = Object(resource);
+  return typeof url === "string" ? { ...Object(resource), url: url.replace(/\?.*/s, "") } : resource;
 }
 
 /** The same block and envelope always give the same bytes. */

@@ -63,3 +63,14 @@ Deno.test("a server that is held to one budget is not given the answer that anot
   await ads.fails("REQUEST_CONFLICT", "paid_fetch", orderFrom(seller));
   assert.equal((await wages.ok("paid_fetch", orderFrom(seller))).replayed, true);
 });
+
+Deno.test("a key in the query that the seller's offer repeats reaches no file", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 } });
+  await using seller = startSeller(wallet.node);
+  await wallet.allow({ sites: [seller.url] });
+  const order = orderFrom(seller, { url: `${seller.url}/report?key=top-secret-key` });
+  assert.equal((await (await wallet.agent()).ok("paid_fetch", order)).payment.status, "paid");
+  for (const { name, isFile } of Deno.readDirSync(wallet.directory)) {
+    assert.ok(!isFile || !Deno.readTextFileSync(`${wallet.directory}/${name}`).includes("top-secret"), name);
+  }
+});
