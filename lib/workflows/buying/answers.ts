@@ -1,4 +1,4 @@
-import { base64 } from "@scure/base";
+import { Buffer } from "node:buffer";
 import { AttoError } from "../../core/errors.ts";
 import { headerOf, type SiteReply, type SiteRequest } from "./exchange.ts";
 
@@ -26,7 +26,9 @@ const sizeOf = (value: unknown) => new TextEncoder().encode(JSON.stringify(value
 /** A site that echoes the agent's credential must not get it onto the disk. */
 export function withoutCredential({ headers }: SiteRequest, text: string): string {
   const secret = headerOf(headers, "authorization")?.trim().split(/\s+/).at(-1) ?? "";
-  return secret.length < MIN_SECRET_LENGTH ? text : text.replaceAll(secret, "[hidden]");
+  if (secret.length < MIN_SECRET_LENGTH) return text;
+  // Some servers write a slash in JSON with a backslash before it.
+  return text.replaceAll(secret, "[hidden]").replaceAll(secret.replaceAll("/", "\\/"), "[hidden]");
 }
 
 export function toAnswer(request: SiteRequest, reply: SiteReply): Answer {
@@ -44,9 +46,9 @@ export function toAnswer(request: SiteRequest, reply: SiteReply): Answer {
   return {
     status: reply.status,
     headers: Object.fromEntries(headers),
-    ...(text === null ? { body: base64.encode(reply.body), encoding: "base64" } : {
-      body: withoutCredential(request, text),
-    }),
+    ...(text === null
+      ? { body: btoa(withoutCredential(request, Buffer.from(reply.body).toString("latin1"))), encoding: "base64" }
+      : { body: withoutCredential(request, text) }),
     ...(!reply.isWhole && { incomplete: true }),
   };
 }

@@ -74,3 +74,15 @@ Deno.test("a key in the query that the seller's offer repeats reaches no file", 
     assert.ok(!isFile || !Deno.readTextFileSync(`${wallet.directory}/${name}`).includes("top-secret"), name);
   }
 });
+
+Deno.test("a credential is hidden in an answer that is not text, or that escapes it for JSON", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 } });
+  await using seller = startSeller(wallet.node);
+  await wallet.allow({ sites: [seller.url] });
+  const agent = await wallet.agent();
+  const headers = { Authorization: "Basic top/secret/token" };
+  seller.answer = () => new Response(new Uint8Array([0xe9, ...new TextEncoder().encode(" top/secret/token")]));
+  assert.equal(atob((await agent.ok("paid_fetch", orderFrom(seller, { headers }))).body), "\xe9 [hidden]");
+  seller.answer = () => new Response(String.raw`"top\/secret\/token"`);
+  assert.equal((await agent.ok("paid_fetch", orderFrom(seller, { headers, requestId: "b" }))).body, '"[hidden]"');
+});
