@@ -192,7 +192,9 @@ export async function resumeReservation(state: SigningState, reserving: Payment)
   }
   try {
     const step = await resumePayment(state, reserving, reserving.actor);
-    if ("ask" in step || step.next === "held") return null;
+    if ("ask" in step) return null;
+    // If the purchase's block has just been signed, the caller's state lacks it, and would sign another.
+    if (step.next === "held") return reserving.hash ? null : { next: "again" };
     return step.next === "publish" ? { ...step, helping: true } : step;
   } catch (error) {
     if (error instanceof AttoError) return null;

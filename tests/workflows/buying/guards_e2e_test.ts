@@ -1,5 +1,10 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../../lib/protocol/address.ts";
+import { systemClock } from "../../../lib/core/clock.ts";
+import { createAgentApi } from "../../../lib/vault/agent_api.ts";
+import { currentProfile } from "../../../lib/vault/context.ts";
+import { findWork } from "../../../lib/work/kernel.ts";
+import { agentOnClock } from "../../support/in_process.ts";
 import { startSeller } from "../../support/seller.ts";
 import { isPublish } from "../../support/test_node.ts";
 import { atto, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
@@ -85,4 +90,30 @@ Deno.test("a credential is hidden in an answer that is not text, or that escapes
   assert.equal(atob((await agent.ok("paid_fetch", orderFrom(seller, { headers }))).body), "\xe9 [hidden]");
   seller.answer = () => new Response(String.raw`"top\/secret\/token"`);
   assert.equal((await agent.ok("paid_fetch", orderFrom(seller, { headers, requestId: "b" }))).body, '"[hidden]"');
+});
+
+Deno.test("a payment that finishes another call's gathering signs one block for that purchase", async () => {
+  await using wallet = await startWallet({
+    funds: { 0: 1.5, 1: 1 },
+    grant: { pool: { indexes: [0, 1], consolidate: true } },
+  });
+  const { settings } = await currentProfile(wallet.vault);
+  const vault = createAgentApi({ vault: wallet.vault, principal: { actor: "agent", client: "" } }, settings);
+  await using agent = await agentOnClock(wallet, systemClock);
+  await agent.ok("pool_get");
+  await vault.noteNodeClock(Date.now());
+  const seen = { read: [0, 1], offered: [], gaveUp: [] };
+  const advance = async (kind, request) => {
+    const step = await vault.advance(kind, request, seen);
+    if (step.next !== "work") return step;
+    await vault.saveWork(step.publicKey, step.order, findWork(step.order));
+    return await advance(kind, request);
+  };
+  const offer = { destination: stranger(), amountRaw: atto(2), holdMs: 120_000, envelope: "{}" };
+  for (const _ of ["send", "receive"]) {
+    seen.confirmed = (await advance("buy", { requestId: "a", digest: "a", resource: "a", offer })).hash;
+  }
+  const step = await advance("pay", { requestId: "b", destination: stranger(), amount: "0.1", unit: "ATTO" });
+  assert.equal(step.next, "held");
+  assert.equal((await agent.ok("audit_list", { kind: "payment.signed" })).items.length, 1);
 });
