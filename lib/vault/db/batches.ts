@@ -32,6 +32,7 @@ export type Batch = {
   totalRaw: bigint;
   budget?: string;
   outline: BatchOutline;
+  createdAt: number;
   /** By its agent, or by the owner's rejection. */
   isCancelled: boolean;
 };
@@ -55,10 +56,11 @@ export async function findBatch(sql: Sql, id: string): Promise<Batch | undefined
       total_raw: string;
       budget: string | null;
       outline: string;
+      created_at: number;
       cancelled: number;
     }
   >(
-    `SELECT agent, network, digest, total_raw, budget, outline,
+    `SELECT agent, network, digest, total_raw, budget, outline, created_at,
        cancelled OR EXISTS (SELECT 1 FROM approvals WHERE request_id = id AND status = 'rejected') AS cancelled
      FROM batches WHERE id = ?`,
     id,
@@ -71,6 +73,7 @@ export async function findBatch(sql: Sql, id: string): Promise<Batch | undefined
     totalRaw: BigInt(row.total_raw),
     budget: row.budget ?? undefined,
     outline: parseStored(row.outline),
+    createdAt: row.created_at,
     isCancelled: row.cancelled === 1,
   };
 }
@@ -107,9 +110,9 @@ export async function findRow(sql: Sql, requestId: string): Promise<{ batch: Bat
   return batch && row && { batch, row };
 }
 
-export async function saveBatch(sql: Sql, batch: Batch, rows: BatchRow[], now: number): Promise<void> {
-  const { id, agent, network, digest, totalRaw, budget, outline } = batch;
-  const values = [id, agent, network, digest, `${totalRaw}`, budget ?? null, JSON.stringify(outline), now];
+export async function saveBatch(sql: Sql, batch: Batch, rows: BatchRow[]): Promise<void> {
+  const { id, agent, network, digest, totalRaw, budget, outline, createdAt } = batch;
+  const values = [id, agent, network, digest, `${totalRaw}`, budget ?? null, JSON.stringify(outline), createdAt];
   await sql.run("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", ...values);
   await sql.run(
     `INSERT INTO batch_rows

@@ -79,6 +79,7 @@ export async function readOrder(tx: Tx, order: BatchOrder): Promise<{ batch: Bat
     totalRaw: sum(rows.map(({ amountRaw }) => amountRaw)),
     budget: budget && await storedBudget(tx, budget),
     outline: await outlineOf(tx, rows, digest),
+    createdAt: tx.now,
     isCancelled: false,
   };
   return { batch, newRows: rows };
@@ -185,6 +186,6 @@ export async function storeBatch(tx: Tx, batch: Batch, rows: BatchRow[]): Promis
     throw new AttoError("RATE_LIMITED", `An agent's batches may have ${MAX_ROWS_A_DAY} rows in any 24 hours.`);
   }
   await saveBinding(tx, id, { network, address: BATCH_PAYEE }, agent);
-  await saveBatch(tx.sql, batch, rows, tx.now);
+  await saveBatch(tx.sql, batch, rows);
   await appendReceipt(tx, "batch.made", { requestId: id, rows: rows.length, amountRaw: totalRaw, digest });
 }

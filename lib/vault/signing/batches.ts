@@ -57,7 +57,7 @@ const totalOf = (rows: BatchRow[]) => sum(rows.map(({ amountRaw }) => amountRaw)
 
 async function progressOf(tx: Tx, batch: Batch, newRows?: BatchRow[]): Promise<Progress> {
   const rows: StoredRow[] = newRows ?? await readRows(tx.sql, batch.id);
-  const doubtful = await doubtfulRows(tx, rows);
+  const doubtful = await doubtfulRows(tx, batch, rows);
   const unsigned = batch.isCancelled ? [] : rows.filter((row) => !row.status && !doubtful.has(row));
   const open = [...rows.filter(isUnderWay), ...unsigned];
   const [paid, failed] = [
@@ -80,16 +80,21 @@ async function progressOf(tx: Tx, batch: Batch, newRows?: BatchRow[]): Promise<P
 }
 
 /** After a restore, rows that were paid since the backup have lost their request IDs. No approval may repeat them. */
-async function doubtfulRows(tx: Tx, rows: StoredRow[]): Promise<Set<StoredRow>> {
+async function doubtfulRows(tx: Tx, batch: Batch, rows: StoredRow[]): Promise<Set<StoredRow>> {
   const recovered = await tx.sql.all<{ destination: string }>(
     "SELECT DISTINCT destination FROM payments INDEXED BY payments_recovered WHERE details ->> 'recovered'",
   );
   const suspects = new Set(recovered.map(({ destination }) => destination));
   const doubtful = new Set<StoredRow>();
   for (const row of rows.filter(({ status, address }) => !status && suspects.has(address))) {
-    if (await repeatsUnknownSend(tx, termsOf(row))) doubtful.add(row);
+    if (await isDoubtful(tx, batch, row)) doubtful.add(row);
   }
   return doubtful;
+}
+
+/** The doubt is counted from the batch's date, so that a row is not paid just by repeating the batch much later. */
+function isDoubtful(tx: Tx, { createdAt }: Batch, row: BatchRow): Promise<boolean> {
+  return repeatsUnknownSend({ ...tx, earliest: Math.min(tx.earliest, createdAt) }, termsOf(row));
 }
 
 const termsOf = ({ address, amountRaw }: BatchRow) => ({ destination: address, amountRaw });
@@ -230,7 +235,7 @@ export async function payRow(
 
 async function requireRowMayBegin(tx: Tx, batch: Batch, row: BatchRow, approved: boolean): Promise<void> {
   if (batch.isCancelled) throw new AttoError("REQUEST_FAILED", "Nothing was paid: this row's batch was cancelled.");
-  if (await repeatsUnknownSend(tx, termsOf(row))) {
+  if (await isDoubtful(tx, batch, row)) {
     throw new AttoError("REQUEST_FAILED", "A send that this profile did not sign has probably paid this row already.");
   }
   if (approved || !isAboveAsk(tx, batch)) return;

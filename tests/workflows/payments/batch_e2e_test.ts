@@ -205,3 +205,21 @@ Deno.test("a batch belongs to its agent, whose own limits bind it", async () => 
   assert.equal((await named.ok("journal_get", { requestId: "a#2" })).record.agent, "payroll");
   assert.deepEqual((await other.ok("journal_list")).items, []);
 });
+
+Deno.test("a row that was passed over is not paid when its batch is repeated a month later", async () => {
+  await using wallet = await start();
+  await setSharedPhrase(wallet.owner, true);
+  const agent = await wallet.agent();
+  const payments = rowsOf(2);
+  await sendElsewhere(wallet.node.ledger, 0, payments[0].destination, atto(1));
+  const first = await agent.ok("send_batch", { batchId: "a", payments });
+  await writing(wallet.owner, async ({ sql }) => {
+    const monthMs = 31 * 86_400_000;
+    await sql.run("UPDATE batches SET created_at = created_at - ?", monthMs);
+    const earlier = "json_set(details, '$.publishedAt', (details ->> 'publishedAt') - ?)";
+    await sql.run(`UPDATE payments SET details = ${earlier}`, monthMs);
+  });
+  await agent.fails("REQUEST_FAILED", "send", { ...payments[0], requestId: "a#1" });
+  assert.deepEqual(await agent.ok("send_batch", { batchId: "a" }), first);
+  assert.deepEqual(await timesPaid(wallet, payments), [1, 1]);
+});
