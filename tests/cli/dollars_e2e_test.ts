@@ -145,8 +145,29 @@ Deno.test("the playground has its play price everywhere", async () => {
     assert.equal((await agent.ok("balances_get")).totalUsd, "10");
     assert.equal((await agent.ok("price_quote", { amount: "1" })).amount.atto, "100");
     assert.equal((await agent.ok("invoice_create", { id: "a", amount: "0.05", unit: "USD" })).invoice.amount.atto, "5");
+    await agent.ok("terms_accept", { version: (await agent.ok("terms_get")).version, accepted: true });
+    const payment = { destination: stranger(), amount: "0.02", unit: "USD", requestId: "a" };
+    assert.equal((await agent.ok("send_preview", payment)).amount.atto, "2");
   }
   assert.match((await runPiped(play("balances"))).stdout, /Worth about \$10\.00 at the play price/);
   assert.match((await runPiped(play("limits", "status"))).stdout, /10 ATTO ≈ \$0\.10/);
   assert.match((await runPiped(play("export"))).stdout, /,0\.01,10\r\n/);
+});
+
+terminalTest("the owner prices an invoice, an agent's limits and a batch in dollars", async () => {
+  using home = temporaryHome();
+  const play = (...args) => ({ ...program("--playground", ...args), env: home.env });
+  // The first call receives the play money, which a read-only wallet would leave pending.
+  await runPiped(play("balances"));
+  await converse(play("limits", "set", "--access", "read-only"), [YES]);
+  await using invoice = await runInTerminal(play("invoice", "create", "a", "0.05", "--unit", "USD"));
+  assert.match((await invoice.ended()).screen, /Amount +5 ATTO\nPriced at +\$0\.05, fixed at \$0\.01/);
+  const flags = ["--unit", "usd", "--weekly", "2", "--budget", "tea=0.5"];
+  await converse(play("agents", "add", "research", ...flags), [
+    [/--weekly: \$2 is 200 ATTO\n--budget tea: \$0\.5 is 50 ATTO[^]*Type yes/, "yes"],
+  ]);
+  const rows = join(home.home, "rows.csv");
+  Deno.writeTextFileSync(rows, `address,amount\n${stranger()},3\n`);
+  await using batch = await runInTerminal(play("send-batch", rows));
+  await batch.sees(/To pay +3 ATTO \(about \$0\.03 at the play price\)/);
 });

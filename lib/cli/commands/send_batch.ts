@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import { AttoError, toFailure } from "../../core/errors.ts";
 import { describeOutline, describeRows } from "../../presenters/batches.ts";
 import { quotedId } from "../../presenters/quoting.ts";
-import { formatAtto, sum } from "../../protocol/amount.ts";
-import { type BatchOrder, currentProfile, loadKey, openBatch, reviewBatch } from "../../vault/owner_api.ts";
+import { withWorth } from "../../presenters/worth.ts";
+import { sum } from "../../protocol/amount.ts";
+import { type BatchOrder, currentProfile, loadKey, openBatch, readPrice, reviewBatch } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -74,7 +75,7 @@ async function confirmed(context: Context, order: BatchOrder): Promise<Disposabl
       ...factEntries([...describeRows(open), ...describeOutline(outline)]),
       "Paid already": summary.paidRows > 0 ? `${summary.paidRows} of the rows, which are not paid again` : undefined,
       Network: walletFacts(owner.vault.directory, await currentProfile(owner.vault)).Network,
-      "To pay": bold(`${formatAtto(totalRaw)} ATTO`),
+      "To pay": bold(withWorth(totalRaw, await readPrice(owner))),
     }));
     await confirmTyped("Send these? It cannot be undone.");
     await owner.prove();
