@@ -23,7 +23,7 @@ instructions: >-
   An Atto (cryptocurrency) wallet. Start with wallet_status; limits_get shows what you may spend.
   Amounts are exact decimal strings: 1 ATTO = 1000000000 RAW, the unit of fields named raw or *Raw.
   An index is one of this wallet's accounts; addressLabels marks their addresses as own. Times are epoch ms or UTC ISO 8601.
-  Payments are final: show the user the full address. Give each a new requestId and keep it on every
+  Payments are final: show the user the full resolved address. Give each a new requestId and keep it on every
   retry, since a new one pays again. To get paid, use invoice_create.
   Only the owner approves limits and payments, unfreezes or unlocks: pass on the command given, never run
   it yourself, and never ask for a recovery phrase or passphrase.

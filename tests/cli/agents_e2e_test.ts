@@ -83,7 +83,7 @@ test("the owner reads every agent's records by name, and a script reads only the
 
   const path = `${wallet.home}/statement.csv`;
   await onTerminal("export", "--to", path);
-  assert.match(Deno.readTextFileSync(path), /,agent\r\n[^]*a secret report.*,research\r\n.*,default\r\n/);
+  assert.match(Deno.readTextFileSync(path), /,agent,[^]*a secret report.*,research,.*\r\n.*,default,/);
   for (const args of [["journal", "list"], ["audit", "list"], ["export"], ["limits", "status"], ["agents", "list"]]) {
     const { code, stdout } = await runPiped(wallet.server(...args, "--json"));
     assert.equal(code, 0, stdout);

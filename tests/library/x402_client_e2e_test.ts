@@ -84,5 +84,5 @@ Deno.test("stock @x402/fetch pays through the limits, and an error's block is vo
   const { items, spent } = await agent.ok("journal_list");
   assert.deepEqual([await shop.sales(), spent.raw], [2, `${atto(4)}`]);
   assert.deepEqual(items.map(({ status }) => status), ["published", "published", "failed"]);
-  assert.equal(items[0].resource, `x402 client: ${shop.url}/report`);
+  assert.equal(items[0].resource, `unchecked claim of an x402 client: ${shop.url}/report`);
 });

@@ -85,6 +85,12 @@ function paymentsIn(rows: CsvRow[], layout: Layout, delimiter: string, mark?: Ma
   const readAmount = amountReader(body.map((row) => split(row)[1]!.trim()), delimiter, mark);
   const amountOf = (row: CsvRow) => {
     const [, digits, suffix] = split(row);
+    const withNext = `${digits},${row.cells[layout.amount + 1]}`;
+    if (delimiter === "," && /^[1-9]\d{0,2},\d{3}(\.\d+)?$/.test(withNext) && !row.cells[layout.amount + 2]) {
+      throw invalid(
+        `${withNext} may be one amount or two cells. Write it without the comma, or reword the second cell.`,
+      );
+    }
     const named = [suffix, row.cells[layout.unit], layout.isRaw && "RAW"].flatMap((unit) =>
       unit ? unit.toUpperCase() : []
     );

@@ -94,7 +94,7 @@ export class Buyer {
     const offer = choosePrice({ x402Version: X402_VERSION, accepts: [requirements] }, this.network, maxRaw);
     const claimed = URL.parse(url ?? "");
     const resource = claimed?.protocol.startsWith("http") && claimed.origin.length <= MAX_SITE_LENGTH
-      ? resourceOf({ method: "x402 client:", url: claimed.href })
+      ? resourceOf({ method: "unchecked claim of an x402 client:", url: claimed.href })
       : "x402 client";
     const { signed, error } = await this.#sign({ requestId, digest: CALLER_DIGEST, resource, offer }, task);
     if (signed) return toPayload(signed.transaction as SignedSend);
