@@ -32,6 +32,7 @@ Deno.test("a batch file is read as spreadsheets save it", () => {
 Deno.test("an amount that could be two numbers is never guessed", () => {
   assert.throws(() => read(`${A};1.250`), /Line 1: .*could be 1.250 or 1250/);
   assert.throws(() => read(`${A},1.5\n${B},"1,250"`), /Line 2: .*could be/);
+  assert.throws(() => read(`address,amount,reason\n${A},1,250`), /Line 2: 1,250 may be one amount/);
   assert.deepEqual([amounts(`${A};1.250`, "."), amounts(`${A};1.250`, ",")], [["1.250"], ["1250"]]);
 });
 

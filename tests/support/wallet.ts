@@ -30,6 +30,9 @@ export function program(...args) {
     "--quiet",
     "--no-prompt",
     "-P=atto",
+    // The packages are installed. Without these, each start in the tests' own DENO_DIR would ask the registry.
+    "--no-lock",
+    "--node-modules-dir=manual",
     "--config",
     join(ROOT, "deno.json"),
     join(ROOT, "main.ts"),
