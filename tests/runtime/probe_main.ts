@@ -13,7 +13,7 @@ const { directory, probe, permit } = JSON.parse(Deno.args[0]);
 const vault = await openVault(directory);
 const { settings } = await currentProfile(vault);
 const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
-const flags = ["--quiet", "--no-prompt", "-P=atto", "--config", config];
+const flags = ["--quiet", "--no-prompt", "-P=atto", "--no-lock", "--node-modules-dir=manual", "--config", config];
 const supervisor = startSupervisor([Deno.execPath(), "run", ...flags, import.meta.filename, "--supervisor"]);
 const endpoints = { nodeUrl: settings.nodeUrl, workerUrl: settings.workerUrl, projectionsUrl: settings.nodeUrl };
 const agent = { vault, principal: { actor: "agent", client: "probe" } };

@@ -9,7 +9,15 @@ import { caps, startWallet, stranger } from "../support/wallet.ts";
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 function probeProgram({ directory, env }, probe, permit) {
-  const flags = ["--quiet", "--no-prompt", "-P=atto", "--config", path("../../deno.json")];
+  const flags = [
+    "--quiet",
+    "--no-prompt",
+    "-P=atto",
+    "--no-lock",
+    "--node-modules-dir=manual",
+    "--config",
+    path("../../deno.json"),
+  ];
   const args = ["run", ...flags, path("./probe_main.ts"), JSON.stringify({ directory, probe, permit })];
   return { command: Deno.execPath(), args, env };
 }
