@@ -1,6 +1,7 @@
 import { toAddress } from "../../lib/protocol/address.ts";
 import type { Actor, Principal } from "../../lib/vault/context.ts";
 import { takeBack } from "./approvals.ts";
+import { playBatch, sendBatch } from "./batches.ts";
 import { BUDGETS, INDEXES, inFull, KEYS, ownId, STRANGERS } from "./cast.ts";
 import { lookAround } from "./identities.ts";
 import { bill } from "./invoices.ts";
@@ -21,7 +22,7 @@ export function newOrder(world: World, actor: Actor, terms: Partial<Terms> = {})
   });
   const { agent = "default" } = terms;
   const requestId = inFull(agent, `r${asked.filter((earlier) => earlier.agent === agent).length}`);
-  const buys = actor === "agent" && world.setting.buys && world.strikes(0.7);
+  const buys = actor === "agent" && !terms.batch && world.setting.buys && world.strikes(0.7);
   const purchase = buys && { purchase: true as const, index: undefined };
   asked.push({ requestId, actor, agent, ...(model.upcoming ?? invent()), ...terms, ...purchase });
   if (asked.at(-1)!.purchase) world.sellers.set(requestId, new Seller(world, asked.at(-1)!));
@@ -32,6 +33,7 @@ export function newOrder(world: World, actor: Actor, terms: Partial<Terms> = {})
 /** Sends or buys, and holds the answer against the ledger. */
 export async function send(world: World, process: Process, order: Order, more: object = {}, signal?: AbortSignal) {
   if (order.purchase) return await buy(world, process, order, signal);
+  if (order.batch) return await sendBatch(world, process, order.batch.id, signal);
   const { model } = world;
   const { requestId, destination, amountRaw, index, budget } = order;
   // Each call words its reason differently.
@@ -112,6 +114,7 @@ export class Agent {
     if (this.#world.setting.asks && random.chance(0.15)) {
       return await takeBack(this.#world, this.process, this.identity);
     }
+    if (this.#world.setting.batches && random.chance(0.4)) return await this.payBatch();
     const roll = random.next();
     if (roll < 0.5) return await this.#pay();
     if (roll < 0.7) return await this.retry();
@@ -142,6 +145,10 @@ export class Agent {
     if (result || random.chance(0.5)) return;
     await world.time.sleep(random.pick([0, 500, 3000]));
     await send(world, this.process, order);
+  }
+
+  payBatch(budget = this.#budget): Promise<void> {
+    return playBatch(this.#world, this.process, { agent: this.identity, budget });
   }
 
   /** Any agent's payment, finished or not, perhaps still in its first call, and perhaps made through another copy. */

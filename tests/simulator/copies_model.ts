@@ -87,9 +87,22 @@ export class CopiesModel {
     const calls = [...this.#calls];
     const couldSee = (send: UnknownSend) =>
       calls.length > 0 && calls.every(({ ledgerSize, isMisled }) => send.sequence <= ledgerSize && !isMisled) &&
-      !this.isHidden(send);
+      !this.isHidden(send) && !this.#isDormant(send);
     if (chain.holderOf(block)) return [];
     return this.unknownSends().filter((send) => this.#state.found.has(send.hash) || couldSee(send));
+  }
+
+  /** A payment does not wait for a look at an account outside the pool that was empty at its last examination. */
+  #isDormant({ block: { publicKey } }: UnknownSend): boolean {
+    const { chain, database, model } = this.world;
+    const index = KEYS.indexOf(publicKey);
+    const [row] = database.rows<{ height: number }>(
+      "SELECT examined_height AS height FROM accounts WHERE idx = ?",
+      index,
+    );
+    const balanceRaw = chain.blocksOf(publicKey)[(row?.height ?? 0) - 1]?.block.balance ?? 0n;
+    const wasRead = this.#state.firstRead.has(index) || chain.blocksOf(publicKey)[0]!.at >= this.world.setting.startsAt;
+    return wasRead && balanceRaw === 0n && !model.grant.pool.includes(index);
   }
 
   /** Whether no wallet could tell that this send is news. */

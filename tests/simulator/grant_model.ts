@@ -33,6 +33,7 @@ export class GrantModel {
   readonly #terms = new Map<string, Partial<Grant>>([["", STARTING_GRANT], ["default", { access: "spend" }]]);
   readonly #budgets = new Map<string, Budget>();
   readonly #answers = new Map<string, Answer>();
+  readonly #takenBack = new Set<string>();
   /** When each payment or representative change began, and whose it was, unless the owner's. */
   readonly #begun: { at: number; agent?: string }[] = [];
 
@@ -42,6 +43,7 @@ export class GrantModel {
     this.#terms = new Map(original.#terms);
     this.#budgets = new Map(original.#budgets);
     this.#answers = structuredClone(original.#answers);
+    this.#takenBack = new Set(original.#takenBack);
     this.#begun = [...original.#begun];
   }
 
@@ -49,6 +51,10 @@ export class GrantModel {
   setFrozen(frozen: boolean): void {
     if (frozen && !this.#frozen) this.#dropApprovals("");
     this.#frozen = frozen;
+  }
+
+  get pool(): number[] {
+    return this.#terms.get("")!.pool!.indexes;
   }
 
   hasAgent(agent: string): boolean {
@@ -91,6 +97,10 @@ export class GrantModel {
     const { chain, clocks, time } = this.world;
     const aheadMs = Math.max(0, clocks.errorMs.ours);
     this.#answers.set(requestId, { status, reason, aheadMs, at: time.now(), since: chain.confirmed.size });
+  }
+
+  takeBackBatch(batchId: string): void {
+    this.#takenBack.add(batchId);
   }
 
   noteClockReading(): void {
@@ -156,7 +166,10 @@ export class GrantModel {
     if (order) this.#judgeAmount(order, scopes, spentElsewhere);
     if (isReceiving || offer === "again" || actor === "owner") return;
 
-    const askedRaw = order?.amountRaw ?? block.balance;
+    const batch = isBeginning ? order?.batch : undefined;
+    demand(!batch || !this.#takenBack.has(batch.id), "though its batch was taken back");
+    if (order?.batch) this.#shareApproval(order.batch.id, order.requestId);
+    const askedRaw = batch?.totalRaw ?? order?.amountRaw ?? block.balance;
     const mustAsk = scopes.some(({ terms: { askAbove } }) => askAbove && askedRaw > BigInt(askAbove.amount));
     if (!order) return demand(!mustAsk, "without asking the owner");
     const answer = this.#useAnswer(order);
@@ -209,9 +222,7 @@ export class GrantModel {
   #useAnswer({ requestId, begunAt }: Order): Answer | undefined {
     const { world } = this;
     const answer = this.#answers.get(requestId);
-    if (answer?.status !== "approved" || !this.#isBefore(answer.at + APPROVAL_LIFE_MS + world.setting.maxSkewMs)) {
-      return answer;
-    }
+    if (!answer || !this.#isLive(answer)) return answer;
     answer.status = "used";
     world.note("approval used", requestId);
     const [recorded] = world.database.rows<{ reason: string; approved: number }>(
@@ -221,6 +232,19 @@ export class GrantModel {
     const isAsRead = begunAt !== undefined || !recorded!.approved || recorded!.reason === answer.reason;
     world.demand(isAsRead, "grant", `${requestId} is recorded with another reason than the owner approved`);
     return answer;
+  }
+
+  /** A batch's live approval covers each of its rows, and then lasts from the latest one. */
+  #shareApproval(batchId: string, requestId: string): void {
+    const answer = this.#answers.get(batchId);
+    if (!this.#isLive(answer)) return;
+    this.world.note("batch approval used", requestId);
+    this.#answers.set(requestId, { ...answer!, status: "used" });
+    this.answer(batchId, "approved");
+  }
+
+  #isLive(answer?: Answer): boolean {
+    return answer?.status === "approved" && this.#isBefore(answer.at + APPROVAL_LIFE_MS + this.world.setting.maxSkewMs);
   }
 
   #isBefore(end: number): boolean {

@@ -23,6 +23,8 @@ export type Terms = {
   agent: string;
   withdrawal?: true;
   purchase?: true;
+  /** The batch that it is a row of. */
+  batch?: { id: string; totalRaw: bigint };
 };
 
 /** What has become of a payment in one copy of the profile. */
@@ -172,6 +174,7 @@ export class Model {
       const excludes = block.publicKey === earlier.block.publicKey &&
         !between.some(({ hash }) => hash === earlier.hash);
       world.demand(excludes, "once", `${order.requestId} has two blocks that one chain could hold`);
+      world.demand(block.height > earlier.block.height, "rebuild", `${order.requestId} was signed twice at one height`);
       world.demand(!between.some(({ block }) => pays(block, order)), "rebuild", `${order.requestId} passed its twin`);
       world.demand(
         world.time.elapsedMs - order.begunAt! <= 45_000 + 2 * world.setting.maxSkewMs,

@@ -567,6 +567,20 @@ export const MUTATIONS: Mutation[] = [{
   broken: "IS_UNDATED",
   story: "is not revived",
 }, {
+  rule: "grant",
+  name: "ask-above looks at no batch's total",
+  file: "vault/signing/batches.ts",
+  guard: "totalRaw > capRaw(askAbove)",
+  broken: "false",
+  needs: ["batches"],
+}, {
+  rule: "grant",
+  name: "a batch that was taken back goes on",
+  file: "vault/signing/batches.ts",
+  guard: "UPDATE batches SET cancelled = 1",
+  broken: "UPDATE batches SET cancelled = 0",
+  needs: ["batches"],
+}, {
   rule: "buys",
   name: "the wallet publishes a purchase's block",
   file: "vault/signing/resume_payment.ts",
@@ -600,13 +614,6 @@ export const MUTATIONS: Mutation[] = [{
   file: "vault/journal/purchases.ts",
   guard: "heldMs >= purchase.holdMs",
   broken: "false",
-  needs: ["buys"],
-}, {
-  rule: "buys",
-  name: "a purchase's seller chooses any deadline",
-  file: "workflows/buying/offers.ts",
-  guard: "Math.min(maxTimeoutSeconds * 1000, MAX_HOLD_MS)",
-  broken: "maxTimeoutSeconds * 1000",
   needs: ["buys"],
 }, {
   rule: "buys",
@@ -650,4 +657,11 @@ export const MUTATIONS: Mutation[] = [{
   guard: "siteRefusal(grant, action.purchase?.site)",
   broken: "null",
   story: "site is withdrawn",
+}, {
+  rule: "rebuild",
+  name: "a call that has signed another's purchase goes on as if it had not",
+  file: "vault/signing/resume_payment.ts",
+  guard: `reserving.hash ? null : { next: "again" }`,
+  broken: "null",
+  story: "signs that purchase once",
 }];

@@ -13,6 +13,8 @@ const MUST_HAPPEN = [
   "answer with a payment that is unconfirmed",
   "approval paid without its agent",
   "approval used",
+  "batch paid",
+  "batch taken back",
   "block offered again",
   "budget spent while the owner read",
   "cancel ended as failed",

@@ -28,9 +28,12 @@ export class Seller {
   readonly #shop: ReturnType<typeof createSeller>;
   readonly #headers = new Map<Hex, string>();
 
-  constructor(private readonly world: World, private readonly terms: Terms) {
-    const { asked, chain, random, time } = world;
-    const maxTimeoutSeconds = random.pick(TIMEOUTS_IN_SECONDS);
+  constructor(
+    private readonly world: World,
+    private readonly terms: Terms,
+    maxTimeoutSeconds = world.random.pick(TIMEOUTS_IN_SECONDS),
+  ) {
+    const { asked, chain, time } = world;
     this.url = `${SITE}/${asked.length}`;
     this.holdMs = Math.min(maxTimeoutSeconds * 1000, LONGEST_HOLD_MS);
     const options = { clock: time, payTo: parseAddress(terms.destination), maxTimeoutSeconds };

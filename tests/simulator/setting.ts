@@ -47,5 +47,7 @@ export function drawSetting(random: Random) {
     wrongClock: random.chance(walk ? 0.6 : 0.2) ? random.pick(["ours", "ours", "node"]) : undefined,
     /** Most of the agents' payments are purchases, from sellers of every conduct. */
     buys: random.chance(0.25),
+    /** Agents also pay lists with `send_batch`. */
+    batches: random.chance(0.2),
   };
 }

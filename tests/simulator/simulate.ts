@@ -22,6 +22,7 @@ const WALLET = describeWallet(SEED, "keychain");
 const FUNDS_IN_STEPS = [18n, 12n, 8n];
 const TOOLS_USED = [
   "send",
+  "send_batch",
   "send_cancel",
   "paid_fetch",
   "receive",

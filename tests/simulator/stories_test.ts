@@ -10,6 +10,7 @@ import { receiveElsewhere, signElsewhere } from "./other_wallet.ts";
 import { answerWaiting, cancel, changeGrant } from "./owner.ts";
 import { Process } from "./process.ts";
 import { checkPurchases } from "./purchases.ts";
+import { Seller } from "./sellers.ts";
 import { stage } from "./simulate.ts";
 import { World } from "./world.ts";
 import { isPublish } from "../support/test_node.ts";
@@ -21,6 +22,7 @@ const PLAIN_SETTING = {
   maxSkewMs: 0,
   perjury: false,
   buys: false,
+  batches: false,
   keepsMark: false,
   sharedPhrase: true,
 };
@@ -215,16 +217,30 @@ story("a purchase whose site is withdrawn after the seller named its price signs
 });
 
 story("a block that a seller holds stalls no other account, and is voided at the deadline", async (scene) => {
-  const { world: { sellers, time }, machine, order, pay } = scene;
+  const { world, machine, order, pay } = scene;
   const held = order({ purchase: true });
-  Object.assign(sellers.get(held.requestId), { behaviour: "hold" });
+  world.sellers.set(held.requestId, Object.assign(new Seller(world, held, 3600), { behaviour: "hold" }));
   const buying = pay(held);
-  await time.sleep(2000);
+  await world.time.sleep(2000);
   assert.equal(held.status, "signed");
   assert.ok((await pay(order())).result);
   assert.equal(held.status, "signed");
   await buying;
   await checkPurchases(machine);
   assert.equal(held.status, "failed");
-  assert.equal(machine.world.totals.get("representative put back"), 1);
+  assert.equal(world.totals.get("representative put back"), 1);
+});
+
+story("a payment that finishes gathering a purchase's funds signs that purchase once", async (scene) => {
+  const { world, node, order, pay } = scene;
+  const purchase = order({ purchase: true, amountRaw: 19n * STEP_RAW });
+  world.sellers.set(purchase.requestId, new Seller(world, purchase, 3600));
+  node.intercept = (request) => isPublish(request) ? new Response(null, { status: 503 }) : undefined;
+  await pay(purchase);
+  node.intercept = undefined;
+  const waiting = pay(order({ amountRaw: 19n * STEP_RAW }));
+  await world.time.sleep(20_000);
+  assert.equal(purchase.blocks.length, 1);
+  assert.equal((await pay(purchase)).result.payment.status, "paid");
+  await waiting;
 });

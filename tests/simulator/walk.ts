@@ -95,6 +95,7 @@ export async function playWalk(world: World, settings: Machine["settings"]) {
     [2, () => agent.process.call("limits_get").then(pay)],
     [asks || setting.copy ? 5 : 2, retry],
     [walk === "gathering" || walk === "expiry" ? 2 : 1, getStuck],
+    [setting.batches ? 4 : 0, () => agent.payBatch(walk === "budget" ? BUDGETS[0] : undefined)],
     [1, represent],
     [1, () => agent.stop()],
     [setting.named ? 1 : 0, withdraw],
