@@ -403,8 +403,8 @@ export const MUTATIONS: Mutation[] = [{
   rule: "caps",
   name: "a named agent spends the wallet's budget of the same name",
   file: "vault/grant/budgets.ts",
-  guard: "const own = storedId(tx, name);",
-  broken: "const own = name;",
+  guard: ": storedId(tx, name);",
+  broken: ": name;",
   needs: ["named"],
 }, {
   rule: "grant",
@@ -633,7 +633,7 @@ export const MUTATIONS: Mutation[] = [{
   rule: "buys",
   name: "a voided purchase leaves the representative changed",
   file: "vault/signing/rivals.ts",
-  guard: "account.representative === voiding.stand_in",
+  guard: "await representativeOf(state, account) === voiding.stand_in",
   broken: "false",
   needs: ["buys"],
 }, {

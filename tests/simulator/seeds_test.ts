@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { MUTATIONS } from "./mutations.ts";
+import { Random } from "./random.ts";
+import { drawSetting } from "./setting.ts";
 import { simulate } from "./simulate.ts";
 
 const SEEDS = 60;
 /** More are played only until everything below has happened, since any change to the wallet changes what a seed does. */
-const MAX_SEEDS = 400;
+const MAX_SEEDS = 1000;
 /** If these stop happening, the runs prove little. */
 const MUST_HAPPEN = [
   "agents paused: rollback",
@@ -52,9 +54,18 @@ const MUST_HAPPEN = [
   "signed sweep",
 ];
 
+function canHappen(kind, { batches, buys, invoices, networkFaultRate }) {
+  if (/^(answer|paid_fetch|representative|seller)/.test(kind)) return buys;
+  if (kind.startsWith("batch")) return batches;
+  if (/forged|reply lost/.test(kind)) return networkFaultRate > 0.1;
+  return kind !== "signed sweep" || invoices;
+}
+
 Deno.test(`no rule is broken in the first ${SEEDS} seeds`, async () => {
   const missing = new Set(MUST_HAPPEN);
   for (let seed = 1; seed <= (missing.size > 0 ? MAX_SEEDS : SEEDS); seed++) {
+    const setting = drawSetting(new Random(seed));
+    if (seed > SEEDS && !missing.values().some((kind) => canHappen(kind, setting))) continue;
     const { violation, totals } = await simulate(seed);
     assert.equal(violation, undefined, `${violation?.message}. Replay: deno task simulate --seed ${seed}`);
     for (const kind of totals.keys()) missing.delete(kind);
