@@ -110,6 +110,5 @@ Deno.test("the agent option holds a program to that agent's grant", async () => 
   await using wallet = await openWallet({ dataDir: profile.dataDir, agent: "reader" });
   const payment = { destination: stranger(), amount: "1", requestId: "a" };
   await assert.rejects(wallet.call("send", payment), coded("MCP_READ_ONLY"));
-  await using unknown = await openWallet({ dataDir: profile.dataDir, agent: "nobody" });
-  await assert.rejects(unknown.call("send", payment), coded("AGENT_NOT_FOUND"));
+  await assert.rejects(openWallet({ dataDir: profile.dataDir, agent: "nobody" }), coded("AGENT_NOT_FOUND"));
 });
