@@ -664,4 +664,11 @@ export const MUTATIONS: Mutation[] = [{
   guard: `reserving.hash ? null : { next: "again" }`,
   broken: "null",
   story: "signs that purchase once",
+}, {
+  rule: "found",
+  name: "an account that a node has called unopened is taken for empty",
+  file: "vault/signing/state.ts",
+  guard: "account.examinedHeight > (account.head?.height ?? 0n)",
+  broken: "false",
+  story: "is still watched",
 }];

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../lib/core/clock.ts";
 import { toAddress } from "../../lib/protocol/address.ts";
+import { parseExactJson, stringifyExactJson } from "../../lib/protocol/exact_json.ts";
 import { sendBlock } from "../../lib/protocol/next_block.ts";
 import { newOrder, send, STEP_RAW } from "./agent.ts";
 import { answerAndPay } from "./approvals.ts";
-import { KEYS, STRANGERS } from "./cast.ts";
+import { KEYS, STRANGER_KEYS, STRANGERS } from "./cast.ts";
 import { createNetwork } from "./network.ts";
 import { receiveElsewhere, signElsewhere } from "./other_wallet.ts";
 import { answerWaiting, cancel, changeGrant } from "./owner.ts";
@@ -243,4 +244,21 @@ story("a payment that finishes gathering a purchase's funds signs that purchase 
   assert.equal(purchase.blocks.length, 1);
   assert.equal((await pay(purchase)).result.payment.status, "paid");
   await waiting;
+});
+
+story("an account outside the pool is still watched after a node has called it unopened", async (scene) => {
+  const { world, node, order, pay } = scene;
+  await pay(order());
+  await changeGrant(world, { pool: { indexes: [0], consolidate: false } });
+  node.intercept = async (request, pass) => {
+    if (new URL(request.url).pathname !== "/accounts") return await pass(request);
+    const accounts = parseExactJson(await (await pass(request)).text());
+    return new Response(stringifyExactJson(accounts.filter(({ publicKey }) => publicKey === KEYS[0])));
+  };
+  assert.ok((await pay(order())).result);
+  node.intercept = undefined;
+  const elsewhere = sendBlock(world.chain.positionOf(KEYS[1]), STRANGER_KEYS[1], 5n, world.time.now());
+  await world.chain.submit(signElsewhere(world, elsewhere));
+  await pay(order());
+  assert.equal(world.totals.get("unknown send found"), 1);
 });

@@ -72,7 +72,7 @@ export async function loadWatchedAccounts(tx: Tx): Promise<OwnAccount[]> {
   const { settings, grant } = tx.profile;
   const lists = (await tx.sql.get<{ saved: string; live: string }>(
     `SELECT json_group_array(addresses.idx) AS saved, json_group_array(addresses.idx)
-       FILTER (WHERE head ->> 2 <> '0' OR head ->> 1 > ifnull(examined_height, 0)) AS live
+       FILTER (WHERE head ->> 2 <> '0' OR ifnull(head ->> 1, 0) <> ifnull(examined_height, 0)) AS live
      FROM addresses INDEXED BY addresses_saved LEFT JOIN accounts ON network = ? AND accounts.idx = addresses.idx
      WHERE saved`,
     settings.network,

@@ -73,8 +73,10 @@ export async function readEffect(state: SigningState, accounts: OwnAccount[]): P
 export async function lookForUnknownSends(state: SigningState): Promise<Effect | null> {
   const watched = await loadWatchedAccounts(state);
   const unchecked = watched.filter((account) => !isExamined(account) || !state.vault.checked.has(account.index));
+  // An account that a node has shown as it no longer is may hold anything.
   const funded = watched.filter((account) =>
-    balanceOf(account) > 0n || state.profile.grant.pool.indexes.includes(account.index)
+    balanceOf(account) > 0n || account.examinedHeight > (account.head?.height ?? 0n) ||
+    state.profile.grant.pool.indexes.includes(account.index)
   );
   const unread = funded.length > 1 ? funded.filter((account) => !wasRead(state, account)) : [];
   if (unchecked.length + unread.length === 0) return null;
