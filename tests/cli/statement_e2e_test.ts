@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import Papa from "papaparse";
-import { fromTextCell, textCell } from "../../lib/cli/spreadsheets/csv.ts";
+import { fromTextCell, textCell } from "../../lib/presenters/csv.ts";
 import { parseAddress, toAddress } from "../../lib/protocol/address.ts";
 import { sum } from "../../lib/protocol/amount.ts";
 import { pathOf, PAYER, serveChains, START_MS } from "../support/long_chains.ts";

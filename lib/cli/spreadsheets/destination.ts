@@ -5,7 +5,7 @@ import { plainText } from "../../core/plain_text.ts";
 import { cannotWrite, discard } from "../../storage/private_file.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
-import { BYTE_ORDER_MARK } from "./csv.ts";
+import { BYTE_ORDER_MARK } from "../../presenters/csv.ts";
 
 export const DESTINATION_OPTIONS: Record<string, Option> = {
   to: { value: "FILE", help: "Write this file instead of standard output" },

@@ -3,7 +3,7 @@ import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
 import { atLine, labelKey, type LabelLine, MAX_LABELS, parseLabel } from "../../vault/owner_api.ts";
-import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
+import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
 
 /** Enough for the most labels that a wallet keeps, each as long as it can be. */
 const MAX_FILE_MIB = 32;

@@ -12,7 +12,7 @@ import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { table } from "../layout.ts";
 import { remark } from "../print.ts";
-import { csvLines, textCell } from "./csv.ts";
+import { csvLines, textCell } from "../../presenters/csv.ts";
 import { chosenFile, deliver } from "./destination.ts";
 import { readLabelFile } from "./label_file.ts";
 

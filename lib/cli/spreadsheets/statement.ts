@@ -1,5 +1,5 @@
 import { type Amount, sum, toAmount } from "../../protocol/amount.ts";
-import { csvLines, textCell } from "./csv.ts";
+import { csvLines, textCell } from "../../presenters/csv.ts";
 import type { Gathered } from "./gather.ts";
 import type { Movement } from "./spool.ts";
 import type { Tally } from "./tally.ts";

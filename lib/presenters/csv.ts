@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { plainText } from "../../core/plain_text.ts";
+import { plainText } from "../core/plain_text.ts";
 
 /** Without it, Excel reads UTF-8 as the system's old code page. */
 export const BYTE_ORDER_MARK = "\uFEFF";
