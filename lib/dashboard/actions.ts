@@ -9,24 +9,27 @@ import {
   freeze,
   lock,
   type Owner,
+  removeDestination,
+  resumeAgents,
   unfreeze,
   unlockServers,
-  withKeyFileOpen,
 } from "../vault/owner_api.ts";
-import type { AuditWatch } from "./audit.ts";
-import type { Action } from "./requests.ts";
+import { createInvoice, refundInvoice } from "./invoices.ts";
+import { agreeTo, applyLimits } from "./limits.ts";
+import { addNotifications, type ShownOnce, testDestination } from "./notifications.ts";
+import { cancelPayment, retryPayment } from "./payments.ts";
+import type { Action, Request } from "./requests.ts";
+import { changedMeanwhile, provenAgain, type Session } from "./session.ts";
 import { listWaitingItems, type WaitingItem } from "./waiting.ts";
 
-/** Has the sandbox try the approved payment with this number. */
-export type PayApproved = (number: number) => Promise<void>;
-
 /** Does what the owner pressed, and says what happened. */
-export async function act(owner: Owner, audit: AuditWatch, request: Action, pay: PayApproved): Promise<string> {
+export async function act(session: Session, request: Action): Promise<string | ShownOnce> {
+  const { owner } = session;
   switch (request.action) {
     case "approve":
-      return await approve(owner, await findShown(owner, "approvalDigest", request.digest), request, pay);
+      return await approve(session, request);
     case "reject":
-      return await reject(owner, await findShown(owner, "digest", request.digest), request.reason);
+      return await reject(owner, await findShown(session, "digest", request.digest), request.reason);
     case "freeze":
       await freeze(owner);
       return "Frozen. Nothing is signed until you unfreeze.";
@@ -37,35 +40,51 @@ export async function act(owner: Owner, audit: AuditWatch, request: Action, pay:
       return describeLock((await lock(owner)).locked);
     case "unlock":
       return await unlock(owner, request.passphrase);
+    case "resume":
+      await resumeAgents(provenAgain(session, request), request);
+      return "Resumed.";
+    case "retry":
+      return await retryPayment(session, request);
+    case "cancel":
+      return await cancelPayment(session, request);
+    case "applyLimits":
+      return await applyLimits(session, request);
+    case "createInvoice":
+      return await createInvoice(session, request);
+    case "cancelInvoice":
+      await session.callAsOwner("invoice_cancel", { id: request.id });
+      return "Invoice cancelled.";
+    case "refund":
+      return await refundInvoice(session, request);
+    case "addDestination":
+      return await addNotifications(session, request) ?? "Desktop notifications are on.";
+    case "removeDestination":
+      return `Removed ${await removeDestination(provenAgain(session, request), request.id)}.`;
+    case "testDestination":
+      return await testDestination(session, request.id);
     case "verify":
-      void audit.check();
+      void session.audit.check();
+      return "";
+    case "examine":
+      void session.health.check();
       return "";
   }
 }
 
-async function findShown(owner: Owner, by: "digest" | "approvalDigest", digest: string): Promise<WaitingItem> {
-  const item = (await listWaitingItems(owner)).find((candidate) => candidate[by] === digest);
+async function findShown(session: Session, by: "digest" | "approvalDigest", digest: string): Promise<WaitingItem> {
+  const item = (await listWaitingItems(session)).find((candidate) => candidate[by] === digest);
   if (item) return item;
-  throw new AttoError("PROPOSAL_STALE", "That has changed or is no longer waiting. Nothing was done; look again.");
+  throw changedMeanwhile();
 }
 
-async function approve(
-  owner: Owner,
-  item: WaitingItem,
-  { word, passphrase = "" }: { word?: string; passphrase?: string },
-  pay: PayApproved,
-): Promise<string> {
-  if (item.kind === "payment") {
-    if (!item.isApproved) await decidePayment(owner, item.requestId, "approved", item);
-    return describeApproval(await carryOutApproval(owner, item.requestId, pay), COMMANDS);
+async function approve(session: Session, request: Request<"approve">): Promise<string> {
+  const item = await findShown(session, "approvalDigest", request.digest);
+  if (item.kind === "proposal") {
+    await agreeTo(session, item.review, request, (owner) => decideProposal(owner, item.id, "approved", item.review));
+    return "Proposal approved. The new limits are in force.";
   }
-  // The button stands for the terminal's `yes`, but not for any stronger word.
-  if (item.confirmWord !== "yes" && word?.trim().toLowerCase() !== item.confirmWord) {
-    throw new AttoError("INVALID_INPUT", `Type ${item.confirmWord} to approve this. Nothing was changed.`);
-  }
-  const apply = () => decideProposal(owner, item.id, "approved", item.review);
-  await (item.needsPassphrase ? withKeyFileOpen(owner, passphrase, apply) : apply());
-  return "Proposal approved. The new limits are in force.";
+  if (!item.isApproved) await decidePayment(session.owner, item.requestId, "approved", item);
+  return describeApproval(await carryOutApproval(session.owner, item.requestId, session.payApproved), COMMANDS);
 }
 
 async function reject(owner: Owner, item: WaitingItem, reason?: string): Promise<string> {

@@ -10,6 +10,8 @@ export const LINK_LIFE_MS = 10 * MINUTE_MS;
  */
 export class Login {
   readonly ticket = randomSecret();
+  /** Every answer carries it and no request does, so a program that takes over the port cannot pass for this one. */
+  readonly proof = randomSecret();
   readonly #expiresAt: number;
   #session?: string;
 

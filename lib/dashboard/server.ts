@@ -3,11 +3,14 @@ import { AttoError, toFailure, traceUnforeseen } from "../core/errors.ts";
 import { Login } from "./login.ts";
 import { jsonResponse, pageResponse, refusal } from "./responses.ts";
 
-export const MAX_BODY_BYTES = 8192;
+/** It has room for the longest allowlist. */
+export const MAX_BODY_BYTES = 1024 * 1024;
 const LOOPBACK = "127.0.0.1";
 
 export type Service = {
   clock: Clock;
+  /** 0 picks a free one. */
+  port: number;
   /** Answers the page. `body` is JSON of any shape. */
   answer(body: unknown): Promise<object>;
   /** Told when the link opens the session, and when someone comes with it afterwards. */
@@ -16,13 +19,13 @@ export type Service = {
 
 export type Listener = AsyncDisposable & { link: string };
 
-/** Serves the page on a free loopback port. The session ends when this is disposed of. */
+/** Serves the page on a loopback port. The session ends when this is disposed of. */
 export function listen(service: Service): Listener {
   const login = new Login(service.clock);
   const stop = new AbortController();
   const onError = () => refusal(400, "INVALID_INPUT", "That request could not be read.");
   const server = Deno.serve(
-    { hostname: LOOPBACK, port: 0, signal: stop.signal, onListen() {}, onError },
+    { hostname: LOOPBACK, port: service.port, signal: stop.signal, onListen() {}, onError },
     (request): Response | Promise<Response> => route(request, origin, login, service),
   );
   const origin: string = `http://${LOOPBACK}:${server.addr.port}`;
@@ -56,19 +59,19 @@ function route(request: Request, origin: string, login: Login, service: Service)
     return refusal(403, "FORBIDDEN", "There is no session. Run `atto-mcp dashboard` in a terminal.");
   }
   if (method !== "POST" || pathname !== "/api") return refusal(404, "NOT_FOUND", "There is nothing here.");
-  return answer(request, service);
+  return answer(request, login, service);
 }
 
-async function answer(request: Request, service: Service): Promise<Response> {
+async function answer(request: Request, { proof }: Login, service: Service): Promise<Response> {
   // The server reads no more than the declared length, so a body that declares none is refused as well.
   if (!(Number(request.headers.get("content-length") ?? NaN) <= MAX_BODY_BYTES)) {
     return refusal(413, "INVALID_INPUT", `A request states its length, which is at most ${MAX_BODY_BYTES} bytes.`);
   }
   const body: unknown = await request.json();
   try {
-    return jsonResponse(200, { result: await service.answer(body) });
+    return jsonResponse(200, { proof, result: await service.answer(body) });
   } catch (error) {
     traceUnforeseen(error);
-    return jsonResponse(error instanceof AttoError ? 400 : 500, { error: toFailure(error) });
+    return jsonResponse(error instanceof AttoError ? 400 : 500, { proof, error: toFailure(error) });
   }
 }

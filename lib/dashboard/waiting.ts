@@ -1,15 +1,8 @@
-import { createHash } from "node:crypto";
-import {
-  currentProfile,
-  hasPassphraseFile,
-  listDecisions,
-  type Owner,
-  type PaymentDecision,
-  type ProposalDecision,
-} from "../vault/owner_api.ts";
+import { listDecisions, type PaymentDecision, type ProposalDecision } from "../vault/owner_api.ts";
 import { describeDecision } from "../presenters/decisions.ts";
-import { describeGrantReview } from "../presenters/reviews.ts";
 import { COMMANDS } from "../tools/generated/commands.ts";
+import { showReview } from "./limits.ts";
+import { digestOf, type Session } from "./session.ts";
 
 const MAX_ROWS_SHOWN = 200;
 
@@ -19,10 +12,10 @@ export type WaitingProposal = Awaited<ReturnType<typeof showProposal>>;
 export type WaitingItem = WaitingPayment | WaitingProposal;
 
 /** Oldest first, so that a new arrival moves nothing. */
-export async function listWaitingItems(owner: Owner): Promise<WaitingItem[]> {
-  const { decisions, approved, proposals } = await listDecisions(owner);
+export async function listWaitingItems(session: Session): Promise<WaitingItem[]> {
+  const { decisions, approved, proposals } = await listDecisions(session.owner);
   const items: WaitingItem[] = [...decisions, ...approved].map(showPayment);
-  for (const proposal of proposals) items.push(await showProposal(owner, proposal));
+  for (const proposal of proposals) items.push(await showProposal(session, proposal));
   return items.sort((a, b) => a.askedAt - b.askedAt);
 }
 
@@ -43,8 +36,7 @@ function showPayment(decision: PaymentDecision) {
   };
 }
 
-async function showProposal(owner: Owner, { proposal, review, addsAddresses }: ProposalDecision) {
-  const profile = await currentProfile(owner.vault);
+async function showProposal(session: Session, { proposal, review }: ProposalDecision) {
   return {
     kind: "proposal" as const,
     id: proposal.id,
@@ -54,12 +46,6 @@ async function showProposal(owner: Owner, { proposal, review, addsAddresses }: P
     // An approval covers them, so that it cannot refill what was spent while the owner read.
     approvalDigest: digestOf([proposal, review.revision, ...Object.values(review.budgets)]),
     review,
-    /** New addresses are derived from the key, so the key file must be opened. */
-    needsPassphrase: addsAddresses && profile.wallet?.store === "file" && !hasPassphraseFile(owner),
-    ...await describeGrantReview(owner, review),
+    ...await showReview(session, review),
   };
-}
-
-function digestOf(value: object): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }

@@ -1,33 +1,47 @@
 import { once } from "node:events";
 import { LINK_LIFE_MS } from "../../dashboard/login.ts";
-import type { CallTool } from "../../dashboard/chain.ts";
+import type { CallTool, Host } from "../../dashboard/session.ts";
+import type { LimitFields } from "../../dashboard/requests.ts";
 import { startDashboard } from "../../dashboard/dashboard.ts";
 import { openBrowser } from "../../dashboard/open_browser.ts";
 import { MINUTE_MS } from "../../core/clock.ts";
 import { AttoError, fromFailure } from "../../core/errors.ts";
 import type { Result } from "../../tools/types.ts";
 import { currentProfile, type Owner, requireWallet } from "../../vault/owner_api.ts";
+import { usageError } from "../arguments.ts";
 import type { Command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { bold, dim, yellow } from "../layout.ts";
+import { limitsFromFlags } from "../review/limit_flags.ts";
+import { wholeNumber } from "../tool_input.ts";
+
+const MAX_PORT = 65_535;
 
 export const commands: Command[] = [{
   words: "dashboard",
   summary: "See and approve what agents do, in your browser",
-  options: { open: { help: "Open the browser; --no-open only prints the link", negatable: true } },
-  examples: ["dashboard", "dashboard --no-open"],
+  options: {
+    open: { help: "Open the browser; --no-open only prints the link", negatable: true },
+    port: { value: "PORT", help: "Listen on this port of 127.0.0.1, so that an SSH forward can stay the same" },
+  },
+  examples: ["dashboard", "dashboard --no-open --port 7300"],
   run: runDashboard,
 }];
 
 async function runDashboard(context: Context) {
+  const port = wholeNumber(context.text("port") ?? "0", "port");
+  if (port > MAX_PORT) throw usageError(`--port is at most ${MAX_PORT}.`, "port");
   const owner = await admitOwner(context);
   using linkFile = new DisposableStack();
   const told = new Set<string>();
-  const pay = async (number: number) => await (await context.session()).sandbox.payApproved(number);
-  await using dashboard = await startDashboard(owner, quietCalls(context), pay, (use) => {
+  const onLink = (use: keyof typeof NEWS) => {
     linkFile.dispose();
     if (!told.has(use)) console.error(NEWS[use]);
     told.add(use);
+  };
+  await using dashboard = await startDashboard(hostOf(context, owner), { port, onLink }).catch((error) => {
+    const isRefused = error instanceof Deno.errors.AddrInUse || error instanceof Deno.errors.PermissionDenied;
+    throw isRefused ? usageError(`Port ${port} is in use, or is not yours to use. Choose another.`, "port") : error;
   });
   // Only now, since it takes this thread's network away. The page reports a failure to start.
   await context.session().catch(() => {});
@@ -43,6 +57,29 @@ const NEWS = {
   opened: "The dashboard is open.",
   reused: yellow("The link was tried again, and refused. If the open page is not yours, press Ctrl-C now."),
 };
+
+/** `owner.prove` comes first wherever the context would otherwise ask the terminal for a changed passphrase. */
+function hostOf(context: Context, owner: Owner): Host {
+  const sandbox = async () => (await context.session()).sandbox;
+  return {
+    owner,
+    signal: context.signal,
+    call: quietCalls(context),
+    callAsOwner: (name, input) => owner.prove().then(() => context.callAsOwner(name, input)),
+    permit: (permit) => owner.prove().then(() => context.permit(permit)),
+    payApproved: async (number) => await (await sandbox()).payApproved(number),
+    settleCancel: async (requestId) => await (await sandbox()).settleCancel(requestId),
+    async parseLimits(fields, grant) {
+      const flags = { options: flagsOf(fields), owner: () => Promise.resolve(owner) };
+      return await limitsFromFlags(flags, grant, owner.vault.clock.now());
+    },
+  };
+}
+
+function flagsOf({ budget, "confirm-in-client": inClient, ...fields }: LimitFields): Context["options"] {
+  const budgets = budget?.split("\n").filter((line) => line.trim());
+  return { ...fields, budget: budgets, "confirm-in-client": inClient === undefined ? undefined : inClient === "yes" };
+}
 
 /** Without the terminal's remarks about a slow node, which the page reports. */
 function quietCalls(context: Context): CallTool {

@@ -4,6 +4,7 @@ import { isDenied } from "../../notify/channel.ts";
 import { whyNoDesktop } from "../../notify/desktop.ts";
 import { needsToken, newTopic, PRESS_LIFE_MINUTES, subscribeLink } from "../../notify/ntfy.ts";
 import { sendTest } from "../../notify/open_channel.ts";
+import { isUnencrypted, parseNtfyUrl, parseUrl, PUBLIC_NTFY, UNENCRYPTED } from "../../notify/urls.ts";
 import { newWebhookSecret } from "../../notify/webhook.ts";
 import { qrForTerminal } from "../../qr/terminal.ts";
 import { createOutbound } from "../../runtime/outbound.ts";
@@ -28,8 +29,6 @@ import { prose } from "../review/prose.ts";
 import { closest, didYouMean } from "../suggest.ts";
 import { list, paragraphs, time } from "../views/values.ts";
 
-const PUBLIC_NTFY = "https://ntfy.sh";
-const MAX_URL_LENGTH = 2048;
 const FLAGS_OF = { desktop: [], ntfy: ["buttons", "token"], webhook: ["events"] };
 
 const WHO_CAN_APPROVE = "Whoever can read the topic can approve a waiting payment, within the caps, without your " +
@@ -37,7 +36,6 @@ const WHO_CAN_APPROVE = "Whoever can read the topic can approve a waiting paymen
   "and freeze the wallet. They never loosen a limit or unfreeze.";
 const TOKEN_IN_BUTTONS = "This server takes no post without a token, so each button carries yours, and whoever can " +
   "read the topic gets it. Use the token of an ntfy user who can reach only the topics atto-*.";
-const UNENCRYPTED = "This URL is plain http, so anyone on the way can read and change what is sent.";
 const NEEDS_SERVER = "Notifications are sent while an atto-mcp server runs on this profile.";
 
 export const commands: Command[] = [{
@@ -141,11 +139,7 @@ async function addNtfy(
   typedUrl: string,
   wanted: { buttons: boolean; asksToken: boolean },
 ): Promise<Output> {
-  const url = parseUrl(typedUrl);
-  const ownTopic = url.pathname.replace(/^\/|\/+$/g, "");
-  if (url.search || !/^[\w-]{0,64}$/.test(ownTopic)) {
-    throw usageError(`Give the ntfy server's URL, such as ${PUBLIC_NTFY}, with no path but an optional topic.`);
-  }
+  const { url, ownTopic } = parseNtfyUrl(typedUrl);
   if (ownTopic && wanted.buttons) {
     throw usageError("Buttons need a topic that nobody can guess. Leave the topic out of the URL, and one is made.");
   }
@@ -189,25 +183,6 @@ async function askToken(): Promise<string> {
   const clean = (answer: string) => answer.trim().replace(/^Bearer\s+/i, "");
   const problem = (answer: string) => /^[!-~]{1,512}$/.test(clean(answer)) ? undefined : "That is not a token.";
   return clean(await askSecret("ntfy access token (tk_…)", problem));
-}
-
-/** No error repeats the URL, which may hold a secret. */
-function parseUrl(typed: string): URL {
-  const text = typed.trim();
-  const url = text.length <= MAX_URL_LENGTH ? URL.parse(/^[a-z]+:\/\//i.test(text) ? text : `https://${text}`) : null;
-  // A host with a wildcard would widen the Worker's permission.
-  if (!url || !["http:", "https:"].includes(url.protocol) || !/^[\w.:[\]-]+$/.test(url.hostname)) {
-    throw usageError(`URL is an http or https address of at most ${MAX_URL_LENGTH} characters.`);
-  }
-  if (url.username || url.password) {
-    throw usageError("Leave the user and password out of the URL. ntfy takes --token, and a webhook is signed.");
-  }
-  url.hash = "";
-  return url;
-}
-
-function isUnencrypted({ protocol, hostname }: URL): boolean {
-  return protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 async function parseTypes(typed: string[]): Promise<string[]> {

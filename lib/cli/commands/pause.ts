@@ -1,4 +1,5 @@
 import { toFailure } from "../../core/errors.ts";
+import { PAUSE_WORDS } from "../../presenters/stops.ts";
 import { currentProfile, type PauseReview, resumeAgents, reviewPause, setSharedPhrase } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
@@ -10,12 +11,6 @@ import { prose } from "../review/prose.ts";
 import { atto, failureText, list, paragraphs, time } from "../views/values.ts";
 import { outputOf } from "../views/result.ts";
 
-const ROLLED_BACK = "This profile is older than one that has run on this computer: it was put back, or it is a copy. " +
-  "It has forgotten what happened since, which may include payments, lower limits and withdrawn access.";
-const UNKNOWN = "These sends were not signed by this profile. If you did not make them, and no copy of it did, the " +
-  "recovery phrase has leaked: move the funds to a new wallet now.";
-const COUNTED = "They count against the rolling limits and every budget. Their request IDs are lost, so an agent " +
-  "that asks for the same payment again will need your approval.";
 const SHARED = "Sends made by another wallet with this phrase will no longer pause agents. They still count against " +
   "the rolling limits and every budget. You will not be warned if the phrase leaks.";
 
@@ -58,10 +53,10 @@ function describe({ rolledBack, sends }: PauseReview): string {
     Hash: hash,
   }));
   return paragraphs(
-    rolledBack && yellow(prose(ROLLED_BACK)),
-    sends.length > 0 && yellow(prose(UNKNOWN)),
+    rolledBack && yellow(prose(PAUSE_WORDS.rolledBack)),
+    sends.length > 0 && yellow(prose(PAUSE_WORDS.unknown)),
     list(rows, "The chain shows no send that this profile does not know.", ["Amount"]),
-    sends.some(({ counted }) => counted) && prose(COUNTED),
+    sends.some(({ counted }) => counted) && prose(PAUSE_WORDS.counted),
   );
 }
 

@@ -41,7 +41,11 @@ export function convertDollars(context: Context): Promise<void> {
 }
 
 /** The change that the flags of `limits set` ask for. It is empty if none is given. */
-export async function limitsFromFlags(context: Context, grant: Grant, now: number): Promise<GrantChange> {
+export async function limitsFromFlags(
+  context: Pick<Context, "options" | "owner">,
+  grant: Grant,
+  now: number,
+): Promise<GrantChange> {
   const flag = <T>(name: string, parse: (text: string) => T): T | undefined => {
     const given = context.options[name] as string | string[] | undefined;
     return given === undefined ? undefined : ofFlag(name, () => parse([given].flat().join(",")));

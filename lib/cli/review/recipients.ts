@@ -5,7 +5,7 @@ import { quoted } from "../../presenters/quoting.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import { type Label, labelKey } from "../../vault/owner_api.ts";
 import { LineErrors } from "../../core/line_errors.ts";
-import { fromTextCell } from "../spreadsheets/csv.ts";
+import { fromTextCell } from "../../presenters/csv.ts";
 import {
   ADDRESS_HEADINGS,
   headingsOf,

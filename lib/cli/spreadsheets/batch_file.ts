@@ -5,7 +5,7 @@ import { formatAtto, parseAmount, parsePositiveAmount, sum } from "../../protoco
 import { parseDestination } from "../../protocol/payment_uri.ts";
 import type { GivenRow } from "../../vault/owner_api.ts";
 import { amountReader, type Mark } from "./amount_column.ts";
-import { type CsvRow, csvRows, fromTextCell } from "./csv.ts";
+import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
 import {
   ADDRESS_HEADINGS,
   DELIMITERS,

@@ -1,4 +1,4 @@
-import { csvLines, textCell } from "./csv.ts";
+import { csvLines, textCell } from "../../presenters/csv.ts";
 import type { Movement } from "./spool.ts";
 
 const sent = (value: (movement: Movement) => string) => (line: Movement) => line.type === "out" ? value(line) : "";

@@ -4,7 +4,7 @@ import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { dayOf, isDay, isPriceFigure } from "../../protocol/quote.ts";
 import { atLine } from "../../vault/owner_api.ts";
-import { type CsvRow, csvRows } from "./csv.ts";
+import { type CsvRow, csvRows } from "../../presenters/csv.ts";
 import { DELIMITERS, OPENING_LENGTH, readText } from "./label_file.ts";
 
 const DAY_HEADINGS = ["date", "day", "pricedate", "snappedat", "datetime", "timestamp", "time", "timeopen"];

@@ -1,56 +1,54 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
 import { useEffect, useState } from "preact/hooks";
-import type { WaitingItem } from "../waiting.ts";
-import { Activity } from "./activity.tsx";
-import { Audit, Invoices, Receive } from "./asides.tsx";
-import { Balance } from "./balance.tsx";
+import { Agents } from "./agents.tsx";
 import { Banner, Banners } from "./banners.tsx";
 import { Closed } from "./closed.tsx";
 import { Header } from "./header.tsx";
-import { Limits } from "./limits.tsx";
-import { Review } from "./review.tsx";
-import { type Restart, RestartDialog } from "./restart.tsx";
-import { useDashboard } from "./use_dashboard.ts";
-import { WaitingList } from "./waiting_list.tsx";
+import { Invoices } from "./invoices.tsx";
+import { SecretDialog } from "./notifications.tsx";
+import { Overview } from "./overview.tsx";
+import { Tag } from "./parts.tsx";
+import { Payments } from "./payments.tsx";
+import { DashboardContext, useConnection } from "./use_dashboard.ts";
+
+const SCREENS = [
+  { hash: "#overview", name: "Overview", Screen: Overview },
+  { hash: "#payments", name: "Payments", Screen: Payments },
+  { hash: "#agents", name: "Agents", Screen: Agents },
+  { hash: "#invoices", name: "Invoices", Screen: Invoices },
+];
 
 export function App() {
-  const { view, trouble, hasEnded, notice, act, press } = useDashboard();
-  // The item as it was when its review opened. Later views never replace it.
-  const [reviewed, review] = useState<WaitingItem | null>(null);
-  const [restart, openRestart] = useState<Restart | null>(null);
-  const waitingCount = hasEnded ? 0 : view?.waiting.length;
+  const { view, trouble, link, notice, shownOnce, showOnce, act, press } = useConnection();
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
+  const isClosed = link === "ended" || link === "lost";
+  const waitingCount = isClosed ? 0 : view?.waiting.length;
   useEffect(() => void (document.title = `${waitingCount ? `(${waitingCount}) ` : ""}atto-mcp`), [waitingCount]);
 
-  if (hasEnded) return <Closed why="ended" />;
-  const troubleBanner = trouble && (
-    <Banner tone="bad" icon="warning" title="This page is not up to date">{trouble}</Banner>
-  );
+  if (isClosed) return <Closed why={link} />;
+  const cause = link === "broken" ? "The command is not answering. Trying again…" : trouble;
+  const troubleBanner = cause && <Banner tone="bad" icon="warning" title="This page is not up to date">{cause}</Banner>;
   if (!view) return <main class="page">{troubleBanner}</main>;
-  const isWaiting = view.waiting.some(({ digest }) => digest === reviewed?.digest);
+  const current = SCREENS.find((screen) => screen.hash === hash) ?? SCREENS[0]!;
   return (
-    <>
-      <Header view={view} press={press} open={openRestart} />
+    <DashboardContext.Provider value={{ view, link, act, press }}>
+      <Header />
+      <nav aria-label="Screens">
+        {SCREENS.map(({ hash, name }, place) => (
+          <a key={hash} href={hash} aria-current={hash === current.hash ? "page" : undefined}>
+            {name} {place === 0 && !!waitingCount && <Tag tone="warn">{waitingCount}</Tag>}
+          </a>
+        ))}
+      </nav>
       <main class="page">
         {troubleBanner}
         <Banners view={view} />
-        <WaitingList view={view} review={review} />
-        <div class="columns">
-          <div>
-            <Balance view={view} />
-            <Activity view={view} />
-          </div>
-          <div>
-            <Limits view={view} />
-            <Invoices view={view} />
-            <Receive view={view} />
-            <Audit view={view} press={press} />
-          </div>
-        </div>
+        <current.Screen />
       </main>
-      {reviewed && <Review item={reviewed} isWaiting={isWaiting} act={act} close={() => review(null)} />}
-      {restart && <RestartDialog kind={restart} act={act} close={() => openRestart(null)} />}
+      {shownOnce && <SecretDialog shown={shownOnce} close={() => showOnce(undefined)} />}
       <div class="notice" role="status">{notice && <p>{notice}</p>}</div>
-    </>
+    </DashboardContext.Provider>
   );
 }

@@ -1,103 +1,87 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
-import { useState } from "preact/hooks";
-import type { Action } from "../requests.ts";
-import type { View } from "../view.ts";
+import type { ComponentChildren } from "preact";
 import { Command } from "./command.tsx";
-import { Badge, Card, Empty, Icon, Theirs } from "./parts.tsx";
-import { count, figure, fromNow, inAtto, timeOf } from "./words.ts";
+import { Badge, Card, Empty, ToCopy } from "./parts.tsx";
+import { useDashboard } from "./use_dashboard.ts";
+import { count, timeOf } from "./words.ts";
 
-const COPIED_MS = 2000;
-
-export function Invoices({ view: { invoices: { items, hasMore }, now } }: { view: View }) {
+export function Receive() {
+  const { view: { address, qr } } = useDashboard();
   return (
-    <Card title="Open invoices">
-      {items.length === 0 && <Empty>Invoices stay here until they are paid.</Empty>}
-      <ul class="rows">
-        {items.map(({ id, memo, amount, received, pending, withdrawn, mayBeBehind, createdAt, expiresAt }) => (
-          <li key={id}>
-            <div class="about">
-              <p class="headline">
-                <Theirs text={memo || id} />
-              </p>
-              <p class="detail">
-                {memo && (
-                  <>
-                    <Theirs text={id} />
-                    {" · "}
-                  </>
-                )}
-                {expiresAt ? `expires ${fromNow(expiresAt, now)}` : fromNow(createdAt, now)}
-                {mayBeBehind && " · a payment may not show yet"}
-              </p>
-            </div>
-            <div class="sum">
-              <p>{amount ? inAtto(amount) : "Any amount"}</p>
-              {received.raw !== "0" && <span class="hint">{figure(received)} paid</span>}
-              {pending && <p class="hint">{figure(pending)} seen, not yet received</p>}
-              {withdrawn && <p class="hint">{figure(withdrawn)} withdrawn by the node</p>}
-            </div>
-          </li>
-        ))}
-      </ul>
-      {hasMore && (
-        <p class="hint">
-          There are more: <Command words="invoice list" />
-        </p>
+    <Card title="Receive">
+      {address ? <ToCopy text={address} qr={qr} /> : (
+        <Empty>
+          No address is active, so nothing would be received by itself. Run <Command words="address activate 0" />.
+        </Empty>
       )}
     </Card>
   );
 }
 
-export function Receive({ view: { address, qr } }: { view: View }) {
-  const [label, setLabel] = useState("Copy");
-  const copy = async () => {
-    setLabel(await navigator.clipboard.writeText(address).then(() => "Copied", () => "Not copied"));
-    setTimeout(() => setLabel("Copy"), COPIED_MS);
-  };
-  const modules = qr.flatMap((row, y) => row.map((isDark, x) => isDark ? `M${x} ${y}h1v1h-1z` : "")).join("");
+export function Audit() {
+  const { last, isChecking } = useDashboard().view.audit;
   return (
-    <Card
-      title="Receive"
-      aside={
-        <button type="button" class="quiet" onClick={copy}>
-          <Icon name="copy" />
-          {label}
-        </button>
-      }
+    <Check
+      title="Audit"
+      again={{ label: "Verify again", action: "verify", isChecking }}
+      hasPassed={last && !last.problem}
+      verdict={!last ? "Verifying…" : last.problem ? "The chain is broken" : "The chain verifies"}
     >
-      <div class="receive">
-        <svg viewBox={`0 0 ${qr.length} ${qr.length}`} role="img" aria-label="QR code of the address">
-          <path d={modules} />
-        </svg>
-        <p class="address">{address}</p>
-      </div>
-    </Card>
+      {!last
+        ? "Every receipt is being checked."
+        : last.problem ?? `${count(last.count, "receipt")} at ${timeOf(last.at)}`}
+    </Check>
   );
 }
 
-export function Audit({ view: { audit: { last, isChecking } }, press }: { view: View; press(action: Action): void }) {
+export function Health() {
+  const { last, isChecking } = useDashboard().view.health;
+  const failures = last?.failed.length;
+  return (
+    <Check
+      title="Health"
+      again={{ label: "Check again", action: "examine", isChecking }}
+      hasPassed={last && !failures}
+      verdict={!last ? "Checking…" : failures ? `${count(failures, "check")} failed` : "No check fails"}
+    >
+      The profile, key, node and work{last && ` at ${timeOf(last.at)}`}
+    </Check>
+  );
+}
+
+type CheckProps = {
+  title: string;
+  again: { label: string; action: "verify" | "examine"; isChecking: boolean };
+  /** Undefined until the first check has ended. */
+  hasPassed?: boolean;
+  verdict: string;
+  children: ComponentChildren;
+};
+
+function Check({ title, again: { label, action, isChecking }, hasPassed, verdict, children }: CheckProps) {
+  const { press } = useDashboard();
+  const isFirst = hasPassed === undefined;
   const again = (
     <button
       type="button"
       class="quiet"
-      aria-disabled={isChecking || !last}
-      onClick={() => press({ action: "verify" })}
+      aria-disabled={isChecking || isFirst}
+      onClick={() => press({ action })}
     >
-      Verify again
+      {label}
     </button>
   );
   return (
-    <Card title="Audit" aside={again}>
-      <div class="audit">
-        <Badge name={last?.problem ? "warning" : "shield"} tone={!last ? "plain" : last.problem ? "bad" : "good"} />
+    <Card title={title} aside={again}>
+      <div class="row">
+        <Badge
+          name={hasPassed === false ? "warning" : "shield"}
+          tone={isFirst ? "plain" : hasPassed ? "good" : "bad"}
+        />
         <div class="about">
-          <p class="headline">{!last ? "Verifying…" : last.problem ? "The chain is broken" : "The chain verifies"}</p>
-          <p class="detail">
-            {!last
-              ? "Every receipt is being checked."
-              : last.problem ?? `${count(last.count, "receipt")} at ${timeOf(last.at)}`}
-          </p>
+          <p>{verdict}</p>
+          <p class="hint">{children}</p>
         </div>
       </div>
     </Card>

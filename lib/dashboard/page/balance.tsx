@@ -3,8 +3,9 @@
 import { useState } from "preact/hooks";
 import { sum, toAmount } from "../../protocol/amount.ts";
 import type { View } from "../view.ts";
-import { Card, Tag } from "./parts.tsx";
-import { count, dayOf, figure, inAtto, percent, timeOf } from "./words.ts";
+import { Command } from "./command.tsx";
+import { Card, Money, Notice, Worth } from "./parts.tsx";
+import { count, dayOf, figure, percent, timeOf } from "./words.ts";
 
 export function Balance({ view: { chain, days } }: { view: View }) {
   const { balance, pending, problem, seenAt, addresses = 0 } = chain;
@@ -14,7 +15,7 @@ export function Balance({ view: { chain, days } }: { view: View }) {
     : addresses > 1 && `In ${count(addresses, "address", "addresses")}`;
   return (
     <Card title="Balance" aside={note && <span class="hint">{note}</span>}>
-      <p class="balance">
+      <p class="balance" style={{ "--length": (balance ? figure(balance).length : 0) + 4 }}>
         {balance
           ? (
             <>
@@ -24,11 +25,14 @@ export function Balance({ view: { chain, days } }: { view: View }) {
           )
           : <small>{problem ? "Unknown until the node answers" : "Asking the node…"}</small>}
       </p>
+      {balance && <Worth amount={balance} />}
       {pending && (
-        <p class="hint">
-          <Tag tone="warn">+{inAtto(pending)} pending</Tag>{" "}
-          It has been sent to you, and joins the balance once it is received.
-        </p>
+        <Notice tone="warn">
+          <strong>
+            <Money amount={pending} /> is waiting to be received.
+          </strong>{" "}
+          It joins the balance when a server that may receive runs, or when you run <Command words="receive" />.
+        </Notice>
       )}
       <Chart days={days} />
     </Card>
@@ -53,10 +57,16 @@ function Chart({ days }: Pick<View, "days">) {
     <figure class="chart">
       <figcaption>
         <span>
-          Spent in {days.length} days <strong>{inAtto(total)}</strong>
+          Spent in {days.length} days{" "}
+          <strong>
+            <Money amount={total} />
+          </strong>
         </span>
         <span aria-live="polite">
-          {dayName} <strong>{inAtto(days[chosen]!.spent)}</strong>
+          {dayName}{" "}
+          <strong>
+            <Money amount={days[chosen]!.spent} />
+          </strong>
         </span>
       </figcaption>
       <div
@@ -66,13 +76,14 @@ function Chart({ days }: Pick<View, "days">) {
         tabIndex={0}
         onKeyDown={step}
         onBlur={() => point(null)}
-        onPointerLeave={() => point(null)}
+        onPointerLeave={({ pointerType }) => pointerType === "mouse" && point(null)}
       >
         {days.map(({ startsAt, spent }, day) => (
           <div
             key={startsAt}
             class={day === chosen ? "chosen" : undefined}
             onPointerEnter={() => point(day)}
+            onClick={() => point(day)}
           >
             <i class={spent.raw === "0" ? "none" : undefined} style={{ height: `${percent(spent, most)}%` }} />
           </div>

@@ -19,7 +19,7 @@ export function Banner({ tone, icon, title, children }: Props) {
 }
 
 /** Whatever is out of the ordinary. */
-export function Banners({ view: { audit, frozen, paused, lock, chain } }: { view: View }) {
+export function Banners({ view: { audit, frozen, lock, chain } }: { view: View }) {
   return (
     <>
       {audit.last?.problem && (
@@ -32,10 +32,9 @@ export function Banners({ view: { audit, frozen, paused, lock, chain } }: { view
           Nothing is signed, in any process, until you unfreeze it.
         </Banner>
       )}
-      {paused && (
-        <Banner tone="bad" icon="warning" title="Agents are paused">
-          This profile was put back or copied, or the wallet made a send that it did not sign. To see the list and let
-          agents spend again, run <Command words="resume" />.
+      {lock === "partly" && (
+        <Banner tone="warn" icon="lock" title="A server is locked">
+          Its agents cannot sign until you unlock it. Another has a passphrase file, and can.
         </Banner>
       )}
       {lock === "locked" && (

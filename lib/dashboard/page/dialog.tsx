@@ -1,44 +1,47 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Action } from "../requests.ts";
-import type { Act } from "./use_dashboard.ts";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Problem } from "./parts.tsx";
+import { useDashboard } from "./use_dashboard.ts";
 
 /** So that the second half of a double click, or a held key, decides nothing. */
 const ARMING_MS = 600;
 
-/** A button's action is made from what was typed into the form's fields. */
-type Choice = { label: string; action(typed: Record<string, string>): Action };
+/** `run` takes what was typed into the form. Null closes the dialog; any text keeps it open, and is shown. */
+type Choice = { label: string; run(typed: Record<string, string>): Promise<string | null> };
 
 type Props = {
-  title: string;
+  title: ComponentChildren;
   /** The main button. */
-  confirm: Choice;
+  confirm?: Choice;
   refuse?: Choice;
+  /** Names the button that only closes a dialog which is to be read first. Without it, the first field has the focus. */
+  dismissal?: string;
   /** Why nothing can be decided any more. */
   obstacle?: string;
-  act: Act;
   close(): void;
   children: ComponentChildren;
 };
 
-export function Dialog({ title, confirm, refuse, obstacle, act, close, children }: Props) {
-  const dialog = useRef<HTMLDialogElement>(null);
+export function Dialog({ title, confirm, refuse, dismissal, obstacle, close, children }: Props) {
+  const { link } = useDashboard();
+  const [dialog, titleId] = [useRef<HTMLDialogElement>(null), useId()];
   const [phase, setPhase] = useState<"arming" | "ready" | "busy">("arming");
   const [failure, setFailure] = useState<string | null>(null);
   useLayoutEffect(() => dialog.current!.showModal(), []);
   useEffect(() => void setTimeout(() => setPhase("ready"), ARMING_MS), []);
 
-  const isReady = phase === "ready" && !obstacle;
-  const dismiss = () => dialog.current?.close();
-  const run = async ({ action }: Choice) => {
-    if (!isReady) return;
+  const isBusy = phase === "busy";
+  const hindrance = obstacle ?? (link === "live" ? undefined : "The command is not answering. Trying again…");
+  const isReady = phase === "ready" && !hindrance;
+  const run = async (choice?: Choice) => {
+    if (!isReady || !choice) return;
     setPhase("busy");
     setFailure(null);
     const typed = Object.fromEntries(new FormData(dialog.current!.querySelector("form")!));
-    const failure = await act(action(typed as Record<string, string>));
-    if (!failure) return dismiss();
+    const failure = await choice.run(typed as Record<string, string>);
+    if (failure === null) return dialog.current?.close();
     setFailure(failure);
     setPhase("ready");
   };
@@ -46,33 +49,51 @@ export function Dialog({ title, confirm, refuse, obstacle, act, close, children 
     event.preventDefault();
     void run(confirm);
   };
-  const problem = phase !== "busy" && (obstacle ?? failure);
   return (
-    <dialog ref={dialog} onClose={close} aria-labelledby="dialog-title">
-      <form onSubmit={submit}>
+    <dialog
+      ref={dialog}
+      onClose={close}
+      onCancel={(event) => isBusy && event.preventDefault()}
+      aria-labelledby={titleId}
+    >
+      <form onSubmit={submit} aria-busy={isBusy}>
         {/* A review opens at its top, with no button under the Enter key. */}
-        <h2 id="dialog-title" tabIndex={refuse && -1} autofocus={!!refuse}>{title}</h2>
+        <h2 id={titleId} tabIndex={dismissal ? -1 : undefined} autofocus={!!dismissal}>{title}</h2>
         {children}
-        {problem && <p class="banner bad" role="alert">{problem}</p>}
+        <Problem text={isBusy ? undefined : hindrance ?? failure} />
+        {isBusy && <p class="hint">Working…</p>}
         <footer>
-          <button type="button" class="quiet" onClick={dismiss}>{refuse ? "Decide later" : "Cancel"}</button>
+          <button type="button" class="quiet" aria-disabled={isBusy} onClick={() => isBusy || dialog.current!.close()}>
+            {dismissal ?? "Cancel"}
+          </button>
           {refuse && (
             <button type="button" class="danger" aria-disabled={!isReady} onClick={() => run(refuse)}>
               {refuse.label}
             </button>
           )}
-          <button type="submit" class="primary" aria-disabled={!isReady}>{confirm.label}</button>
+          {confirm && <button type="submit" class="primary" aria-disabled={!isReady}>{confirm.label}</button>}
         </footer>
       </form>
     </dialog>
   );
 }
 
-export function PassphraseField() {
+/** Asks for those of the two passphrases that the action needs and this wallet has. */
+export function SecretFields({ needsOwner, needsKey }: { needsOwner?: boolean; needsKey?: boolean }) {
+  const { view } = useDashboard();
+  return (
+    <>
+      {needsOwner && view.isProtected && <PassphraseField name="ownerPassphrase" label="Owner's passphrase" />}
+      {needsKey && view.needsKeyPassphrase && <PassphraseField />}
+    </>
+  );
+}
+
+export function PassphraseField({ name = "passphrase", label = "Passphrase of the key file" }) {
   return (
     <label>
-      Passphrase of the key file
-      <input name="passphrase" type="password" required maxLength={1024} autocomplete="off" />
+      {label}
+      <input name={name} type="password" required maxLength={1024} autocomplete="off" />
     </label>
   );
 }

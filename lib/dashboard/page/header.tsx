@@ -1,19 +1,26 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
-import type { Action } from "../requests.ts";
-import type { View } from "../view.ts";
+import { useEffect, useState } from "preact/hooks";
+import { Banner } from "./banners.tsx";
+import { Command } from "./command.tsx";
 import { Icon, Tag } from "./parts.tsx";
-import type { Restart } from "./restart.tsx";
+import { type Restart, RestartDialog } from "./restart.tsx";
+import { useDashboard } from "./use_dashboard.ts";
 
+/** A freeze that has had no answer for this long is reported as not made. */
+const FREEZE_PATIENCE_MS = 1500;
 const ACCESS = { "read-only": "Agents can only look", receive: "Agents can only receive", spend: "Agents can spend" };
 
-type Props = { view: View; press(action: Action): void; open(kind: Restart): void };
-
 /** Stopping takes one press, and starting again asks first. */
-export function Header({ view, press, open }: Props) {
-  const { frozen, paused, lock, access } = view;
-  const isLocked = lock === "locked";
+export function Header() {
+  const { view, press } = useDashboard();
+  const [restart, open] = useState<Restart | null>(null);
+  const { freezing, freeze } = useFreeze();
+  const { frozen, paused, lock, limits: { access } } = view;
+  const isLocked = lock === "locked" || lock === "partly";
   const isStopped = frozen || paused || isLocked;
+  // The second half of a double click must not undo the first.
+  const toggleFreeze = ({ detail }: MouseEvent) => detail > 1 ? undefined : frozen ? open("unfreeze") : freeze();
   return (
     <header class="top">
       <h1>
@@ -25,7 +32,7 @@ export function Header({ view, press, open }: Props) {
         <Tag>{view.playground ? "Playground: play money" : `${view.network} network`}</Tag>
         {frozen && <Tag tone="cold">Frozen</Tag>}
         {paused && <Tag tone="bad">Paused</Tag>}
-        {isLocked && <Tag tone="warn">Locked</Tag>}
+        {isLocked && <Tag tone="warn">{lock === "partly" ? "Partly locked" : "Locked"}</Tag>}
         <Tag tone={access === "spend" && !isStopped ? "good" : "plain"}>
           {isStopped ? `Access: ${access}` : ACCESS[access]}
         </Tag>
@@ -43,11 +50,32 @@ export function Header({ view, press, open }: Props) {
             )}
           </>
         )}
-        <button type="button" onClick={() => frozen ? open("unfreeze") : press({ action: "freeze" })}>
+        <button type="button" aria-busy={freezing === "asked"} onClick={toggleFreeze}>
           <Icon name="freeze" />
-          {frozen ? "Unfreeze" : "Freeze"}
+          {frozen ? "Unfreeze" : freezing === "asked" ? "Freezing…" : "Freeze"}
         </button>
       </div>
+      {freezing === "unanswered" && !frozen && (
+        <Banner tone="bad" icon="warning" title="The wallet is not frozen">
+          The command has not answered, and agents can still sign. Run <Command words="freeze" /> in another terminal.
+        </Banner>
+      )}
+      {restart && <RestartDialog kind={restart} close={() => open(null)} />}
     </header>
   );
+}
+
+function useFreeze() {
+  const { view, press } = useDashboard();
+  const [freezing, setFreezing] = useState<"asked" | "unanswered" | null>(null);
+  useEffect(() => setFreezing(null), [view.frozen]);
+  useEffect(() => {
+    const timer = setTimeout(() => freezing && setFreezing("unanswered"), FREEZE_PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, [freezing]);
+  const freeze = () => {
+    setFreezing("asked");
+    void press({ action: "freeze" });
+  };
+  return { freezing, freeze };
 }

@@ -2,29 +2,22 @@
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
 import type { Amount } from "../../protocol/amount.ts";
-import type { View } from "../view.ts";
-import { Command } from "./command.tsx";
-import { Card, Empty, Theirs } from "./parts.tsx";
-import { count, figure, fromNow, inAtto, percent } from "./words.ts";
+import type { Limits } from "../../vault/owner_api.ts";
+import { boundNothing, NO_BOUND_WARNING } from "../caps.ts";
+import { Empty, Money, Notice, Theirs } from "./parts.tsx";
+import { useDashboard } from "./use_dashboard.ts";
+import { count, figure, fromNow, percent } from "./words.ts";
 
-export function Limits({ view }: { view: View }) {
-  const { access, caps, budgets, askAbove } = view;
-  const hasNoTotal = access === "spend" && caps.length === 0 && askAbove?.raw !== "0";
+export function LimitsInUse({ limits }: { limits: Limits }) {
+  const { view: { now, chain } } = useDashboard();
+  const { access, caps, budgets, askAbove, hasExpired } = limits;
+  const spendsUnasked = access === "spend" && askAbove?.raw !== "0";
+  const isLoose = boundNothing(caps.map(({ limit }) => BigInt(limit.raw)), chain.balance);
   return (
-    <Card title="Limits">
-      {access !== "spend" && (
-        <Empty>
-          {view.hasExpired ? "Access has expired, so agents cannot send." : "Agents cannot send."}{" "}
-          To allow it, approve an agent's proposal here or run <Command words="limits set" />.
-        </Empty>
-      )}
-      {hasNoTotal && (
-        <p class="banner warn">
-          <span>
-            Nothing caps the total. Set a cap with <Command words="limits set --daily AMOUNT" />.
-          </span>
-        </p>
-      )}
+    <>
+      {access !== "spend" && <Empty>{hasExpired && "Access has expired. "}Sending is not allowed.</Empty>}
+      {spendsUnasked && caps.length === 0 && <Notice tone="warn">Nothing caps the total. Set a daily limit.</Notice>}
+      {spendsUnasked && isLoose && <Notice tone="warn">{NO_BOUND_WARNING}</Notice>}
       {caps.map((cap, place) => (
         <Meter key={place} use={cap}>Last {cap.days === 1 ? "24 hours" : `${cap.days} days`}</Meter>
       ))}
@@ -33,26 +26,35 @@ export function Limits({ view }: { view: View }) {
           Budget <Theirs text={budget.name} />
         </Meter>
       ))}
-      {access === "spend" && (
-        <dl class="rules">
-          {Object.entries(rulesOf(view)).map(([name, value]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
-      )}
-    </Card>
+      <dl class="rules">
+        {Object.entries(rulesOf(limits, now)).map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </>
   );
 }
 
-function rulesOf({ perPayment, askAbove, recipients, paymentsPerMinute, accessExpiresAt, now }: View) {
-  return {
-    "Per payment": perPayment ? inAtto(perPayment) : "No limit",
-    "Ask first": !askAbove ? "Never" : askAbove.raw === "0" ? "Always" : `Above ${inAtto(askAbove)}`,
+function rulesOf(limits: Limits, now: number) {
+  const { access, perPayment, askAbove, recipients, sites, accessExpiresAt, messageSigningIndexes: signers } = limits;
+  const ofSpending = {
+    "Per payment": perPayment ? <Money amount={perPayment} /> : "No limit",
+    "Ask first": !askAbove ? "Never" : askAbove.raw === "0" ? "Always" : (
+      <>
+        Above <Money amount={askAbove} />
+      </>
+    ),
     Recipients: recipients === null ? "Anyone" : count(recipients, "address", "addresses"),
-    Pace: `${paymentsPerMinute} a minute`,
+    Pace: `${limits.paymentsPerMinute} a minute`,
+    "Approve in": limits.confirmInClient ? "Also the MCP client" : "Terminal or here",
+    Sites: sites.join(", ") || "None",
+  };
+  return {
+    ...(access === "spend" && ofSpending),
+    "Sign messages": signers.length > 0 ? `With index ${signers.join(", ")}` : "No",
     ...(accessExpiresAt !== null && { "Access ends": fromNow(accessExpiresAt, now) }),
   };
 }
@@ -65,12 +67,14 @@ function Meter(
     <div class="meter">
       <p>
         <span>{children}</span>
-        <strong>{figure(use.remaining)} left</strong>
+        <strong class="amount">{figure(use.remaining)} left</strong>
       </p>
       <div class={`track ${share === 100 ? "bad" : share >= 80 ? "warn" : "good"}`}>
         <i style={{ width: `${share}%` }} />
       </div>
-      <p class="hint">{figure(use.used)} of {inAtto(use.limit)} used</p>
+      <div class="hint">
+        <span class="amount">{figure(use.used)}</span> of <Money amount={use.limit} /> used
+      </div>
     </div>
   );
 }

@@ -1,8 +1,17 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Fact } from "../../presenters/payments.ts";
 import { splitQuotes, tidied } from "../../presenters/quoting.ts";
-import { dayOf, fromNow, timeOf } from "./words.ts";
+import { describePrice, dollars } from "../../presenters/worth.ts";
+import type { Amount } from "../../protocol/amount.ts";
+import { useDashboard } from "./use_dashboard.ts";
+import { fromNow, inAtto, inLocalTime, momentOf, shortAddress } from "./words.ts";
+
+const COPIED_MS = 2000;
+/** Amounts, addresses and hashes in a presenter's words. */
+const FIGURES = /(\d[\d.]* ATTO|atto:\/\/[a-z2-7]{61}|\b[0-9A-F]{64}\b)/;
 
 const ICONS = {
   in: "M17 7 7 17m0-8v8h8",
@@ -43,9 +52,11 @@ export function Tag({ tone = "plain", children }: Parent & { tone?: Tone }) {
   return <span class={`tag ${tone}`}>{children}</span>;
 }
 
-export function Card({ title, aside, children }: Parent & { title: string; aside?: ComponentChildren }) {
+type CardProps = Parent & { title: string; aside?: ComponentChildren; class?: string };
+
+export function Card({ title, aside, class: kind = "", children }: CardProps) {
   return (
-    <section class="card" aria-label={title}>
+    <section class={`card ${kind}`} aria-label={title}>
       <header>
         <h2>{title}</h2>
         {aside}
@@ -64,12 +75,134 @@ export function Theirs({ text }: { text: string }) {
   return <bdi class="theirs">{tidied(text, 1)}</bdi>;
 }
 
-/** A presenter's words, with what they quote of others set apart. */
+/** A presenter's words, with what they quote of others set apart, and their times as the browser tells time. */
 export function Quoting({ text }: { text: string }) {
+  const ours = (words: string) =>
+    inLocalTime(words).split(FIGURES).map((part, at) =>
+      at % 2 === 0 ? part : <span key={at} class={part.endsWith(" ATTO") ? "amount" : "address"}>{part}</span>
+    );
   const parts = splitQuotes(text);
-  return <>{parts.map((part, at) => at % 2 === 0 ? part : <bdi key={at} class="theirs">{part.slice(1, -1)}</bdi>)}</>;
+  return (
+    <>{parts.map((part, at) => at % 2 === 0 ? ours(part) : <bdi key={at} class="theirs">{part.slice(1, -1)}</bdi>)}</>
+  );
 }
 
-export function When({ at, now }: { at: number; now: number }) {
-  return <time title={`${dayOf(at)}, ${timeOf(at)}`}>{fromNow(at, now)}</time>;
+export function Facts({ facts }: { facts: Fact[] }) {
+  return (
+    <dl class="facts">
+      {facts.map(({ name, value, isWarning }, place) => (
+        <div key={place}>
+          <dt>{name}</dt>
+          <dd class={isWarning ? "caution" : undefined}>
+            <Quoting text={value} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Payee({ address, name }: { address: string; name?: { label: string } }) {
+  return name ? <Theirs text={name.label} /> : <span class="address">{shortAddress(address)}</span>;
+}
+
+export function Money({ amount }: { amount: Amount }) {
+  return <span class="amount">{inAtto(amount)}</span>;
+}
+
+/** At the latest price that the wallet has seen, if there is one. */
+export function Worth({ amount }: { amount: Amount }) {
+  const { price } = useDashboard().view;
+  if (!price || amount.raw === "0") return null;
+  return <span class="hint amount" title={describePrice(price)}>≈ {dollars(amount.raw, price)}</span>;
+}
+
+export function When({ at }: { at: number }) {
+  return <time title={momentOf(at)}>{fromNow(at, useDashboard().view.now)}</time>;
+}
+
+export function Notice({ tone, children }: Parent & { tone: Tone }) {
+  return (
+    <p class={`banner ${tone}`}>
+      <span>{children}</span>
+    </p>
+  );
+}
+
+export function Problem({ text }: { text?: string | null }) {
+  return text ? <p class="banner bad" role="alert">{text}</p> : null;
+}
+
+type Button = { label: string; run(): void };
+type TaskProps = Parent & { icon: IconName; tone: Tone; title: ComponentChildren; button?: Button; other?: Button };
+
+/** A row of a list, with what can be done about it. */
+export function Task({ icon, tone, title, button, other, children }: TaskProps) {
+  return (
+    <li class="row">
+      <Badge name={icon} tone={tone} />
+      <div class="about">
+        <p>
+          <strong>{title}</strong>
+        </p>
+        <p class="hint">{children}</p>
+      </div>
+      <div class="actions">
+        {[other, button].map((one) =>
+          one && <button key={one.label} type="button" onClick={one.run}>{one.label}</button>
+        )}
+      </div>
+    </li>
+  );
+}
+
+type SelectProps = {
+  label: string;
+  name: string;
+  /** Words by value. */
+  choices: Record<string, string>;
+  first?: string;
+  disabled?: boolean;
+  onChange?(value: string): void;
+};
+
+export function Select({ label, choices, first, onChange, ...rest }: SelectProps) {
+  // A number as a key would otherwise come before the empty one.
+  const options = Object.entries(choices).sort(([a], [b]) => Number(b === "") - Number(a === ""));
+  return (
+    <label>
+      {label}
+      <select {...rest} onChange={({ currentTarget }) => onChange?.(currentTarget.value)}>
+        {options.map(([value, words]) => (
+          <option key={value} value={value} {...{ defaultSelected: value === first }}>{words}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** Text to copy, and its QR code. */
+export function ToCopy({ text, qr }: { text: string; qr?: boolean[][] }) {
+  const [label, setLabel] = useState("Copy");
+  const copy = async () => {
+    setLabel(await navigator.clipboard.writeText(text).then(() => "Copied", () => "Not copied"));
+    setTimeout(() => setLabel("Copy"), COPIED_MS);
+  };
+  const modules = qr?.flatMap((row, y) => row.map((isDark, x) => isDark ? `M${x} ${y}h1v1h-1z` : "")).join("");
+  return (
+    <div class="to-copy">
+      {qr && (
+        <svg viewBox={`0 0 ${qr.length} ${qr.length}`} role="img" aria-label="QR code">
+          <path d={modules} />
+        </svg>
+      )}
+      <div>
+        <p class="address">{text}</p>
+        <button type="button" onClick={copy}>
+          <Icon name="copy" />
+          {label}
+        </button>
+      </div>
+    </div>
+  );
 }

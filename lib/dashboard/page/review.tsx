@@ -1,45 +1,59 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
-import type { WaitingItem, WaitingPayment, WaitingProposal } from "../waiting.ts";
-import { Dialog, PassphraseField } from "./dialog.tsx";
-import { Quoting, Tag } from "./parts.tsx";
-import type { Act } from "./use_dashboard.ts";
-import { inAtto } from "./words.ts";
+import type { ShownReview } from "../limits.ts";
+import type { WaitingItem, WaitingPayment } from "../waiting.ts";
+import { Dialog, SecretFields } from "./dialog.tsx";
+import { Facts, Money, Notice, Quoting, Tag, Theirs } from "./parts.tsx";
+import { useDashboard } from "./use_dashboard.ts";
+import { count } from "./words.ts";
 
-type Props = { item: WaitingItem; isWaiting: boolean; act: Act; close(): void };
-
-export function Review({ item, isWaiting, ...rest }: Props) {
-  const { digest, approvalDigest } = item;
+/** Later views bring the facts up to date, but never replace what would be approved. */
+export function Review({ opened, close }: { opened: WaitingItem; close(): void }) {
+  const { view: { waiting }, act } = useDashboard();
+  const { digest, approvalDigest } = opened;
+  const item = waiting.find((item) => item.approvalDigest === approvalDigest) ?? opened;
   const isPayment = item.kind === "payment";
+  const isWaiting = waiting.some((item) => item.digest === digest);
   return (
     <Dialog
-      title={isPayment ? `Pay ${inAtto(item.amount)}?` : `Change the limits${item.whose ? ` of ${item.whose}` : ""}?`}
+      title={isPayment
+        ? (
+          <>
+            Pay <Money amount={item.amount} />?
+          </>
+        )
+        : limitsTitle(item)}
+      dismissal="Decide later"
       confirm={{
         label: isPayment && item.isApproved ? "Try again" : "Approve",
-        action: ({ reason: _reason, ...typed }) => ({ ...typed, action: "approve", digest: approvalDigest }),
+        run: ({ reason: _reason, ...typed }) => act({ ...typed, action: "approve", digest: approvalDigest }),
       }}
-      refuse={{ label: "Reject", action: ({ reason }) => ({ action: "reject", digest, reason }) }}
+      refuse={{ label: "Reject", run: ({ reason }) => act({ action: "reject", digest, reason }) }}
       obstacle={isWaiting ? undefined : "This has changed or is no longer waiting. Close it and look again."}
-      {...rest}
+      close={close}
     >
-      {isPayment ? <PaymentFacts payment={item} /> : <ProposalFacts proposal={item} />}
+      {isPayment ? <PaymentFacts payment={item} /> : <LimitChanges review={item} />}
     </Dialog>
   );
+}
+
+export function limitsTitle({ whose }: ShownReview): string {
+  return `Change the limits${whose ? ` of ${whose}` : ""}?`;
+}
+
+/** Which wallet a decision is about. */
+function useWalletFacts() {
+  const { view: { wallet, network, playground } } = useDashboard();
+  return [{ name: "Wallet", value: wallet }, {
+    name: "Network",
+    value: playground ? "playground (play money)" : network,
+  }];
 }
 
 function PaymentFacts({ payment }: { payment: WaitingPayment }) {
   return (
     <>
-      <dl class="facts">
-        {payment.facts.map(({ name, value, isWarning }) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd class={value === payment.destination ? "address" : isWarning ? "caution" : undefined}>
-              <Quoting text={value} />
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <Facts facts={[...payment.facts, ...useWalletFacts()]} />
       <label>
         If you reject it, a reason for the agent (optional)
         {/* Enter in an input would submit the form, and so approve. */}
@@ -53,15 +67,17 @@ function PaymentFacts({ payment }: { payment: WaitingPayment }) {
   );
 }
 
-function ProposalFacts({ proposal: { rows, warnings, confirmWord, needsPassphrase } }: { proposal: WaitingProposal }) {
+export function LimitChanges({ review }: { review: ShownReview }) {
+  const { rows, recipients, warnings, confirmWord, loosens, needsKey } = review;
   return (
     <>
+      <Facts facts={useWalletFacts()} />
       <table>
         <thead>
           <tr>
             <td />
             <th scope="col">Now</th>
-            <th scope="col">Proposed</th>
+            <th scope="col">After</th>
           </tr>
         </thead>
         <tbody>
@@ -70,15 +86,17 @@ function ProposalFacts({ proposal: { rows, warnings, confirmWord, needsPassphras
               <th scope="row">
                 <Quoting text={name} />
               </th>
-              <td>{before}</td>
-              <td>{changed ? after : "same"} {loosens && <Tag tone="warn">Looser</Tag>}</td>
+              <td>
+                <Quoting text={before} />
+              </td>
+              <td>{changed ? <Quoting text={after} /> : "same"} {loosens && <Tag tone="warn">Looser</Tag>}</td>
             </tr>
           ))}
         </tbody>
       </table>
-      {warnings.map((warning) => (
-        <p key={warning} class={`banner ${confirmWord === "yes" ? "warn" : "bad"}`}>{warning}</p>
-      ))}
+      {recipients && <RecipientChanges {...recipients} />}
+      {warnings.map((warning) => <Notice key={warning} tone={confirmWord === "yes" ? "warn" : "bad"}>{warning}
+      </Notice>)}
       {confirmWord !== "yes" && (
         <label>
           <span>
@@ -87,7 +105,39 @@ function ProposalFacts({ proposal: { rows, warnings, confirmWord, needsPassphras
           <input name="word" required maxLength={64} autocomplete="off" autocapitalize="off" spellcheck={false} />
         </label>
       )}
-      {needsPassphrase && <PassphraseField />}
+      <SecretFields needsOwner={loosens} needsKey={needsKey} />
+    </>
+  );
+}
+
+function RecipientChanges({ wasAnyone, kept, added, removed }: NonNullable<ShownReview["recipients"]>) {
+  const lists = [["Added", wasAnyone ? "plain" : "warn", added], ["Removed", "plain", removed]] as const;
+  return (
+    <>
+      <h3>
+        Recipients: {wasAnyone ? "no longer anyone, but only these" : `${count(kept, "address", "addresses")} kept`}
+      </h3>
+      <ul class="recipients">
+        {lists.map(([verb, tone, { items, unlisted }]) => [
+          items.map(({ address, name, isOwn }) => (
+            <li key={address}>
+              <Tag tone={tone}>{verb}</Tag> {isOwn && <Tag tone="cold">This wallet</Tag>} {name
+                ? (
+                  <>
+                    Named by {name.setBy === "owner" ? "you" : "an agent"}: <Theirs text={name.label} />
+                  </>
+                )
+                : "No name"}
+              <p class="address">{address}</p>
+            </li>
+          )),
+          unlisted > 0 && (
+            <li key={verb}>
+              <Tag tone={tone}>{verb}</Tag> {unlisted} more, not shown
+            </li>
+          ),
+        ])}
+      </ul>
     </>
   );
 }

@@ -1,16 +1,15 @@
 /** @jsxRuntime automatic */
 /** @jsxImportSource preact */
 import type { BatchOutline } from "../../vault/owner_api.ts";
-import type { View } from "../view.ts";
 import type { WaitingItem, WaitingPayment, WaitingProposal } from "../waiting.ts";
-import { Badge, Icon, Quoting, Tag, Theirs, When } from "./parts.tsx";
-import { inAtto, shortAddress } from "./words.ts";
+import { Badge, Icon, Money, Payee, Quoting, Tag, Theirs, When, Worth } from "./parts.tsx";
 
-/** The list can change under the pointer, so nothing is decided here: each row only opens its review. */
-export function WaitingList({ view: { waiting, now }, review }: { view: View; review(item: WaitingItem): void }) {
+type Reviewing = { review(item: WaitingItem): void };
+
+export function WaitingList({ waiting, review }: Reviewing & { waiting: WaitingItem[] }) {
   if (waiting.length === 0) {
     return (
-      <p class="all-clear">
+      <p class="all-clear" tabIndex={-1}>
         <Icon name="check" />
         <span>
           <strong>Nothing is waiting for you.</strong> Payments and new limits that need your approval appear here.
@@ -24,21 +23,33 @@ export function WaitingList({ view: { waiting, now }, review }: { view: View; re
         <h2>Waiting for you</h2>
         <Tag tone="warn">{waiting.length}</Tag>
       </header>
-      <ul class="rows">
-        {waiting.map((item) => (
-          <li key={item.digest}>
-            <Badge name={item.kind === "payment" ? "out" : "limits"} tone="warn" />
-            <div class="about" id={item.digest}>
-              {item.kind === "payment" ? <Payment payment={item} /> : <Proposal proposal={item} />}
-            </div>
-            <When at={item.askedAt} now={now} />
-            <button type="button" class="primary" aria-describedby={item.digest} onClick={() => review(item)}>
-              Review
-            </button>
-          </li>
-        ))}
-      </ul>
+      <ul class="rows">{waiting.map((item) => <WaitingRow key={item.digest} item={item} review={review} />)}</ul>
     </section>
+  );
+}
+
+/** The list can change under the pointer, so nothing is decided here: each row only opens its review. */
+export function WaitingRow({ item, review }: Reviewing & { item: WaitingItem }) {
+  const { digest } = item;
+  return (
+    <li class="row">
+      <Badge name={item.kind === "payment" ? "out" : "limits"} tone="warn" />
+      <div class="about" id={digest}>
+        {item.kind === "payment" ? <Payment payment={item} /> : <Proposal proposal={item} />}
+      </div>
+      <div class="actions">
+        <When at={item.askedAt} />
+        <button
+          type="button"
+          class="primary"
+          data-review={digest}
+          aria-describedby={digest}
+          onClick={() => review(item)}
+        >
+          Review
+        </button>
+      </div>
+    </li>
   );
 }
 
@@ -48,7 +59,10 @@ function Batch(
   return (
     <>
       <p class="headline">
-        <strong>Pay {inAtto(amount)}</strong> in a batch of {batch.rows}
+        <strong>
+          Pay <Money amount={amount} />
+        </strong>{" "}
+        <Worth amount={amount} /> in a batch of {batch.rows}
       </p>
       <p class="marks">
         {agent && <Tag>Agent {agent}</Tag>}
@@ -67,27 +81,39 @@ function Payment({ payment }: { payment: WaitingPayment }) {
   return (
     <>
       <p class="headline">
-        <strong>Pay {inAtto(amount)}</strong> to{" "}
-        {label ? <Theirs text={label} /> : <span class="address">{shortAddress(destination)}</span>}
-        {" "}
+        <strong>
+          Pay <Money amount={amount} />
+        </strong>{" "}
+        <Worth amount={amount} /> to <Payee address={destination} name={label ? { label } : undefined} />
       </p>
       <p class="marks">
         {agent && <Tag>Agent {agent}</Tag>}
         {isOwn && <Tag>This wallet</Tag>}
+        {payment.labelSetBy === "agent" && <Tag>Named by an agent</Tag>}
         {hasLookAlike && <Tag tone="bad">Look-alike name</Tag>}
         {isApproved && <Tag>Approved, not paid yet</Tag>}
         {isHeldUp && <Tag tone="warn">Held up</Tag>}
-        {paid ? <Tag>Paid {inAtto(paid)} before</Tag> : <Tag tone="warn">Never paid before</Tag>}
+        {paid
+          ? (
+            <Tag>
+              Paid <Money amount={paid} /> before
+            </Tag>
+          )
+          : <Tag tone="warn">Never paid before</Tag>}
       </p>
       <p class="detail">{reason ? <Theirs text={reason} /> : "The agent gave no reason."}</p>
     </>
   );
 }
 
-function Proposal({ proposal: { whose, rows, confirmWord } }: { proposal: WaitingProposal }) {
+function Proposal({ proposal: { whose, rows, recipients, confirmWord } }: { proposal: WaitingProposal }) {
   const changes = rows.filter(({ changed }) => changed).map(({ name, before, after }) =>
     `${name}: ${before} → ${after}`
   );
+  if (recipients) {
+    const [added, removed] = [recipients.added, recipients.removed].map((list) => list.items.length + list.unlisted);
+    changes.push(`Recipients: ${added} added, ${removed} removed`);
+  }
   return (
     <>
       <p class="headline">

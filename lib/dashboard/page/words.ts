@@ -25,6 +25,15 @@ export function shortAddress(address: string): string {
 
 export const dayOf = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" }).format;
 export const timeOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short" }).format;
+export const momentOf = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" }).format;
+
+/** Presenters give times in UTC, for a terminal that may be anywhere. */
+export function inLocalTime(text: string): string {
+  return text.replace(
+    /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/g,
+    (_, day, time) => momentOf(Date.parse(`${day}T${time}Z`)),
+  );
+}
 
 /** @example fromNow(now - 300_000, now) // "5 min ago" */
 export function fromNow(at: number, now: number): string {

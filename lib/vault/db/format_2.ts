@@ -69,6 +69,14 @@ CREATE INDEX payments_by_payee ON payments (
   CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER), CAST(substr(amount_raw, -9) AS INTEGER), status
 ) WHERE status = 'published';
 
+-- The owner's search of payments is answered from the first of these, and who approved one from the second.
+CREATE INDEX payments_search ON payments (
+  network, created_at, status, iif(details ->> 'actor' = 'owner', '(owner)', agent), destination,
+  ifnull(details ->> 'label', details ->> '$.knownAs.label'), details ->> 'reason',
+  CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER), CAST(substr(amount_raw, -9) AS INTEGER)
+);
+CREATE INDEX receipts_approvals ON receipts (seq) WHERE kind = 'approval.approved';
+
 -- A scope is a network, for the wallet's totals, or a network and an agent. All that was spent so far was the default's.
 ALTER TABLE spending RENAME COLUMN network TO scope;
 INSERT INTO spending SELECT scope || ' default', at, whole, rest FROM spending;

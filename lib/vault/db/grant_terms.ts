@@ -86,7 +86,7 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
   };
 }
 
-export function hasExpired({ accessExpiresAt }: Grant, now: number): boolean {
+export function hasExpired({ accessExpiresAt }: Pick<Grant, "accessExpiresAt">, now: number): boolean {
   return accessExpiresAt !== null && now >= accessExpiresAt;
 }
 

@@ -47,7 +47,7 @@ export async function reviewPause({ sql, profile: { flags: { pause } } }: Tx): P
 }
 
 /** Ends the pause, unless more has been found since the owner was shown the list. */
-export async function resumeAgents(owner: Owner, shown: PauseReview): Promise<void> {
+export async function resumeAgents(owner: Owner, shown: Pick<PauseReview, "lastSeq">): Promise<void> {
   await owner.prove();
   await writing(owner, async (tx) => {
     const review = await reviewPause(tx);

@@ -39,6 +39,8 @@ export type Payment = {
   destination: string;
   /** The label that it was paid by, as it was saved then. */
   label?: string;
+  /** The label that its destination had when it was made, however it was addressed. */
+  knownAs?: { label: string; setBy: Actor };
   amountRaw: bigint;
   budget?: string;
   status: Status;
@@ -152,6 +154,6 @@ export async function savePayment({ sql }: Tx, payment: Payment): Promise<void> 
 export function asSeenBy(tx: Tx, payment: Payment): Payment {
   const seen = { ...payment, requestId: shownId(tx, payment.requestId) };
   if (isVisible(tx, payment)) return { ...seen, budget: payment.budget && shownId(tx, payment.budget) };
-  const words = { label: undefined, reason: undefined, metadata: undefined, purchase: undefined };
+  const words = { label: undefined, knownAs: undefined, reason: undefined, metadata: undefined, purchase: undefined };
   return { ...seen, ...words, agent: DEFAULT_AGENT, budget: undefined };
 }

@@ -13,11 +13,11 @@ export type SummaryQuery = { sinceMs?: number; beforeMs?: number; by?: typeof GR
 export type Group = { key: string | null; count: number; total: Amount };
 export type Summary = { since: number; count: number; total: Amount; groups: Group[]; unlistedGroups?: number };
 
-// These are spelled exactly as in the two indexes of the schema, which lets SQLite answer from an index alone. An amount
+// These are spelled exactly as in the indexes of the schema, which lets SQLite answer from an index alone. An amount
 // is summed in two parts because a total does not fit its integers.
-const PAYER = "iif(details ->> 'actor' = 'owner', '(owner)', agent)";
-const WHOLE = "CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER)";
-const REST = "CAST(substr(amount_raw, -9) AS INTEGER)";
+export const PAYER = "iif(details ->> 'actor' = 'owner', '(owner)', agent)";
+export const WHOLE = "CAST(substr(amount_raw, 1, length(amount_raw) - 9) AS INTEGER)";
+export const REST = "CAST(substr(amount_raw, -9) AS INTEGER)";
 const totalsOf = (whole: string, rest: string) =>
   `count(*) AS count, CAST(sum(${whole}) AS TEXT) AS whole, CAST(sum(${rest}) AS TEXT) AS rest`;
 

@@ -6,7 +6,7 @@
  *   unlock/SERVER/SENDER.letter    the phrase, encrypted to SERVER; both names are X25519 public keys
  *   unlock/SERVER/SENDER.accepted  the answer, or SENDER.refused
  */
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { deadline, pause, systemClock } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
@@ -55,6 +55,15 @@ export async function sendUnlock(directory: string, phrase: string, limitMs = AN
   removeDeadServers(root);
   const answers = await Promise.all(servers(root).map((server) => deliver(root, server, phrase, limitMs)));
   return answers.filter(Boolean).length;
+}
+
+/** Whether a running server depends on `unlock` for its key. */
+export function isAnyListening(directory: string): boolean {
+  const root = join(directory, UNLOCK_DIRECTORY);
+  return existsSync(root) && readdirSync(root).filter((name) => name.endsWith(".lock")).some((name) => {
+    using unheld = tryLock(join(root, name), "shared");
+    return !unheld;
+  });
 }
 
 async function deliver(root: string, server: Hex, phrase: string, limitMs: number): Promise<boolean> {

@@ -36,11 +36,11 @@ export async function unlockRunningServers(owner: Owner, passphrase?: string): P
 }
 
 /** The key is forgotten as soon as the action has ended. */
-export async function withKeyFileOpen(owner: Owner, passphrase: string, action: () => Promise<void>): Promise<void> {
+export async function withKeyFileOpen<T>(owner: Owner, passphrase: string, action: () => Promise<T>): Promise<T> {
   const { vault } = owner;
   try {
     await vault.keys.unlock(await currentProfile(vault), await readPhrase(owner, passphrase));
-    await action();
+    return await action();
   } finally {
     vault.keys.forget();
   }

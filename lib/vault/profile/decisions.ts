@@ -30,8 +30,7 @@ import { isStale, requireProposal } from "./change_grant.ts";
 const SERVER_WAIT_MS = 15_000;
 const SERVER_POLL_MS = 50;
 
-/** `addsAddresses` is true when approving derives new addresses, which takes the key. */
-export type ProposalDecision = { proposal: Proposal; review: GrantReview; addsAddresses: boolean };
+export type ProposalDecision = { proposal: Proposal; review: GrantReview };
 export type PaymentDecision = {
   payment: Waiting;
   payee: Payee;
@@ -119,8 +118,13 @@ async function paidSince(tx: Tx, question: Waiting): Promise<PaymentDecision["pa
 
 async function reviewProposal(tx: Tx, proposal: Proposal): Promise<ProposalDecision> {
   const review = await reviewGrant(tx, proposal, proposal.agent);
+  return { proposal, review };
+}
+
+/** Whether applying the review derives new addresses, which takes the key. */
+export async function addsAddresses(tx: Tx, { after }: GrantReview): Promise<boolean> {
   const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
-  return { proposal, review, addsAddresses: indexesOf(review.after).some((index) => !saved.has(index)) };
+  return indexesOf(after).some((index) => !saved.has(index));
 }
 
 /**

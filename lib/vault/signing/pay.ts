@@ -6,6 +6,7 @@ import { parseAddress, toAddress } from "../../protocol/address.ts";
 import { parsePositiveAmount, toAmount, type Unit } from "../../protocol/amount.ts";
 import { parseScaled, type Quote, usdToRaw } from "../../protocol/quote.ts";
 import { loadAccounts, type OwnAccount } from "../accounts/accounts.ts";
+import { labelsOf } from "../accounts/labels.ts";
 import { readPayee } from "../accounts/payees.ts";
 import type { Actor, Tx } from "../context.ts";
 import { agentOfId, mayRead, shownId } from "../db/ownership.ts";
@@ -98,11 +99,13 @@ async function begin(
   // A process with no background work may have voided a purchase here, and left before it had finished.
   const restoring = state.observations.gaveUp.length === 0 && await restoreRepresentative(state, source);
   if (restoring) return restoring.next === "publish" ? { ...restoring, helping: true } : restoring;
+  const [name] = await labelsOf(state, [order.destination]);
   const payment: Payment = {
     ...order,
     requestId,
     network: binding.network,
     label: binding.label,
+    knownAs: name && { label: name.label, setBy: name.setBy },
     status: "reserved",
     createdAt: state.now,
     index: source.index,
