@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { systemClock } from "../../lib/core/clock.ts";
 import { LINK_LIFE_MS, Login } from "../../lib/dashboard/login.ts";
+import { MAX_BODY_BYTES } from "../../lib/dashboard/server.ts";
 import { currentProfile, writing } from "../../lib/vault/context.ts";
 import { propose } from "../../lib/vault/grant/proposals.ts";
 import { protect } from "../../lib/vault/profile/controls.ts";
@@ -50,14 +51,16 @@ Deno.test("only the dashboard's own page, with its session, is answered", { igno
 
   await t.step("malformed and oversized requests are refused", async () => {
     for (const body of ["{", "null", { action: "reveal" }, { action: "approve" }]) await expect(400, ask(body));
-    await expect(413, ask({ action: "unlock", passphrase: "x".repeat(9000) }));
+    await expect(400, ask({ action: "unlock", passphrase: "x".repeat(9000) }));
+    await expect(400, ask({ action: "reviewLimits", fields: { "allow-file": "list.txt" } }));
+    await expect(413, ask("", { "content-length": `${MAX_BODY_BYTES + 1}` }));
     await expect(413, ask({ action: "freeze" }, { "transfer-encoding": "chunked" }));
   });
 
   // Before anything changes: each new receipt makes the dashboard look at the node again, two seconds later.
   await t.step("polling asks the node nothing while nothing changes", async () => {
     const poll = async () => (await ask({ action: "view", version: "stale" })).result.view;
-    await eventually(async () => (await poll()).activity.length === 1);
+    await eventually(async () => (await poll()).activity.length === 1 && (await poll()).health.last, 60_000);
     const asked = wallet.node.requests.length;
     for (let polls = 0; polls < 50; polls++) await poll();
     assert.equal(wallet.node.requests.length, asked);
@@ -75,6 +78,11 @@ Deno.test("only the dashboard's own page, with its session, is answered", { igno
     assert.deepEqual((await profile()).grant.policy, caps(1, 2));
     await expect(200, ask({ action: "approve", digest, word: " Unlimited " }));
     assert.deepEqual((await profile()).grant.policy, unlimited);
+  });
+
+  await t.step("a port that is taken is refused by name", async () => {
+    await using second = await runInTerminal(wallet.server("dashboard", "--no-open", "--port", new URL(link).port));
+    assert.match((await second.ended()).screen, /Port \d+ is in use/);
   });
 
   await t.step("every response forbids framing and loading from elsewhere", () => {

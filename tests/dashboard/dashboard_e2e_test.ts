@@ -2,22 +2,13 @@ import assert from "node:assert/strict";
 import { openVault } from "../../lib/vault/profile/open_vault.ts";
 import { decidePayment } from "../../lib/vault/profile/decisions.ts";
 import { createOwner } from "../../lib/vault/context.ts";
-import { addAgent, resumeAgents, reviewPause } from "../../lib/vault/owner_api.ts";
+import { addAgent } from "../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../support/other_wallet.ts";
 import { addressAt, atto, caps, keyAt, PASSPHRASE, program, startAgent, startWallet } from "../support/wallet.ts";
 import { stranger, temporaryHome } from "../support/wallet.ts";
-import { runDashboard, skipBrowser, startBrowser } from "./support.ts";
+import { button, openReview, region, runDashboard, sees, skipBrowser, startBrowser } from "./support.ts";
 
 const MARKUP = `<img src=x onerror="document.title='run'"><script>alert(1)</script>`;
-
-const region = (page, name) => page.getByRole("region", { name });
-const button = (scope, name) => scope.getByRole("button", { name, exact: true });
-const sees = (scope, text) => scope.getByText(text).first().waitFor();
-
-async function openReview(page, text) {
-  await button(region(page, "Waiting for you").getByRole("listitem").filter({ hasText: text }), "Review").click();
-  return page.getByRole("dialog");
-}
 
 Deno.test("on the playground, the owner decides in a browser", { ignore: skipBrowser }, async (t) => {
   using home = temporaryHome();
@@ -80,7 +71,10 @@ Deno.test("on the playground, the owner decides in a browser", { ignore: skipBro
   await t.step("a rejected proposal changes nothing", async () => {
     await agent.ok("limits_propose", { policy: caps(50, 500) });
     const dialog = await openReview(page, "Change the limits");
-    assert.match(await dialog.getByRole("row", { name: "Per payment" }).innerText(), /10 ATTO\s+50 ATTO\s+Looser/);
+    assert.match(
+      await dialog.getByRole("row", { name: "Per payment" }).innerText(),
+      /10 ATTO ≈ \$0\.10\s+50 ATTO ≈ \$0\.50\s+Looser/,
+    );
     await button(dialog, "Reject").click();
     await sees(page, "Proposal rejected.");
     const { proposal, policy } = await agent.ok("limits_get");
@@ -121,13 +115,15 @@ Deno.test("on the playground, the owner decides in a browser", { ignore: skipBro
     await terminal.sees(/tried again/);
     await terminal.press("C-c");
     assert.equal((await terminal.ended()).code, 0);
-    await sees(page, "This session has ended");
+    await sees(page, "The command is not answering");
+    await sees(page, `--data-dir ${vault.directory} dashboard`);
     assert.doesNotMatch(await page.locator("body").innerText(), /ATTO/);
   });
 });
 
 Deno.test("with a key file, the page unlocks and locks, and outlasts the node", { ignore: skipBrowser }, async () => {
   await using wallet = await startWallet({ funds: { 0: 20 }, grant: { policy: caps(5, 10), budgets: { ads: "8" } } });
+  const passphraseFile = wallet.env.ATTO_PASSPHRASE_FILE;
   delete wallet.env.ATTO_PASSPHRASE_FILE;
   await sendElsewhere(wallet.node.ledger, 0, stranger(), atto(4));
   const agent = await wallet.agent();
@@ -138,7 +134,7 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   await using browser = await startBrowser();
   const page = await browser.open(terminal.link);
   await sees(page, "The wallet is locked");
-  await sees(region(page, "Balance"), /\+500\sATTO pending/);
+  await sees(region(page, "Balance"), /500\sATTO is waiting to be received/);
   await sees(region(page, "Receive"), addressAt(0));
   // Only the node knows of a payment that another wallet program made.
   await sees(region(page, "Recent payments"), "−4");
@@ -157,7 +153,11 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   await agent.fails("WALLET_PAUSED", "send", order("paused"));
   await sees(page, "Agents are paused");
   assert.equal(await page.getByText("Agents can spend").count(), 0);
-  await resumeAgents(wallet.owner, await reviewPause(wallet.owner));
+  await button(region(page, "Needs attention"), "Review").click();
+  await sees(dialog, "4 ATTO from index 0");
+  await button(dialog, "Resume").click();
+  await sees(page, "Resumed.");
+  await sees(region(page, "Recent payments"), "Not signed by this profile");
   await agent.ok("send", order("unlocked"));
   await sees(region(page, "Limits"), "6 of 8 ATTO used");
 
@@ -175,6 +175,13 @@ Deno.test("with a key file, the page unlocks and locks, and outlasts the node", 
   await enter(PASSPHRASE, "Approve");
   await sees(page, "Proposal approved.");
   assert.deepEqual((await agent.ok("limits_get")).pool.indexes, [0, 7]);
+
+  await agent.fails("WALLET_LOCKED", "send", order("locked again"));
+  wallet.env.ATTO_PASSPHRASE_FILE = passphraseFile;
+  await (await wallet.agent()).ok("wallet_status");
+  await button(page, "Freeze").click();
+  await sees(page, "A server is locked");
+  await button(page, "Unlock").waitFor();
 });
 
 Deno.test("each agent's payments and proposals are named, and decided apart", { ignore: skipBrowser }, async () => {

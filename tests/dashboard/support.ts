@@ -5,8 +5,10 @@ import { delimiter, join } from "node:path";
 import { assertNoSecrets } from "../support/secrets.ts";
 import { runInTerminal, skipTerminal } from "../support/terminal.ts";
 
-const CHROMIUM = (Deno.env.get("PATH") ?? "").split(delimiter).map((directory) => join(directory, "chromium"))
-  .find(existsSync);
+const onPath = (name) =>
+  (Deno.env.get("PATH") ?? "").split(delimiter).map((directory) => join(directory, name)).find(existsSync);
+const CHROMIUM = onPath("chromium");
+const FIREFOX = onPath("firefox-esr") ?? onPath("firefox");
 const FLAGS = [
   "--headless",
   "--disable-gpu",
@@ -21,6 +23,16 @@ export const LINK = /http:\/\/127\.0\.0\.1:\d+\/open\/[0-9a-f]{48}/;
 
 /** For a test's `ignore`. */
 export const skipBrowser = skipTerminal || (!Deno.env.has("CI") && !CHROMIUM);
+export const skipFirefox = skipTerminal || (!Deno.env.has("CI") && !FIREFOX);
+
+export const region = (page, name) => page.getByRole("region", { name });
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+export const sees = (scope, text) => scope.getByText(text).first().waitFor();
+
+export async function openReview(page, text) {
+  await button(page.getByRole("listitem").filter({ hasText: text }), "Review").click();
+  return page.getByRole("dialog");
+}
 
 /** Runs the dashboard's command in a real terminal, and waits for its link. */
 export async function runDashboard(command) {
@@ -56,6 +68,44 @@ export async function startBrowser() {
       assertNoSecrets(received.join("\n"), "what the browser received");
     },
   };
+}
+
+/** The system's own Firefox, driven through WebDriver BiDi. It looks up no names, so it reaches only loopback. */
+export async function startFirefox() {
+  const { firefox } = await import("playwright-core");
+  const firefoxUserPrefs = { "network.dns.disabled": true };
+  return await firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, firefoxUserPrefs, timeout: 120_000 });
+}
+
+/** Lists what reaches past the window or its dialog, and each amount that is broken across lines. */
+const LAYOUT_FAULTS = `[
+  ...[document.documentElement, ...document.querySelectorAll("dialog, .card, dd")]
+    .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => "too wide: " + box.innerText.slice(0, 60)),
+  ...[...document.querySelectorAll(".amount, .sum strong, .balance")]
+    .filter((figure) => figure.offsetHeight > 1.9 * parseFloat(getComputedStyle(figure).fontSize))
+    .map((figure) => "broken: " + figure.innerText),
+]`;
+
+/**
+ * Checks the screen's layout at three widths, and its accessibility in light and dark. With DASHBOARD_SHOTS set to a
+ * directory, it saves a picture at each width there.
+ */
+export async function inspect(page, name) {
+  const shots = Deno.env.get("DASHBOARD_SHOTS");
+  for (const width of [320, 390, 1280]) {
+    await page.setViewportSize({ width, height: 1100 });
+    const fullPage = await page.locator("dialog").count() === 0;
+    if (shots) await page.screenshot({ path: join(shots, `${name}-${width}.png`), fullPage, caret: "initial" });
+    assert.deepEqual(await page.evaluate(LAYOUT_FAULTS), [], `${name} at ${width} px`);
+  }
+  if (!await page.evaluate("'axe' in globalThis")) await page.evaluate((await import("axe-core")).default.source);
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    await page.evaluate("document.getAnimations().forEach((animation) => animation.finish())");
+    const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), [], `${name} in ${colorScheme}`);
+  }
 }
 
 /** A request with any headers, Host included, which `fetch` would not send. */
