@@ -54,7 +54,7 @@ export async function startBrowser() {
   return {
     async open(url, options = {}) {
       const page = await browser.newPage(options);
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(15_000);
       page.on("pageerror", (error) => faults.push(error.message));
       page.on("console", (line) => /Content.Security.Policy|Trusted/i.test(line.text()) && faults.push(line.text()));
       page.on("request", (sent) => /^(http:\/\/127\.0\.0\.1:|data:|file:)/.test(sent.url()) || faults.push(sent.url()));

@@ -112,7 +112,9 @@ function Proposal({ proposal: { whose, rows, recipients, confirmWord } }: { prop
   );
   if (recipients) {
     const [added, removed] = [recipients.added, recipients.removed].map((list) => list.items.length + list.unlisted);
-    changes.push(`Recipients: ${added} added, ${removed} removed`);
+    changes.push(
+      `Recipients: ${recipients.wasAnyone ? `anyone → only ${added}` : `${added} added, ${removed} removed`}`,
+    );
   }
   return (
     <>
