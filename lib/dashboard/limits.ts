@@ -23,6 +23,7 @@ import { boundNothing, NO_BOUND_WARNING } from "./caps.ts";
 import { listDestinationsShown } from "./notifications.ts";
 import type { LimitFields, Request, Secrets } from "./requests.ts";
 import { changedMeanwhile, digestOf, provenAgain, type Session, withKey } from "./session.ts";
+import { aimed } from "./wording.ts";
 
 /** Of the addresses that join an allowlist or leave it, so many are named. */
 const MAX_RECIPIENTS_SHOWN = 200;
@@ -113,7 +114,10 @@ export async function showReview({ owner, chain }: Session, review: GrantReview)
     whose,
     rows: recipients ? rows.filter(({ name }) => !name.startsWith("Recipients")) : rows,
     recipients,
-    warnings: isUnlimited || hasNoBound(windows) ? [NO_BOUND_WARNING, ...warnings] : warnings,
+    warnings: [
+      ...isUnlimited || hasNoBound(windows) ? [NO_BOUND_WARNING] : [],
+      ...warnings.map((warning) => aimed(owner, warning)),
+    ],
     confirmWord: isUnlimited ? "unlimited" : confirmWord,
     loosens: review.loosens.length > 0,
     /** New addresses are derived from the key. */

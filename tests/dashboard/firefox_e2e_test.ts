@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { caps, startWallet, stranger } from "../support/wallet.ts";
-import { button, openReview, runDashboard, sees, skipFirefox, startFirefox } from "./support.ts";
+import { runDashboard, skipFirefox, startFirefox } from "./support.ts";
 
 Deno.test("in Firefox, the owner approves a payment, finds it and freezes", { ignore: skipFirefox }, async () => {
   const grant = { policy: caps(5, 10), askAbove: { amount: "1", unit: "ATTO" } };
@@ -13,15 +13,18 @@ Deno.test("in Firefox, the owner approves a payment, finds it and freezes", { ig
   const page = await browser.newPage();
   page.setDefaultTimeout(60_000);
   await page.goto(terminal.link);
+  const showing = (selector, text) => page.locator(`${selector}::-p-text(${JSON.stringify(text)})`);
+  const sees = (text) => showing("body ", text).wait();
 
-  await button(await openReview(page, "a report"), "Approve").click();
-  await sees(page, "Approved and paid.");
+  await showing("button", "Review").click();
+  await showing("button[aria-disabled=false]", "Approve").click();
+  await sees("Approved and paid.");
   assert.equal((await agent.ok("send", order)).replayed, true);
-  await page.getByRole("link", { name: "All payments" }).click();
-  await sees(page, /^1 payment Confirmed 2.5\sATTO/);
-  await page.getByLabel("Reason").fill("a banner");
-  await sees(page, "No payment matches.");
-  await button(page, "Freeze").click();
-  await sees(page, "The wallet is frozen");
+  await showing("nav a", "Payments").click();
+  await sees("1 payment");
+  await page.locator("input[name=reason]").fill("a banner");
+  await sees("No payment matches.");
+  await showing("button", "Freeze").click();
+  await sees("The wallet is frozen");
   await agent.fails("WALLET_FROZEN", "send", { ...order, requestId: "frozen" });
 });

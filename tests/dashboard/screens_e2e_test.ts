@@ -55,8 +55,7 @@ Deno.test("the owner runs the wallet from every screen", { ignore: skipBrowser }
       await research.fails("PUBLICATION_UNCERTAIN", "send", { destination: wholesaler, amount: "2", requestId });
       await sees(region(page, "Needs attention"), "Not confirmed");
     };
-    await sees(region(page, "Health"), /No check fails|failed/);
-    console.log(await page.locator("main").innerText().then((t) => t.slice(0, 600)));
+    await sees(region(page, "Health"), "No check fails");
     await stick("retried");
     await inspect(page, "overview");
     await openRow("Not confirmed");

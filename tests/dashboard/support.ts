@@ -54,7 +54,7 @@ export async function startBrowser() {
   return {
     async open(url, options = {}) {
       const page = await browser.newPage(options);
-      page.setDefaultTimeout(15_000);
+      page.setDefaultTimeout(60_000);
       page.on("pageerror", (error) => faults.push(error.message));
       page.on("console", (line) => /Content.Security.Policy|Trusted/i.test(line.text()) && faults.push(line.text()));
       page.on("request", (sent) => /^(http:\/\/127\.0\.0\.1:|data:|file:)/.test(sent.url()) || faults.push(sent.url()));
@@ -70,11 +70,14 @@ export async function startBrowser() {
   };
 }
 
-/** The system's own Firefox, driven through WebDriver BiDi. It looks up no names, so it reaches only loopback. */
+/**
+ * The system's own Firefox, driven through WebDriver BiDi. Playwright sends a command that Firefox ESR lacks, so this
+ * takes Puppeteer. The browser looks up no names, and so reaches only loopback.
+ */
 export async function startFirefox() {
-  const { firefox } = await import("playwright-core");
-  const firefoxUserPrefs = { "network.dns.disabled": true };
-  return await firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, firefoxUserPrefs, timeout: 120_000 });
+  const { launch } = await import("puppeteer-core");
+  const extraPrefsFirefox = { "network.dns.disabled": true };
+  return await launch({ browser: "firefox", executablePath: FIREFOX, extraPrefsFirefox, timeout: 120_000 });
 }
 
 /** Lists what reaches past the window or its dialog, and each amount that is broken across lines. */

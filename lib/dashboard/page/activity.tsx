@@ -52,7 +52,7 @@ function Row({ movement }: { movement: Movement }) {
           {(hasOwnName ? name : nameNow)?.setBy === "agent" && <Tag>Named by an agent</Tag>}
           {hasOwnName && nameNow && (
             <Tag>
-              Now <Theirs text={nameNow.label} />
+              Now named <Theirs text={nameNow.label} />
             </Tag>
           )}
           {budget && (

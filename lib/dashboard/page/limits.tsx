@@ -19,7 +19,10 @@ export function LimitsInUse({ limits }: { limits: Limits }) {
       {spendsUnasked && caps.length === 0 && <Notice tone="warn">Nothing caps the total. Set a daily limit.</Notice>}
       {spendsUnasked && isLoose && <Notice tone="warn">{NO_BOUND_WARNING}</Notice>}
       {caps.map((cap, place) => (
-        <Meter key={place} use={cap}>Last {cap.days === 1 ? "24 hours" : `${cap.days} days`}</Meter>
+        <Meter key={place} use={cap}>
+          Last {cap.days === 1 ? "24 hours" : `${cap.days} days`}
+          {cap.isShared && ", all agents"}
+        </Meter>
       ))}
       {budgets.map((budget) => (
         <Meter key={budget.name} use={budget}>

@@ -10,7 +10,7 @@ import { count } from "./words.ts";
 type Filter = Request<"payments">["filter"];
 
 const STATUSES = {
-  "": "Sent, any status",
+  "": "All sent",
   published: "Confirmed",
   unfinished: "Unfinished",
   failed: "Failed",

@@ -89,7 +89,7 @@ export function paymentMovement(payment: Payment): Movement {
   return {
     key: payment.hash ?? `request ${requestId}`,
     direction: "out",
-    at: payment.publishedAt ?? payment.createdAt,
+    at: payment.createdAt,
     address: payment.destination,
     amount: toAmount(payment.amountRaw),
     status,

@@ -80,7 +80,7 @@ export async function readAgentLimits(tx: Tx) {
   return agents;
 }
 
-async function limitsOf(tx: Tx, usage: Usage, agent = DEFAULT_AGENT) {
+async function limitsOf(tx: Tx, usage: Usage, agent?: string) {
   const { perRequest, askAbove, rolling, budgets, accessExpiresAt } = usage;
   const grants = budgets.length > 0 ? await readBudgetGrants(tx) : undefined;
   return {
@@ -94,14 +94,19 @@ async function limitsOf(tx: Tx, usage: Usage, agent = DEFAULT_AGENT) {
     paymentsPerMinute: usage.paymentsPerMinute,
     confirmInClient: usage.confirmInClient,
     messageSigningIndexes: usage.messageSigningIndexes,
-    caps: rolling.map(({ days, limitRaw, usedRaw, remainingRaw }) => ({
+    caps: rolling.map(({ days, limitRaw, usedRaw, remainingRaw }, place) => ({
       days,
+      /** An agent's own caps come first, and then those that it shares with all. */
+      isShared: agent !== undefined && place >= rolling.length - tx.profile.grant.policy.rolling.length,
       limit: toAmount(BigInt(limitRaw)),
       used: toAmount(BigInt(usedRaw)),
       remaining: toAmount(BigInt(remainingRaw)),
     })),
     budgets: budgets.map(({ name, remaining }) => {
-      const [grantedRaw, remainingRaw] = [grants?.get(qualifiedId(agent, name)) ?? 0n, BigInt(remaining.raw)];
+      const [grantedRaw, remainingRaw] = [
+        grants?.get(qualifiedId(agent ?? DEFAULT_AGENT, name)) ?? 0n,
+        BigInt(remaining.raw),
+      ];
       const limitRaw = grantedRaw > remainingRaw ? grantedRaw : remainingRaw;
       return { name, remaining, limit: toAmount(limitRaw), used: toAmount(limitRaw - remainingRaw) };
     }),
