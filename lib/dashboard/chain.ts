@@ -1,13 +1,15 @@
 import type { Amount } from "../protocol/amount.ts";
 import { type Clock, MINUTE_MS } from "../core/clock.ts";
 import { hasCode, toFailure } from "../core/errors.ts";
+import type { Result, ToolName } from "../tools/types.ts";
 import { type Movement, SHOWN_MOVEMENTS } from "../vault/owner_api.ts";
-import type { CallTool } from "./session.ts";
 
 /** The least time between two looks at the node: after a change here, after a failure, and otherwise. */
 const REST_MS = { changed: 2000, failed: 15_000, quiet: MINUTE_MS };
 /** Of the addresses whose balance has changed, so many have their history read at each look. */
 const HISTORIES_PER_LOOK = 10;
+
+export type CallTool = <Name extends ToolName>(name: Name, input: object) => Promise<Result<Name>>;
 
 /** With a `problem`, `balance` is the last that was known. With neither, the first look is under way. */
 export type ChainState = {

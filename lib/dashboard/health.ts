@@ -1,6 +1,6 @@
 import { type Clock, MINUTE_MS } from "../core/clock.ts";
 import { toFailure } from "../core/errors.ts";
-import type { CallTool } from "./session.ts";
+import type { CallTool } from "./chain.ts";
 
 const REST_MS = 15 * MINUTE_MS;
 

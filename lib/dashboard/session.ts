@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { AttoError } from "../core/errors.ts";
 import type { Permit } from "../core/principal.ts";
-import type { Result, ToolName } from "../tools/types.ts";
 import {
   createOwner,
   currentProfile,
@@ -13,11 +12,9 @@ import {
   withKeyFileOpen,
 } from "../vault/owner_api.ts";
 import type { AuditWatch } from "./audit.ts";
-import type { ChainWatch } from "./chain.ts";
+import type { CallTool, ChainWatch } from "./chain.ts";
 import type { HealthWatch } from "./health.ts";
 import type { LimitFields, Secrets } from "./requests.ts";
-
-export type CallTool = <Name extends ToolName>(name: Name, input: object) => Promise<Result<Name>>;
 
 /** What the command lends to the dashboard. */
 export type Host = {

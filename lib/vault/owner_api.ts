@@ -42,7 +42,7 @@ export type { JournalRecord } from "./journal/records.ts";
 export type { Movement } from "./profile/activity.ts";
 export type { Invoice } from "./invoices/queries.ts";
 export type { Limits } from "./profile/overview.ts";
-export type { PaymentFilter, PaymentMatches } from "./profile/payment_search.ts";
+export type { PaymentFilter } from "./profile/payment_search.ts";
 export type { StoreChoice } from "./profile/change_store.ts";
 export type { ApprovalOutcome, PaymentDecision, ProposalDecision } from "./profile/decisions.ts";
 export type { LabelLine, LabelPlan } from "./profile/label_import.ts";

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { LINK_LIFE_MS } from "../../dashboard/login.ts";
-import type { CallTool, Host } from "../../dashboard/session.ts";
+import type { CallTool } from "../../dashboard/chain.ts";
+import type { Host } from "../../dashboard/session.ts";
 import type { LimitFields } from "../../dashboard/requests.ts";
 import { startDashboard } from "../../dashboard/dashboard.ts";
 import { openBrowser } from "../../dashboard/open_browser.ts";

@@ -35,7 +35,7 @@ export type PaymentFilter = {
 };
 
 /** Without a status in the filter, `total` is of the confirmed payments among those that match. */
-export type PaymentMatches = { count: number; total: Amount; items: Movement[] };
+type PaymentMatches = { count: number; total: Amount; items: Movement[] };
 
 /** SQL of our own, then its values. */
 type Condition = [sql: string, ...values: (string | number)[]];
@@ -49,7 +49,12 @@ const BATCH_SHOWN_MS = 7 * DAY_MS;
 const LABELLED = "SELECT address FROM labels WHERE network = ? AND instr(label_key, ?)";
 
 /** Newest first. A limit of -1 gives all that match. */
-export async function searchPayments(tx: Tx, filter: PaymentFilter, offset: number, limit: number) {
+export async function searchPayments(
+  tx: Tx,
+  filter: PaymentFilter,
+  offset: number,
+  limit: number,
+): Promise<PaymentMatches> {
   const isIncome = filter.status === "received";
   const { source, order, conditions } = isIncome ? await incomeSearch(tx, filter) : paymentSearch(tx, filter);
   const { sinceMs = 0, beforeMs = Number.MAX_SAFE_INTEGER } = filter;
@@ -70,12 +75,16 @@ export async function searchPayments(tx: Tx, filter: PaymentFilter, offset: numb
     ? (await select<ClaimRow>(`${CLAIM_COLUMNS} FROM blocks`)).map(claimMovement)
     : (await select<PaymentRow>("* FROM payments")).map(toPayment).map(paymentMovement);
   const total = toAmount(BigInt(whole ?? 0) * RAW_PER_ATTO + BigInt(rest ?? 0));
-  return { count, total, items: await withNames(tx, items) } satisfies PaymentMatches;
+  return { count, total, items: await withNames(tx, items) };
 }
 
 function paymentSearch({ profile }: Tx, { payee, reason, agent, status }: PaymentFilter): Search {
-  const [[byName, name], [byAddress, address]] = [contains(NAME, payee), contains("destination", payee)];
-  const labelled = [profile.settings.network, labelKey(payee ?? "")];
+  const isPayee = (text: string) =>
+    anyOf([
+      contains(NAME, text),
+      [`destination IN (${LABELLED})`, profile.settings.network, labelKey(text)],
+      ...isAddressPart(text) ? [contains("destination", text)] : [],
+    ]);
   return {
     source: "payments INDEXED BY payments_search WHERE network = ?",
     order: "created_at",
@@ -83,14 +92,13 @@ function paymentSearch({ profile }: Tx, { payee, reason, agent, status }: Paymen
       status && (status === "unfinished" ? [UNFINISHED] : ["status = ?", status]),
       agent && [`${PAYER} = ?`, agent],
       reason && contains(REASON, reason),
-      payee && [
-        `(${byName} OR ${isAddressPart(payee) ? byAddress : "? IS NULL"} OR destination IN (${LABELLED}))`,
-        name,
-        address,
-        ...labelled,
-      ],
+      payee && isPayee(payee),
     ],
   };
+}
+
+function anyOf(conditions: Condition[]): Condition {
+  return [`(${conditions.map(([sql]) => sql).join(" OR ")})`, ...conditions.flatMap(([, ...values]) => values)];
 }
 
 /** Blocks hold their payer's public key, so each payer's address is worked out here. */
@@ -119,7 +127,7 @@ function isAddressPart(text: string): boolean {
 }
 
 /** LIKE is the quicker, but ignores the case of ASCII letters only. */
-function contains(expression: string, text = ""): [sql: string, pattern: string] {
+function contains(expression: string, text: string): Condition {
   if (/^[ -~]*$/.test(text)) return [`${expression} LIKE ? ESCAPE '\\'`, `%${text.replace(/[%_\\]/g, "\\$&")}%`];
   const anyCase = (letter: string) => {
     const cases = [letter, letter.toLowerCase(), letter.toUpperCase()].filter((form) => [...form].length === 1);
