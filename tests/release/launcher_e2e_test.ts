@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { runPiped } from "../support/terminal.ts";
@@ -20,6 +19,13 @@ Deno.test("the npm launcher", { ignore: lacksNode }, async (t) => {
     assert.deepEqual([Deno.realPathSync(command), args[0]], [Deno.realPathSync(node), launcher]);
   });
 
+  await t.step("takes a relative path from where it was run", async () => {
+    assert.equal(
+      (await run("--data-dir", "wallet", "--json", "wallet", "status")).json.result.directory,
+      join(home, "wallet"),
+    );
+  });
+
   const ignore = Deno.build.os === "windows";
   const servesUntilSignalled = async () => {
     const options = { args: [launcher, "--data-dir", "wallet"], env, cwd: home, clearEnv: true };
@@ -27,7 +33,6 @@ Deno.test("the npm launcher", { ignore: lacksNode }, async (t) => {
     const [input, output] = [child.stdin.getWriter(), child.stdout.getReader()];
     await input.write(new TextEncoder().encode('{"jsonrpc":"2.0","id":7,"method":"ping"}\n'));
     assert.match(new TextDecoder().decode((await output.read()).value), /"id":7/);
-    assert.ok(existsSync(join(home, "wallet")));
     child.kill("SIGTERM");
     // The pipe ends only once the server, which shares it, has gone too.
     assert.ok((await output.read()).done);

@@ -76,7 +76,8 @@ Deno.test("a node's faults get their own codes, one attempt each, and none of th
     grant: { access: "read-only" },
     node: { closesEarly: true },
   });
-  const agent = await wallet.agent();
+  // In the background a server would ask the failing node whether it is back.
+  const agent = await wallet.agent({ args: ["--no-background"] });
   const lookups = {
     account_get: {},
     balances_get: {},
@@ -98,7 +99,7 @@ Deno.test("a node's faults get their own codes, one attempt each, and none of th
       wallet.node.requests.length = 0;
       const error = await agent.fails(code, tool, input);
       assert.deepEqual([error.details, error.message.includes("private")], [details, false]);
-      assert.equal(wallet.node.requests.length, 1);
+      assert.equal(wallet.node.requests.length, 1, `${tool}: ${wallet.node.requests}`);
     }
   }
   wallet.node.intercept = () => new Response(null, { status: 404 });
@@ -154,7 +155,7 @@ Deno.test("resources show what their tools do, and prompts name only tools that 
     const read = async (name) =>
       JSON.parse((await client.readResource({ uri: `atto-mcp://${name}` })).contents[0].text);
     const { resources } = await client.listResources();
-    assert.deepEqual(resources.map(({ name }) => name), ["status", "limits", "activity"]);
+    assert.deepEqual(resources.map(({ name }) => name), ["status", "limits", "activity", "balances", "invoices"]);
     assert.equal((await read("status")).result.identity.address, addressAt(0));
     assert.deepEqual((await read("limits")).result, await ok("limits_get"));
     assert.equal((await read("activity")).result.items[0].id, era);
