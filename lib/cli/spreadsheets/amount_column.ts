@@ -38,7 +38,7 @@ export function amountReader(cells: string[], delimiter: string, given?: Mark): 
         ? `${what} could be ${
           [...readings].join(" or ")
         }. Write it without grouping, or add --decimal dot or --decimal comma.`
-        : `${what} is not an amount of ATTO. Write it in digits, such as 12.5, with no sign, exponent or currency.`,
+        : `${what} is not an amount. Write it in digits, such as 12.5, with no sign, exponent or currency.`,
     );
   };
 }

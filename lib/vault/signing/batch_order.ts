@@ -158,7 +158,7 @@ async function requireFreeIds(tx: Tx, id: string, rows: BatchRow[]): Promise<voi
   );
 }
 
-async function outlineOf({ sql, profile }: Tx, rows: BatchRow[], digest: string): Promise<BatchOutline> {
+export async function outlineOf({ sql, profile }: Tx, rows: BatchRow[], digest: string): Promise<BatchOutline> {
   const payees = [...new Set(rows.map(({ address }) => address))];
   const { unpaid, twins } = (await sql.get<{ unpaid: number; twins: number }>(
     `SELECT count(*) AS unpaid, (SELECT count(*) FROM batches WHERE digest = ?3 AND network = ?2) AS twins

@@ -28,7 +28,7 @@ import { unfinishedPayments } from "../journal/payments.ts";
 import type { Published } from "../journal/records.ts";
 import { conflict, matchBinding, saveBinding, storedRequestId } from "../journal/requests.ts";
 import { requireCaughtUp } from "../journal/restore_state.ts";
-import { type BatchOrder, errorsOf, readOrder, requireSameNetwork, storeBatch } from "./batch_order.ts";
+import { type BatchOrder, errorsOf, outlineOf, readOrder, requireSameNetwork, storeBatch } from "./batch_order.ts";
 import type { InnerStep, SigningState } from "./effects.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
 
@@ -149,7 +149,10 @@ export async function reviewBatch(tx: Tx, order: BatchOrder) {
   const { batch, newRows } = await readOrder(tx, order);
   const { summary, unsigned, open } = await progressOf(tx, batch, newRows);
   await requirePayable(tx, batch, unsigned);
-  return { summary, outline: batch.outline, open };
+  if (open.length === summary.rows) return { summary, outline: batch.outline, open };
+  // The stored outline also covers rows that this confirmation will not pay.
+  const { newPayees, largest } = await outlineOf(tx, open, batch.digest);
+  return { summary, outline: { ...batch.outline, newPayees, largest }, open };
 }
 
 /**

@@ -188,6 +188,18 @@ Deno.test(
   },
 );
 
+Deno.test("the review of a resumed batch warns only of the rows that are left", { ignore: skipTerminal }, async () => {
+  await using wallet = await start();
+  const rows = [...rowsOf(1, "4"), ...rowsOf(2, "1")];
+  atPublish(wallet, 1, () => freeze(wallet.owner));
+  const agent = await wallet.agent();
+  await agent.fails("WALLET_FROZEN", "send_batch", { batchId: "payroll.csv", payments: rows });
+  await unfreeze(wallet.owner);
+  const review = await converse(wallet.server("send-batch", fileOf(wallet, rows)), [YES]);
+  assert.match(review, /3 rows to 3 payees\nNever paid before +2 of the payees\nLargest 1 +1 ATTO/);
+  assert.deepEqual(await timesPaid(wallet, rows), [1, 1, 1]);
+});
+
 Deno.test("a batch belongs to its agent, whose own limits bind it", async () => {
   await using wallet = await start();
   const payments = rowsOf(101, "0.1");
