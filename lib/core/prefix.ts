@@ -9,6 +9,11 @@ export function typedId(id: string): string {
   return plainText(id).replace(id.length > MAX_SPACED_LENGTH ? /[⟦⟧\s]/g : /[⟦⟧]/g, escaped);
 }
 
+/** The reverse of `typedId`. An ID may also hold such an escape as it stands. */
+export function unescapedId(typed: string): string {
+  return typed.replace(/\\u\{([\da-f]{1,5})\}/g, (_, hex) => String.fromCodePoint(parseInt(hex, 16)));
+}
+
 /** The candidates whose ID was typed in full, or else those whose ID starts with what was typed. */
 export function matchingIds<T>(typed: string, candidates: T[], idOf: (candidate: T) => string): T[] {
   const spellings = (candidate: T) => [idOf(candidate), plainText(idOf(candidate)), typedId(idOf(candidate))];

@@ -1,4 +1,4 @@
-import { ambiguousId, matchingIds } from "../../core/prefix.ts";
+import { ambiguousId, matchingIds, unescapedId } from "../../core/prefix.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Tx } from "../context.ts";
 import { agentOfId, mayRead, shownId, storedId } from "../db/ownership.ts";
@@ -15,11 +15,14 @@ const ID_QUERIES = {
 export async function completeId(tx: Tx, kind: keyof typeof ID_QUERIES, typed: string): Promise<string> {
   const network = kind === "invoice" ? [tx.profile.settings.network] : [];
   const start = storedId(tx, typed);
-  const following = await tx.sql.all<{ id: string }>(ID_QUERIES[kind], start, ...network);
-  const readable = following.filter(({ id }) => mayRead(tx, agentOfId(tx.profile, id)));
-  const [match, other] = matchingIds(start, readable, ({ id }) => id);
+  const following = new Set<string>();
+  for (const from of new Set([start, unescapedId(start)])) {
+    for (const { id } of await tx.sql.all<{ id: string }>(ID_QUERIES[kind], from, ...network)) following.add(id);
+  }
+  const readable = [...following].filter((id) => mayRead(tx, agentOfId(tx.profile, id)));
+  const [match, other] = readable.includes(start) ? [start] : matchingIds(start, readable, (id) => id);
   if (other) throw ambiguousId();
-  return match ? shownId(tx, match.id) : typed;
+  return match ? shownId(tx, match) : typed;
 }
 
 /** A payment as `journal cancel` shows it. `rival` is the block that cancelled it, if one did. */
