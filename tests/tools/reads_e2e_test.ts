@@ -99,7 +99,8 @@ Deno.test("a node's faults get their own codes, one attempt each, and none of th
       wallet.node.requests.length = 0;
       const error = await agent.fails(code, tool, input);
       assert.deepEqual([error.details, error.message.includes("private")], [details, false]);
-      assert.equal(wallet.node.requests.length, 1, `${tool}: ${wallet.node.requests}`);
+      // A balance also looks for pending money, alongside.
+      assert.equal(wallet.node.requests.filter((line) => !line.includes("/receivables/")).length, 1, tool);
     }
   }
   wallet.node.intercept = () => new Response(null, { status: 404 });
