@@ -23,6 +23,8 @@ export type ChainState = {
 /** What the node says, asked for only while the page is open and never waited for. */
 export class ChainWatch {
   state: ChainState = {};
+  /** How many looks have ended. Each may have written to the profile. */
+  looks = 0;
   readonly #histories = new Map<string, { balanceRaw: string; movements: Movement[] }>();
   #last = { endedAt: -Infinity, mark: "", isUnfinished: false };
   #isLooking = false;
@@ -69,6 +71,9 @@ export class ChainWatch {
       this.#histories.set(address, { balanceRaw: balance.raw, movements: await this.#history(address) });
     }
     this.state = { ...this.state, problem: undefined };
+    // With no server running, nothing else would see that an invoice has been paid or has expired.
+    await this.call("invoice_list", {});
+    this.looks++;
     return changed.length > HISTORIES_PER_LOOK;
   }
 

@@ -50,7 +50,7 @@ export class Viewer {
       audit.nudge(changes.receipts);
       if (balance || problem) health.nudge();
     }
-    const mark = JSON.stringify([changes, Math.floor(owner.vault.clock.now() / REREAD_MS)]);
+    const mark = JSON.stringify([changes, chain.looks, Math.floor(owner.vault.clock.now() / REREAD_MS)]);
     const key = JSON.stringify([mark, this.#timeZone, balance, chain.movements.map(({ key }) => key)]);
     if (this.#local?.key !== key) this.#local = { key, value: await this.readLocal() };
     const watched = {

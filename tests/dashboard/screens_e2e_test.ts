@@ -112,6 +112,12 @@ Deno.test("the owner runs the wallet from every screen", { ignore: skipBrowser }
     await page.getByLabel("Status").selectOption("failed");
     await sees(page, /^1 payment In all 2\sATTO/);
     await page.reload();
+    const today = Temporal.Now.plainDateISO(options.timezoneId);
+    await page.getByLabel("From").fill(`${today.add({ days: 1 })}`);
+    await sees(page, "No payment matches.");
+    await page.getByLabel("From").fill(`${today.subtract({ days: 1 })}`);
+    await page.getByLabel("Until").fill(`${today}`);
+    await sees(page, "17 payments");
     await openRow("the first half");
     await sees(dialog, "you, through dashboard");
     await inspect(page, "story");

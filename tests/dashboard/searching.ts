@@ -36,3 +36,6 @@ for (const [name, search] of Object.entries(SEARCHES)) {
   }
 }
 console.table(rows);
+console.time("Exporting them all");
+await ask({ action: "export", filter: {} });
+console.timeEnd("Exporting them all");

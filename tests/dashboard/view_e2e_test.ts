@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { interceptBlocks } from "../support/invoices.ts";
+import { interceptBlocks, sleep } from "../support/invoices.ts";
 import { skipTerminal } from "../support/terminal.ts";
-import { addressAt, caps, eventually, keyAt, startWallet, stranger } from "../support/wallet.ts";
-import { converse, YES } from "../support/owner.ts";
+import { addressAt, caps, eventually, keyAt, PASSPHRASE, startWallet, stranger } from "../support/wallet.ts";
+import { converse, withoutPassphraseFile, YES } from "../support/owner.ts";
 import { redeem, runDashboard } from "./support.ts";
 
 Deno.test("what the page is told about an awkward wallet", { ignore: skipTerminal }, async (t) => {
@@ -60,8 +60,34 @@ Deno.test("what the page is told about an awkward wallet", { ignore: skipTermina
     assert.deepEqual((await view()).batches, []);
   });
 
+  await t.step("an invoice is seen to expire though no agent asks", async () => {
+    await ask({ action: "createInvoice", id: "brief", amount: "1", memo: "", expiresIn: 1 });
+    await sleep(1500);
+    // Any change brings the next look at the node forward.
+    await agent.ok("labels_set", { address: stranger(), label: "Shop" });
+    const expired =
+      async () => (await view(), (await ask({ action: "invoices", status: "expired" })).result.found.items);
+    await eventually(async () => (await expired()).length === 1, 120_000);
+  });
+
   await t.step("a deactivated address is not offered", async () => {
     for (const index of [0, 1]) await agent.ok("address_deactivate", { index });
     assert.equal((await view()).address, undefined);
   });
+});
+
+Deno.test("a key file is opened for one action, and closed after it", { ignore: skipTerminal }, async () => {
+  await using wallet = await startWallet({ funds: { 0: 50 }, grant: { policy: caps(5, 30) } });
+  const agent = await wallet.agent();
+  interceptBlocks(wallet, () => new Response(null, { status: 400 }));
+  await agent.fails("PUBLICATION_UNCERTAIN", "send", { destination: stranger(), amount: "2", requestId: "stuck" });
+  interceptBlocks(wallet, (block) => block.type === "SEND" && new Response(null, { status: 400 }));
+  await using terminal = await runDashboard(withoutPassphraseFile(wallet.server("dashboard", "--no-open")));
+  const { ask } = await redeem(terminal.link);
+  const invoice = { action: "createInvoice", id: "bill", amount: "1", memo: "" };
+
+  assert.match((await ask({ action: "cancel", id: "stuck", passphrase: PASSPHRASE })).result.message, /^Cancelled/);
+  assert.equal((await ask({ ...invoice, passphrase: "not the passphrase" })).error.code, "WRONG_PASSPHRASE");
+  assert.equal((await ask({ ...invoice, passphrase: PASSPHRASE })).result.message, "Invoice created.");
+  assert.equal((await ask({ ...invoice, id: "another" })).status, 400);
 });

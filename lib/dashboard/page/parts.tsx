@@ -2,12 +2,13 @@
 /** @jsxImportSource preact */
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { DAY_MS } from "../../core/clock.ts";
 import type { Fact } from "../../presenters/payments.ts";
 import { splitQuotes, tidied } from "../../presenters/quoting.ts";
 import { describePrice, dollars } from "../../presenters/worth.ts";
 import type { Amount } from "../../protocol/amount.ts";
 import { useDashboard } from "./use_dashboard.ts";
-import { fromNow, inAtto, inLocalTime, momentOf, shortAddress } from "./words.ts";
+import { dateOf, fromNow, inAtto, inLocalTime, momentOf, shortAddress } from "./words.ts";
 
 const COPIED_MS = 2000;
 /** Amounts, addresses and hashes in a presenter's words. */
@@ -118,7 +119,8 @@ export function Worth({ amount }: { amount: Amount }) {
 }
 
 export function When({ at }: { at: number }) {
-  return <time title={momentOf(at)}>{fromNow(at, useDashboard().view.now)}</time>;
+  const { now } = useDashboard().view;
+  return <time title={momentOf(at)}>{now - at > 2 * DAY_MS ? dateOf(at) : fromNow(at, now)}</time>;
 }
 
 export function Notice({ tone, children }: Parent & { tone: Tone }) {

@@ -24,6 +24,7 @@ export function shortAddress(address: string): string {
 }
 
 export const dayOf = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" }).format;
+export const dateOf = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }).format;
 export const timeOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short" }).format;
 export const momentOf = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" }).format;
 
