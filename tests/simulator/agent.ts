@@ -51,8 +51,10 @@ export async function send(world: World, process: Process, order: Order, more: o
   const hadBlock = order.blocks.length > 0;
   const { result, error } = await process.call<{ hash: string }>("send", JSON.parse(JSON.stringify(input)), signal);
   const paid = model.paymentsOf(order);
+  // Two live copies can sign the very same block for different requests, and it is then each one's own.
   const isAnothers = result
-    ? ![undefined, requestId].includes(world.everSigned.get(result.hash)?.requestId)
+    ? !order.blocks.some(({ hash }) => hash === result.hash) &&
+      ![undefined, requestId].includes(world.everSigned.get(result.hash)?.requestId)
     : error?.code === "REQUEST_CONFLICT";
   world.demand(!isAnothers, "apart", `${requestId} was taken for another's payment`);
   if (result) {
