@@ -4,9 +4,9 @@ import type { Transaction } from "../../protocol/transaction.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
 import { recordIncome } from "../invoices/income.ts";
-import { type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
+import { findBlock, type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
 import { failPayment, markForRebuild, publishPayment } from "../journal/payment_states.ts";
-import { findPayment, isUnfinished, type Payment } from "../journal/payments.ts";
+import { findPayment, isUnfinished, type Payment, savePayment } from "../journal/payments.ts";
 
 /** A block that the node calls confirmed, and whose signature the vault has made or checked. */
 export type Proven = Transaction & { hash: Hex };
@@ -42,7 +42,10 @@ async function confirm(tx: Tx, own: OwnBlock, { signature, work }: Proven): Prom
   const { purpose, index, hash, amountRaw, requestId, block } = own;
   if (purpose === "payment") {
     const payment = (await findPayment(tx, requestId!))!;
-    if (payment.status !== "published") await publishPayment(tx, payment, own);
+    if (payment.status !== "published") return await publishPayment(tx, payment, own);
+    // A second block is signed only on a chain that excludes the first, so the word that the first had paid was false.
+    const named = payment.hash && await findBlock(tx, payment.hash);
+    if (named && named.block.height < block.height) await savePayment(tx, { ...payment, hash });
     return;
   }
   const representative = block.type === "CHANGE" ? block.representativePublicKey : undefined;

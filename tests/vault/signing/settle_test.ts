@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { formatAtto } from "../../../lib/protocol/amount.ts";
 import { headOf } from "../../../lib/protocol/next_block.ts";
 import { spentUntil } from "../../../lib/vault/grant/spending.ts";
+import { findBlock, saveBlock } from "../../../lib/vault/journal/blocks.ts";
 import { findPayment } from "../../../lib/vault/journal/payments.ts";
 import { settle } from "../../../lib/vault/signing/settle.ts";
 import { addressAt, keyAt } from "../../support/wallet.ts";
@@ -43,3 +44,15 @@ Deno.test("the block that holds a payment's height decides it, and a paid one st
     assert.equal(outcome, expected, `row ${row}`);
   }
 });
+
+Deno.test("a rebuilt payment names its second block, even if a node called the first confirmed", () =>
+  inProfile({}, async (tx) => {
+    const first = await signedPayment(tx, "a", 0, 2);
+    const second = sendOn(0, headOf(rival.block), 2);
+    await saveBlock(tx, { ...await findBlock(tx, first.hash), ...second });
+    for (const block of [first, second, first]) await settle(tx, { index: 0, blocks: [block], headHash: block.hash });
+    assert.deepEqual([(await findPayment(tx, "a")).hash, formatAtto(await spentUntil(tx, NOW + 1000))], [
+      second.hash,
+      "2",
+    ]);
+  }));
