@@ -44,7 +44,7 @@ Deno.test("Ctrl+C while the node is deciding says how to resume", { ignore: Deno
   await using command = startPiped(wallet.server("send", stranger(), "1", "--json"));
   await eventually(() => wallet.node.requests.includes("POST /transactions"));
   command.interrupt();
-  assert.match((await command.ended()).lines()[0].error.message, /may have begun.*--request-id=/);
+  assert.match((await command.ended()).lines()[0].error.message, /may still go through[^]*--request-id=/);
 });
 
 Deno.test("a payment that is rejected part-way through its plan is never paid, and one that is paid stops waiting", async () => {
