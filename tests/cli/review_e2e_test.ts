@@ -135,9 +135,10 @@ Deno.test("the dashboard's approval does not refill what was spent while the own
   await using wallet = await startWallet({ funds: { 0: 100 }, grant: { budgets: { ops: "20" } } });
   const agent = await wallet.agent();
   await agent.ok("limits_propose", { budgets: { ops: "20" } });
-  const [shown] = await listWaitingItems(wallet.owner);
+  const session = { owner: wallet.owner, chain: { state: {} } };
+  const [shown] = await listWaitingItems(session);
   await agent.ok("send", payment("all", 20, { budget: "ops" }));
-  const press = (action, digest) => act(wallet.owner, null, { action, digest });
+  const press = (action, digest) => act(session, { action, digest });
   await assert.rejects(press("approve", shown.approvalDigest), { code: "PROPOSAL_STALE" });
   assert.match(await press("reject", shown.digest), /rejected/);
   assert.equal((await agent.ok("limits_get")).budgets[0].remaining.atto, "0");
