@@ -157,14 +157,19 @@ export async function reviewBatch(tx: Tx, order: BatchOrder) {
 
 /**
  * Stores the batch if it is new, checks what is left of it, and asks the owner if need be. `after` is the number of the
- * row before the first that is open.
+ * row before the first that is open. `signedOnly` means that the rest is refused, but a signed row is still to be finished.
  */
 export async function openBatch(tx: Tx, order: BatchOrder) {
   const { batch, newRows } = await readOrder(tx, order);
   const { summary, unsigned, open } = await progressOf(tx, batch, newRows);
-  await requirePayable(tx, batch, unsigned);
-  if (newRows) await storeBatch(tx, batch, newRows);
   const after = open.reduce((least, { number }) => Math.min(least, number - 1), summary.rows);
+  try {
+    await requirePayable(tx, batch, unsigned);
+  } catch (error) {
+    if (error instanceof AttoError && open.some(isUnderWay)) return { summary, after, signedOnly: true };
+    throw error;
+  }
+  if (newRows) await storeBatch(tx, batch, newRows);
   if (unsigned.length === 0 || !isAboveAsk(tx, batch) || await isApproved(tx, batch)) return { summary, after };
   const { id: requestId, agent, totalRaw: amountRaw, budget } = batch;
   const { expiresAt } = await askOwner(tx, { requestId, agent, amountRaw, budget, repeatOnly: true });

@@ -28,11 +28,11 @@ export async function sendBatch(
   // Only a guess at the account that pays next, for drafting.
   let index = members.toSorted((a, b) => Number(b.balanceRaw - a.balanceRaw))[0]?.index ?? 0;
 
-  async function payRows(after: number, count: number): Promise<void> {
+  async function payRows(after: number, count: number, signedOnly = false): Promise<void> {
     while (isWithin(LAST_START_MS)) {
       const { rows, delayMs, isCancelled } = await vault.nextRows(batchId, after);
       const [row, ...following] = rows.filter(({ status }) =>
-        status ? status !== "published" && status !== "failed" : !isCancelled
+        status ? status !== "published" && status !== "failed" : !isCancelled && !signedOnly
       );
       if (!row) {
         if (rows.length === 0) return;
@@ -63,6 +63,10 @@ export async function sendBatch(
 
   let opened = await vault.openBatch(order);
   try {
+    if (opened.signedOnly) {
+      await payRows(opened.after, opened.summary.rows, true);
+      opened = await vault.openBatch({ batchId });
+    }
     if (opened.question && task.waitMs > 0) {
       task.progress?.("Waiting for the owner's approval");
       while (isWithin(task.waitMs) && (await vault.nextRows(batchId, opened.summary.rows)).isWaiting) {
@@ -71,7 +75,7 @@ export async function sendBatch(
       opened = await vault.openBatch({ batchId });
     }
     if (opened.question) throw approvalRequired(opened.question);
-    await payRows(opened.after, opened.summary.rows);
+    await payRows(opened.after, opened.summary.rows, opened.signedOnly);
   } catch (error) {
     if (!(error instanceof AttoError)) throw error;
     const { code, message, details } = toFailure(error);

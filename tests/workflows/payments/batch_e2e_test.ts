@@ -235,3 +235,14 @@ Deno.test("a row that was passed over is not paid when its batch is repeated a m
   assert.deepEqual(await agent.ok("send_batch", { batchId: "a" }), first);
   assert.deepEqual(await timesPaid(wallet, payments), [1, 1]);
 });
+
+Deno.test("a row that is signed is finished even when the rest of its batch is refused", async () => {
+  await using wallet = await start();
+  const [agent, payments] = [await wallet.agent(), rowsOf(3)];
+  wallet.node.intercept = (request, pass) => isPublish(request) ? new Response(null, { status: 400 }) : pass();
+  await agent.fails("PUBLICATION_UNCERTAIN", "send_batch", { batchId: "b", payments });
+  wallet.node.intercept = null;
+  await wallet.allow({ policy: caps(5, 2) });
+  const { details } = await agent.fails("SPENDING_LIMIT", "send_batch", { batchId: "b" });
+  assert.deepEqual([details.batch.paidRows, await timesPaid(wallet, payments)], [1, [1, 0, 0]]);
+});
