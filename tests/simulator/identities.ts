@@ -18,6 +18,7 @@ export async function grantTo(world: World, agent: string, change: GrantChange):
 }
 
 export async function remove(world: World, agent: string): Promise<void> {
+  if (!world.model.grant.hasAgent(agent)) return;
   world.note("owner removes an agent", agent);
   await removeAgent(ownerOf(world, () => world.model.grant.remove(agent)), agent);
 }

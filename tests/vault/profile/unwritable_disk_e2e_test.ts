@@ -70,7 +70,10 @@ Deno.test("a file system without locks is named as the cause", { ignore: skipFau
   assert.equal(checks.find(({ id }) => id === "profile.writable").evidence.reason, "no-locks");
 });
 
-Deno.test("a path under /dev is refused with the true cause", { ignore: Deno.build.os !== "linux" }, async () => {
+// A binary may be built on Deno 2.7, which does not forbid such paths.
+const skipForbidden = Deno.build.os !== "linux" || !!Deno.env.get("ATTO_BINARY");
+
+Deno.test("a path under /dev is refused with the true cause", { ignore: skipForbidden }, async () => {
   using temporary = temporaryHome();
   const { json } = await runPiped({ ...program("--data-dir", "/dev/shm/a", "--json", "freeze"), env: temporary.env });
   assert.match(json.error.message, /cannot open paths under \/dev.*XDG_RUNTIME_DIR/);
