@@ -51,6 +51,14 @@ export async function markUnknown(tx: Tx, payment: Payment): Promise<void> {
   await move(tx, payment, "markUnknown", { rebuild: undefined });
 }
 
+/** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
+export const FIRST_CALL_MS = 45_000;
+
+/** The upper bound keeps a fast clock that was put right from prolonging the first call. */
+export function mayRebuild(now: number, { until }: NonNullable<Payment["rebuild"]>): boolean {
+  return now < until && until <= now + FIRST_CALL_MS + CLOCK_TOLERANCE_MS;
+}
+
 /** Its block lost to a rival. A second may follow `rebuild.on`, on a chain that cannot also hold the first. */
 export async function markForRebuild(tx: Tx, payment: Payment, rebuild: Payment["rebuild"]): Promise<void> {
   await move(tx, payment, "markForRebuild", { hash: undefined, rebuild });

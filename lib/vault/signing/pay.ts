@@ -18,7 +18,7 @@ import { decide, type Spend } from "../grant/decide.ts";
 import { requireUsdPayments } from "../grant/terms.ts";
 import { wasRefundedElsewhere } from "../invoices/refunds.ts";
 import { blocksOfRequests } from "../journal/blocks.ts";
-import { requestFailed } from "../journal/payment_states.ts";
+import { FIRST_CALL_MS, requestFailed } from "../journal/payment_states.ts";
 import { asSeenBy, findPayment, type Payment, type Purchase } from "../journal/payments.ts";
 import { isVoidDue } from "../journal/purchases.ts";
 import { type Published, toPublished } from "../journal/records.ts";
@@ -49,9 +49,6 @@ export type Enquiry = Omit<PaymentRequest, "requestId"> & { requestId?: string }
 
 /** A request whose amount is fixed. */
 export type Order = Spend & Pick<Payment, "quote" | "reason" | "metadata" | "purchase"> & { index?: number };
-
-/** No call lasts longer, so this bounds the first call's right to rebuild even if it dies. */
-const FIRST_CALL_MS = 45_000;
 
 /** The next step of a payment whose request ID is pinned to `binding`. `isCovered` is for a row of an approved batch. */
 export async function pay(

@@ -10,7 +10,7 @@ import { mayRead, shownId } from "../db/ownership.ts";
 import { findApproval, useApproval } from "../grant/approvals.ts";
 import { countForPace, decide } from "../grant/decide.ts";
 import { blocksOfRequests, findBlock, type OwnBlock, updateBlock } from "../journal/blocks.ts";
-import { failPayment, markSigned, markUnknown } from "../journal/payment_states.ts";
+import { failPayment, markSigned, markUnknown, mayRebuild } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, type PlanStep, savePayment } from "../journal/payments.ts";
 import { isVoidDue, markVoiding } from "../journal/purchases.ts";
 import { blockOfStep, toStepRecord } from "../journal/records.ts";
@@ -71,7 +71,7 @@ export async function resumePayment(
 /** A second block is safe only on the head that was shown to descend from the first one's rival. */
 async function hasMissedRebuild(state: SigningState, { rebuild, index }: Payment): Promise<boolean> {
   if (!rebuild?.on) return false;
-  return state.now >= rebuild.until || (await loadAccount(state, index)).head?.hash !== rebuild.on;
+  return !mayRebuild(state.now, rebuild) || (await loadAccount(state, index)).head?.hash !== rebuild.on;
 }
 
 /**

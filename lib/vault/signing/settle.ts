@@ -5,7 +5,7 @@ import { appendReceipt } from "../audit/receipts.ts";
 import type { Tx } from "../context.ts";
 import { recordIncome } from "../invoices/income.ts";
 import { findBlock, type OwnBlock, selectBlocks, updateBlock } from "../journal/blocks.ts";
-import { failPayment, markForRebuild, publishPayment } from "../journal/payment_states.ts";
+import { failPayment, markForRebuild, mayRebuild, publishPayment } from "../journal/payment_states.ts";
 import { findPayment, isUnfinished, type Payment, savePayment } from "../journal/payments.ts";
 
 /** A block that the node calls confirmed, and whose signature the vault has made or checked. */
@@ -88,7 +88,7 @@ function rebuildPoint(
   headHash: Hex | null,
 ): Payment["rebuild"] {
   const { rebuild } = payment;
-  if (!rebuild || tx.now >= rebuild.until || payment.cancelRequested) return undefined;
+  if (!rebuild || !mayRebuild(tx.now, rebuild) || payment.cancelRequested) return undefined;
   let tip = workOrderOf(lost).target;
   for (const { block, hash } of since) {
     if (workOrderOf(block).target !== tip) return undefined;

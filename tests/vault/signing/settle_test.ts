@@ -26,6 +26,7 @@ const CASES = [
   ["reserved, 0 counted", FIRST_CALL, [[rival, afterRival]]],
   ["failed displaced, 0 counted", FIRST_CALL, [[rival, unlinked]]],
   ["failed displaced, 0 counted", { rebuild: { until: NOW } }, [[rival]]],
+  ["failed displaced, 0 counted", { rebuild: { until: NOW + 3_600_000 } }, [[rival]]],
   ["published, 2 counted", {}, [[rival], ["ours"]]],
   ["published, 2 counted", {}, [["ours"], [rival]]],
 ];
