@@ -3,6 +3,9 @@ import type { Context } from "./context.ts";
 /** `value` names the option's argument in help, and makes it take one. */
 export type Option = { help: string; value?: string; multiple?: true; negatable?: true };
 
+/** A paragraph of help, or a list of terms with their meanings. Text in backticks is code. */
+export type Passage = string | Record<string, string>;
+
 /** `result` is what `--json` prints; `text` is for people. */
 export type Output = { result: unknown; text: string; exitCode?: number };
 
@@ -10,8 +13,10 @@ export type Command = {
   /** Such as "wallet create". */
   words: string;
   summary: string;
-  /** More for the command's own help. */
-  details?: string;
+  /** Marks it in help as the owner's. What enforces that is the command's own call to `context.owner()`. */
+  ownerOnly?: true;
+  /** What someone would look up about it, for its own help and for the reference. */
+  details?: Passage | Passage[];
   /** Such as ["ID"], or ["[ID]"] when optional. */
   operands?: string[];
   /** By flag name, without the dashes. */

@@ -1,14 +1,19 @@
 import { VERSION } from "../core/version.ts";
-import { GLOBAL_OPTIONS, SERVER_OPTIONS, usageOf } from "./arguments.ts";
-import type { Command, Option } from "./command.ts";
-import { bold, table } from "./layout.ts";
+import { usageOf } from "./arguments.ts";
+import type { Command, Option, Passage } from "./command.ts";
+import { type Topic, TOPICS } from "./help_topics.ts";
+import { bold } from "./layout.ts";
 import { ALL_WORDS, groupOf, loadCommand } from "./lookup.ts";
+import { prose } from "./review/prose.ts";
 
-const WIDTH = 100;
+const WIDTH = 79;
+const INDENT = "  ";
+/** A longer term gets a line to itself, so that it does not squeeze every meaning beside it. */
+const MAX_TERM_WIDTH = 24;
 
-/** By first word. A command that is in none is listed under the last. */
+/** The first words of the commands under each heading. A test checks that every command has a place. */
 const SECTIONS: Record<string, string[]> = {
-  "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve"],
+  "Getting started": ["setup", "connect", "disconnect", "demo", "faucet", "doctor", "dashboard", "serve", "bridge"],
   Wallet: ["wallet", "address", "backups", "profiles"],
   Paying: [
     "send",
@@ -54,49 +59,70 @@ const SECTIONS: Record<string, string[]> = {
 
 const EXAMPLES = ["demo", "setup", "--playground balances", "send ADDRESS 1.5", "limits set --daily 20"];
 
-const section = (title: string, body: string) => body && `${bold(title)}\n${body.replace(/^/gm, "  ")}`;
+export const OWNER_ONLY = "It is for the owner only, and needs a terminal.";
+
+/** Each heading with the words of its commands. */
+export function commandSections(): [title: string, commands: string[]][] {
+  const commandsOf = (word: string) => [...ALL_WORDS.includes(word) ? [word] : [], ...groupOf(word)];
+  return Object.entries(SECTIONS).map(([title, firstWords]) => [title, firstWords.flatMap(commandsOf)]);
+}
+
+/** Each flag as it is typed, with its help. */
+export function flagRows(options: Record<string, Option> = {}): [flag: string, help: string][] {
+  return Object.entries(options).map((
+    [name, { help, value, negatable }],
+  ) => [`--${negatable ? "[no-]" : ""}${name}${value ? ` ${value}` : ""}`, help]);
+}
+
+const indented = (text: string) => text.replace(/^(?=.)/gm, INDENT);
+const section = (title: string, body: string) => body && `${bold(title)}\n${indented(body)}`;
 const joined = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("\n\n");
 const examplesOf = (examples: string[]) => section("Examples", examples.map((line) => `atto-mcp ${line}`).join("\n"));
 
-function wrap(text: string, width = WIDTH): string[] {
-  return text.match(new RegExp(`\\S(.{0,${width - 2}}\\S)?(?=\\s|$)|\\S+`, "g")) ?? [""];
-}
-
-/** Two columns, of which the second wraps. */
+/** Two columns, of which the second wraps. They leave room to be indented. */
 function columns(rows: [string, string][]): string {
-  const room = Math.max(40, WIDTH - 4 - Math.max(...rows.map(([first]) => first.length)));
-  return table(rows.flatMap(([first, second]) => wrap(second, room).map((line, at) => [at ? "" : first, line])));
+  const widths = rows.map(([term]) => term.length).filter((width) => width <= MAX_TERM_WIDTH);
+  const margin = " ".repeat(Math.max(INDENT.length, ...widths) + 2);
+  return rows.map(([term, meaning]) => {
+    const start = term.length <= MAX_TERM_WIDTH ? term.padEnd(margin.length) : `${term}\n${margin}`;
+    return (start + prose(meaning, WIDTH - INDENT.length - margin.length).replaceAll("\n", `\n${margin}`)).trimEnd();
+  }).join("\n");
 }
 
-function optionsOf(options: Record<string, Option> = {}): string {
-  return columns(
-    Object.entries(options).map((
-      [name, { help, value, negatable }],
-    ) => [`--${negatable ? "[no-]" : ""}${name}${value ? ` ${value}` : ""}`, help]),
-  );
+function passageText(passage: Passage): string {
+  if (typeof passage === "string") return prose(passage);
+  return indented(columns(Object.entries(passage).map(([term, meaning]) => [term.replaceAll("`", ""), meaning])));
 }
 
 /** The first screen. It loads no command, so it names them without describing each. */
 export function overview(): string {
-  const firstWords = [...new Set(ALL_WORDS.map((words) => words.split(" ")[0]!))];
-  const unplaced = firstWords.filter((word) => !Object.values(SECTIONS).flat().includes(word));
-  const rows = Object.entries({ ...SECTIONS, More: [...SECTIONS.More!, ...unplaced] }).map(([title, words]) => {
-    const singles = words.filter((word) => ALL_WORDS.includes(word));
+  const rows = Object.entries(SECTIONS).map(([title, words]) => {
+    const singles = prose(words.filter((word) => ALL_WORDS.includes(word)).join(", "), WIDTH - INDENT.length);
     const groups = words.filter((word) => groupOf(word).length > 0)
       .map((word): [string, string] => [word, groupOf(word).map((each) => each.split(" ")[1]).join(" | ")]);
-    return section(title, [wrap(singles.join(", ")).join("\n"), columns(groups)].filter(Boolean).join("\n"));
+    return section(title, [singles, columns(groups)].filter(Boolean).join("\n"));
   });
   return joined(
-    `atto-mcp ${VERSION}: an Atto wallet for AI agents, inside limits that only its owner can set.`,
+    prose(`atto-mcp ${VERSION}: an Atto wallet for AI agents, inside limits that only its owner can set.`),
     section(
       "Usage",
       "atto-mcp [OPTIONS]          Serve MCP on stdin and stdout\natto-mcp [OPTIONS] COMMAND  Run a command",
     ),
     ...rows,
-    section("Options", optionsOf({ ...GLOBAL_OPTIONS, ...SERVER_OPTIONS })),
+    section("Options", columns(flagRows(TOPICS.flags!.options))),
     examplesOf(EXAMPLES),
-    "`atto-mcp COMMAND --help` explains a command, and `atto-mcp wallet` a group of them.",
+    section(
+      "More help",
+      columns([
+        ["atto-mcp COMMAND --help", "One command, or a group such as wallet"],
+        ["atto-mcp help TOPIC", Object.keys(TOPICS).join(", ")],
+      ]),
+    ),
   );
+}
+
+export function topicHelp({ title, options, details }: Topic): string {
+  return joined(bold(title), indented(columns(flagRows(options))), ...details.map(passageText));
 }
 
 export async function groupHelp(word: string): Promise<string> {
@@ -109,12 +135,13 @@ export async function groupHelp(word: string): Promise<string> {
 }
 
 export function commandHelp(command: Command): string {
+  const { summary, ownerOnly, details = [], options, examples } = command;
   return joined(
-    wrap(command.summary).join("\n"),
-    command.details && wrap(command.details).join("\n"),
+    prose(ownerOnly ? `${summary}. ${OWNER_ONLY}` : `${summary}.`),
     section("Usage", `${usageOf(command)} [OPTIONS]`),
-    section("Options", optionsOf(command.options)),
-    examplesOf(command.examples),
+    ...[details].flat().map(passageText),
+    section("Options", columns(flagRows(options))),
+    examplesOf(examples),
     "Every command also takes --data-dir, --profile or --playground, and --json.",
   );
 }

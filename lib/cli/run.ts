@@ -66,6 +66,11 @@ async function dispatch(args: string[]): Promise<Output | null> {
     const command = await loadCommand(words);
     return await perform(command, readArguments(args, command));
   }
+  const { commandHelp, groupHelp, overview, topicHelp } = await import("./help.ts");
+  const { TOPICS } = await import("./help_topics.ts");
+  const asHelp = (text: string) => ({ result: { help: text }, text });
+  const topic = typed.join(" ");
+  if (wantsHelp && Object.hasOwn(TOPICS, topic)) return asHelp(topicHelp(TOPICS[topic]!));
   if (!words && typed.length > 0 && (typed.length > 1 || groupOf(typed[0]!).length === 0)) {
     await aimAtChoice(choice);
     throw unknownCommand(typed);
@@ -74,9 +79,7 @@ async function dispatch(args: string[]): Promise<Output | null> {
     readArguments(args, { words: "", options: SERVER_OPTIONS });
     throw usageError("Those options cannot start a server. See `atto-mcp --help`.");
   }
-  const { commandHelp, groupHelp, overview } = await import("./help.ts");
-  const text = words ? commandHelp(await loadCommand(words)) : typed[0] ? await groupHelp(typed[0]) : overview();
-  return { result: { help: text }, text };
+  return asHelp(words ? commandHelp(await loadCommand(words)) : typed[0] ? await groupHelp(typed[0]) : overview());
 }
 
 function unknownCommand([first, second]: string[]): AttoError {

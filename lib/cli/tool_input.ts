@@ -40,7 +40,9 @@ export function specOf(words: string): ToolCommand {
 }
 
 /** All of a tool's command but what it does. */
-export function grammarOf(spec: ToolCommand): Required<Omit<Command, "run" | "createsProfile" | "stopMs">> {
+export function grammarOf(
+  spec: ToolCommand,
+): Required<Omit<Command, "run" | "ownerOnly" | "createsProfile" | "stopMs">> {
   const flagOf = (name: string) => spec.inputs.find((input) => input.name === name)!.flag;
   return {
     words: spec.words.join(" "),

@@ -95,6 +95,7 @@ async function replaceToken(context: Context): Promise<Output> {
 
 export const commands: Command[] = [{
   words: "agents add",
+  ownerOnly: true,
   summary: "Add an agent with limits and a token of its own",
   details: "It is read-only unless you give --access. The wallet's limits stay the ceiling over all agents together.",
   operands: ["NAME"],
@@ -108,12 +109,14 @@ export const commands: Command[] = [{
   run: listAll,
 }, {
   words: "agents remove",
+  ownerOnly: true,
   summary: "End an agent's token and rights at once",
   operands: ["NAME"],
   examples: ["agents remove research"],
   run: remove,
 }, {
   words: "agents token",
+  ownerOnly: true,
   summary: "Give an agent a new token, which ends its old one",
   operands: ["NAME"],
   examples: ["agents token research", "agents token default"],

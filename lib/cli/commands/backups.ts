@@ -18,6 +18,7 @@ const [SHORTEST_MS, LONGEST_MS, MAX_KEEP] = [5 * MINUTE_MS, 365 * DAY_MS, 10_000
 
 export const commands: Command[] = [{
   words: "backups schedule",
+  ownerOnly: true,
   summary: "Have running servers write encrypted backups and audit anchors to a folder",
   details: "It writes the first of each now, and replaces any earlier schedule. The passphrase is not stored.",
   operands: ["FOLDER"],
@@ -46,6 +47,7 @@ export const commands: Command[] = [{
   run: status,
 }, {
   words: "backups off",
+  ownerOnly: true,
   summary: "Stop the scheduled backups, and leave their files",
   examples: ["backups off"],
   async run(context) {

@@ -25,6 +25,7 @@ const NAME_OPTION = { value: "NAME", help: "The server's name in the client: att
 export const commands: Command[] = [
   {
     words: "connect",
+    ownerOnly: true,
     summary: "Add this wallet to claude-desktop, claude-code, cursor, vscode, codex or gemini",
     operands: ["[CLIENT]"],
     options: {
@@ -62,6 +63,7 @@ export const commands: Command[] = [
   },
   {
     words: "disconnect",
+    ownerOnly: true,
     summary: "Take this wallet out of an MCP client",
     operands: ["[CLIENT]"],
     options: { name: NAME_OPTION },

@@ -84,6 +84,7 @@ export const commands: Command[] = [{
   },
 }, {
   words: "unfreeze",
+  ownerOnly: true,
   summary: "Allow signing again",
   examples: ["unfreeze"],
   run: confirmUnfreeze,
@@ -97,11 +98,13 @@ export const commands: Command[] = [{
   },
 }, {
   words: "unlock",
+  ownerOnly: true,
   summary: "Give running servers the key file's key, for a limited time",
   examples: ["unlock"],
   run: unlock,
 }, {
   words: "audit anchor",
+  ownerOnly: true,
   summary: "Print a signed summary of the audit, to keep elsewhere",
   examples: ["audit anchor > anchor.txt"],
   run: anchor,

@@ -20,6 +20,7 @@ const MAX_PORT = 65_535;
 
 export const commands: Command[] = [{
   words: "dashboard",
+  ownerOnly: true,
   summary: "See and approve what agents do, in your browser",
   options: {
     open: { help: "Open the browser; --no-open only prints the link", negatable: true },

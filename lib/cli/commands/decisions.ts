@@ -125,6 +125,7 @@ async function decide(context: Context, verb: Verb): Promise<Output> {
 function decisionCommand(words: string, verb: Verb): Command {
   return {
     words,
+    ownerOnly: true,
     summary: `${verb === "approve" ? "Approve" : "Reject"} a payment or a proposal. With no ID, list what is waiting`,
     operands: ["[ID]"],
     options: {
@@ -144,6 +145,7 @@ export const commands: Command[] = [
   decisionCommand("limits reject", "reject"),
   {
     words: "journal cancel",
+    ownerOnly: true,
     summary: "Stop an unfinished payment, unless the network confirms it first",
     operands: ["ID"],
     examples: ["journal cancel invoice-42"],

@@ -41,6 +41,7 @@ function poolFromFlags(context: Context, { pool }: Grant): GrantChange {
 
 export const commands: Command[] = [{
   words: "limits set",
+  ownerOnly: true,
   summary: "Change what agents may do. Parts that you leave out are kept",
   options: { ...LIMIT_OPTIONS, agent },
   examples: [
@@ -56,12 +57,14 @@ export const commands: Command[] = [{
   },
 }, {
   words: "limits clear",
+  ownerOnly: true,
   summary: "Remove the limit per payment and every rolling limit. Other rules are kept",
   options: { agent },
   examples: ["limits clear"],
   run: (context) => change(context, () => ({ policy: STARTING_GRANT.policy })),
 }, {
   words: "pool configure",
+  ownerOnly: true,
   summary: "Choose the accounts that agents pay from",
   options: {
     indexes: { value: "INDEX,…", help: "The accounts, such as 0,1,2 or 0-4" },

@@ -40,6 +40,7 @@ const NEEDS_SERVER = "Notifications are sent while an atto-mcp server runs on th
 
 export const commands: Command[] = [{
   words: "notify add",
+  ownerOnly: true,
   summary: "Send notifications to your phone through ntfy, to a webhook, or to this desktop",
   details: `For ntfy, URL is the server, ${PUBLIC_NTFY} by default, and a topic that nobody can guess is made for you.`,
   operands: ["ntfy|webhook|desktop", "[URL]"],
@@ -64,6 +65,7 @@ export const commands: Command[] = [{
   },
 }, {
   words: "notify remove",
+  ownerOnly: true,
   summary: "Stop sending notifications to a destination",
   operands: ["ID"],
   examples: ["notify remove desktop"],
@@ -73,6 +75,7 @@ export const commands: Command[] = [{
   },
 }, {
   words: "notify test",
+  ownerOnly: true,
   summary: "Send a test to each destination, or to one, and show whether it was taken",
   operands: ["[ID]"],
   examples: ["notify test", "notify test desktop"],

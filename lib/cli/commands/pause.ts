@@ -16,6 +16,7 @@ const SHARED = "Sends made by another wallet with this phrase will no longer pau
 
 export const commands: Command[] = [{
   words: "resume",
+  ownerOnly: true,
   summary: "See why agents were paused, and let them spend again",
   details: "Agents are paused when the profile was put back or copied, or when the wallet has made a send that this " +
     "profile did not sign.",
@@ -23,6 +24,7 @@ export const commands: Command[] = [{
   run: resume,
 }, {
   words: "wallet shared",
+  ownerOnly: true,
   summary: "Say whether you also use this recovery phrase in another wallet",
   operands: ["yes|no"],
   examples: ["wallet shared yes"],

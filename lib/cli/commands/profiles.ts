@@ -17,6 +17,7 @@ export const commands: Command[] = [{
   },
 }, {
   words: "profiles default",
+  ownerOnly: true,
   summary: "Choose the profile that is used when no option names one",
   operands: ["NAME"],
   examples: ["profiles default savings"],

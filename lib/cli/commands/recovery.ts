@@ -40,6 +40,7 @@ export const commands: Command[] = [{
   },
 }, {
   words: "wallet restore",
+  ownerOnly: true,
   createsProfile: true,
   summary: "Fill an empty profile from a backup file",
   operands: ["FILE"],

@@ -182,6 +182,7 @@ function clientEntry(directory: string, { store }: Wallet): object {
 
 export const commands: Command[] = [{
   words: "setup",
+  ownerOnly: true,
   createsProfile: true,
   summary: "Make or import a wallet, set its limits, and print the entry for an MCP client",
   options: { store: STORE_OPTION, ...ENDPOINT_OPTIONS },

@@ -42,6 +42,7 @@ async function backUp(context: Context): Promise<Output | null> {
 
 export const commands: Command[] = [{
   words: "wallet create",
+  ownerOnly: true,
   createsProfile: true,
   summary: "Make a new wallet, and show its recovery phrase",
   options: { store: STORE_OPTION },
@@ -49,6 +50,7 @@ export const commands: Command[] = [{
   run: (context) => add(context, "create"),
 }, {
   words: "wallet import",
+  ownerOnly: true,
   createsProfile: true,
   summary: "Use a wallet that you have the 24 words of",
   options: { store: STORE_OPTION },
@@ -56,6 +58,7 @@ export const commands: Command[] = [{
   run: (context) => add(context, "import"),
 }, {
   words: "wallet backup",
+  ownerOnly: true,
   summary: "Show the recovery phrase, or save the whole profile in an encrypted file",
   options: { to: { value: "FILE", help: "Write an encrypted backup there" } },
   examples: ["wallet backup", "wallet backup --to wallet.backup"],
@@ -79,18 +82,21 @@ export const commands: Command[] = [{
   run: configure,
 }, {
   words: "wallet protect",
+  ownerOnly: true,
   summary: "Set or change the owner's passphrase",
   options: { remove: { help: "Remove it instead" } },
   examples: ["wallet protect", "wallet protect --remove"],
   run: changeProtection,
 }, {
   words: "wallet store",
+  ownerOnly: true,
   summary: "Change the key file's passphrase, or move the key to the other store",
   options: { store: STORE_OPTION },
   examples: ["wallet store", "wallet store --store keychain"],
   run: moveKey,
 }, {
   words: "wallet reset",
+  ownerOnly: true,
   summary: "Delete the key and everything that the profile has recorded",
   examples: ["wallet reset"],
   run: reset,

@@ -38,6 +38,7 @@ type Part = Pick<Payment, "requestId" | "index" | "amountRaw" | "metadata">;
 
 export const commands: Command[] = [{
   words: "withdraw",
+  ownerOnly: true,
   summary: "Take your own funds out: any amount, or everything in every account",
   details: "No limit applies, no agent's allowance is used, and it works while the wallet is frozen. " +
     "If it is cut short, run the same command again: it pays only what is still to pay.",
