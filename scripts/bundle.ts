@@ -12,6 +12,7 @@ export type Natives = { libsql: string; keyring?: string };
 
 const CLIENT_STDIO = "@modelcontextprotocol/client/stdio";
 const WORKER_URL = /new URL\("[./\w]*?(\w+_worker)\.ts", import\.meta\.url\)/g;
+const ZOD_LOCALES = /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/;
 const LIBSQL_LOADER = /^const \{ load, currentTarget \}[^]*?^\}$/m;
 
 /** A package's own loader probes the machine to choose a native module. Here the target has chosen it. */
@@ -19,7 +20,7 @@ function loadNative(file?: string): string {
   return `require(${JSON.stringify(join(ROOT, "scripts/release/load_native.ts"))}).loadNative("${file}")`;
 }
 
-/** libsql has no setting for its native module's path, so this is the one change made to a dependency's source. */
+/** libsql has no setting for its native module's path, so its loader is replaced in its source. */
 export function withOurLoader(source: string, file: string): string {
   if (!LIBSQL_LOADER.test(source)) throw new Error("libsql has a new loader. Update LIBSQL_LOADER.");
   return source.replace(LIBSQL_LOADER, () => `const requireNative = () => ${loadNative(file)};`);
@@ -49,6 +50,15 @@ function forOneFolder({ libsql, keyring }: Natives, awaited: Set<string>): esbui
   return { name: "one-folder", setup };
 }
 
+/**
+ * With chunks, esbuild keeps all of zod's translations, which cost each process 3 MiB. English is not among those left
+ * out, since zod imports it by its own path.
+ */
+const withoutTranslations: esbuild.Plugin = {
+  name: "without-translations",
+  setup: (build) => build.onLoad({ filter: ZOD_LOCALES }, () => ({ contents: "export {};" })),
+};
+
 /** Returns the names of the files that the program loads by path: the Workers' entries and the native modules. */
 export async function bundle(outdir: string, natives: Natives): Promise<string[]> {
   const workers = readdirSync(join(ROOT, "lib"), { recursive: true, encoding: "utf8" })
@@ -67,7 +77,7 @@ export async function bundle(outdir: string, natives: Natives): Promise<string[]
     platform: "node",
     mainFields: ["module", "main"],
     target: "esnext",
-    plugins: [forOneFolder(natives, awaited)],
+    plugins: [forOneFolder(natives, awaited), withoutTranslations],
     // CommonJS packages ask for the built-in modules with `require`.
     banner: { js: "const require=(name)=>process.getBuiltinModule(name);" },
     logLevel: "warning",
