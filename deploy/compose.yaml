@@ -1,4 +1,4 @@
-# The wallet in one container, and an agent in another that has only a token. docs/deploying.md has the steps.
+# The wallet in one container, and an agent in another that has only a token. docs/server.md has the steps.
 
 name: atto-mcp
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Signs the binary at $1 with a Developer ID and has Apple notarise it. docs/releasing.md lists the variables.
+# Signs the binary at $1 with a Developer ID and has Apple notarise it. docs/developing.md lists the variables.
 set -euo pipefail
 
 work=$(mktemp -d)
