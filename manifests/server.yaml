@@ -32,6 +32,14 @@ instructions: >-
   Without limit or brief=false a result is cut to 12000 characters, and truncated names the cut lists.
   For the rest, pass nextCursor as cursor with the same filters.
 
+resourceNotes: |
+  A client can subscribe to any resource, with `resources/subscribe` under the 2025 protocol revisions or
+  `subscriptions/listen` under 2026-07-28. It is then sent `notifications/resources/updated` after each
+  [event](events.md) listed here. A change that has no event, such as the owner's `limits set`, is not announced.
+
+  An update carries no data and is not stored, so use [`events_wait`](#events_wait) if none may be missed. If the server
+  restarts its sandbox, a 2025 subscription on stdio carries on, and any other must be made again.
+
 # A subscriber is told that a resource has changed after each of its `events`.
 resources:
   status:

@@ -1,14 +1,17 @@
-/** Turns manifests/ into lib/tools/generated/ and docs/tools.md. With --check it writes nothing and fails if stale. */
+/** Turns manifests/ into lib/tools/generated/ and docs/reference/. With --check it writes nothing and fails if stale. */
 import { parseArgs } from "node:util";
 import { commandsModule } from "./generate/commands.ts";
+import { withConstants } from "./generate/constants.ts";
 import { listingJson } from "./generate/listing.ts";
-import { readManifests } from "./generate/manifests.ts";
-import { referencePage } from "./generate/reference.ts";
+import { readManifest, readManifests } from "./generate/manifests.ts";
+import { errorsPage, eventsPage, sizesPage } from "./generate/table_pages.ts";
+import { toolsPage } from "./generate/tools_page.ts";
 import { bindingsModule, catalogueModule, shapesModule } from "./generate/typescript.ts";
 import { validatorsModule } from "./generate/validators.ts";
 
 const ROOT = new URL("../", import.meta.url);
 const NOTICE = "Generated from manifests/ by `deno task generate`. Edit those, not this.";
+const PAGE_NOTICE = "Generated from manifests/ and lib/ by `deno task generate`. Edit those, not this.";
 
 async function format(text: string, extension: string): Promise<string> {
   const args = ["fmt", "--ext", extension, "-"];
@@ -19,20 +22,8 @@ async function format(text: string, extension: string): Promise<string> {
 }
 
 const { check } = parseArgs({ args: Deno.args, options: { check: { type: "boolean" } } }).values;
-const manifests = readManifests(new URL("manifests/", ROOT));
-const opening = Deno.readTextFileSync(new URL("manifests/reference.md", ROOT));
-const module = (source: string) => `// ${NOTICE}\n\n${source}`;
-const outputs = {
-  "lib/tools/generated/shapes.ts": module(shapesModule(manifests)),
-  "lib/tools/generated/catalogue.ts": module(catalogueModule(manifests)),
-  "lib/tools/generated/validators.ts": module(validatorsModule(manifests)),
-  "lib/tools/generated/bindings.ts": module(bindingsModule(manifests)),
-  "lib/tools/generated/commands.ts": module(commandsModule(manifests)),
-  "lib/tools/generated/listing.json": listingJson(manifests),
-  "docs/tools.md": `<!-- ${NOTICE} -->\n\n${referencePage(manifests, opening)}`,
-};
 
-for (const [path, text] of Object.entries(outputs)) {
+async function write(path: string, text: string): Promise<void> {
   const file = new URL(path, ROOT);
   const fresh = await format(text, path.split(".").at(-1)!);
   if (!check) Deno.writeTextFileSync(file, fresh);
@@ -41,3 +32,25 @@ for (const [path, text] of Object.entries(outputs)) {
     Deno.exitCode = 1;
   }
 }
+
+const writeModule = (name: string, source: string) =>
+  write(`lib/tools/generated/${name}.ts`, `// ${NOTICE}\n\n${source}`);
+const writePage = async (name: string, text: string) =>
+  write(`docs/reference/${name}.md`, `<!-- ${PAGE_NOTICE} -->\n\n${await withConstants(text, ROOT)}`);
+const opened = (name: string, body: string) => `${readManifest(`reference/${name}.md`)}\n${body}`;
+
+const manifests = readManifests();
+await writeModule("shapes", shapesModule(manifests));
+await writeModule("catalogue", catalogueModule(manifests));
+await writeModule("validators", validatorsModule(manifests));
+await writeModule("bindings", bindingsModule(manifests));
+await writeModule("commands", commandsModule(manifests));
+await write("lib/tools/generated/listing.json", listingJson(manifests));
+
+// The pages import source that needs the modules above, so they come last.
+await writePage("tools", opened("tools", toolsPage(manifests)));
+await writePage("errors", opened("errors", errorsPage()));
+await writePage("events", opened("events", eventsPage()));
+await writePage("sizes", opened("sizes", sizesPage()));
+const { commandsPage } = await import("./generate/commands_page.ts");
+await writePage("commands", await commandsPage());

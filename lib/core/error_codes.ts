@@ -21,7 +21,10 @@ const PASSING_FAULT: ErrorTraits = { signed: "maybe", retry: "later", mustAct: "
 const LASTING_FAULT: ErrorTraits = { signed: "maybe", retry: "later", mustAct: "owner" };
 const ENDED: ErrorTraits = { signed: "ended", retry: "never", mustAct: "caller" };
 
-/** Every error code. Programs depend on them, so a released code keeps its name and meaning. */
+/**
+ * Every error code. Programs depend on them, so a released code keeps its name and meaning, which
+ * manifests/reference/errors.yaml states.
+ */
 export const ERROR_TRAITS = {
   ACCOUNT_MISMATCH: LASTING_FAULT,
   ACCOUNT_NOT_OPEN: BAD_REQUEST,
@@ -82,7 +85,7 @@ export const ERROR_TRAITS = {
   NODE_UNAVAILABLE: CONNECTION_FAULT,
   NO_ACTIVE_ACCOUNTS: BAD_REQUEST,
   OPERATION_FAILED: LASTING_FAULT,
-  PAID_NO_ANSWER: ENDED,
+  PAID_NO_ANSWER: { ...ENDED, retry: "later" },
   PASSPHRASE_FILE_INVALID: NEEDS_OWNER,
   POOL_APPROVAL_REQUIRED: REFUSED,
   POOL_BUSY: PASSING_FAULT,

@@ -1,5 +1,40 @@
 title: Invoices
 
+notes: |
+  An Atto block carries no memo, so each invoice gets an address of its own. The wallet receives what is paid there, and
+  forwards it to the first account of the pool. An invoice belongs to the network that it was made on.
+
+  ### An invoice's status
+
+  Only payments that the wallet has received in a confirmed block count, including those that another copy of the wallet
+  received.
+
+  | `status` | Meaning |
+  | --- | --- |
+  | `open` | Nothing has been received |
+  | `partial` | Less than the amount has been received |
+  | `paid` | Exactly the amount has been received, or anything at all if the invoice names no amount |
+  | `overpaid` | More than the amount has been received |
+  | `expired` | The node was asked after `expiresAt`, and what was received or sent in time is less than the amount |
+  | `cancelled` | It was cancelled, and less than the amount has been received |
+
+  - An expired or cancelled invoice's address is still watched and is never used again, so the invoice can still become
+    `paid`. Such a payment has `late: true`. That goes by the date in the payer's block, which the payer chooses, while
+    `receivedAt` is the wallet's own time.
+  - A payment below `minReceiveRaw` stays `pending`, unless it completes the invoice's amount.
+  - `withdrawn` is money that was counted, but whose blocks the node, or the one that replaced it, no longer has.
+  - `mayBeBehind` is set if nothing has been listening to the node, or the invoice has only just expired.
+  - A node shows that nothing is pending only by staying silent. The wallet therefore listens for
+    lib/workflows/receiving/check.ts#BELIEVED_QUIET_MS before it first calls an invoice `expired`, which delays the call that finds it so.
+
+  ### Forwarding
+
+  Forwarding takes three blocks: the invoice's account receives the payment, sends its whole balance to the pool's first
+  account, and that account receives it. The wallet chooses the amount and the destination, so no spending limit applies and
+  `receive` access is enough. It happens even if `autoReceive` is off, and waits while the wallet is frozen, locked or
+  read-only. After a crash, any process on the profile carries on. An address that the owner has saved is never emptied this
+  way.
+
 types:
   InvoiceStatus: enum(open, partial, paid, overpaid, expired, cancelled)
   InvoiceQuote: { usd: Dec, priceUsd: string, priceDate: string }
@@ -36,6 +71,21 @@ tools:
   invoice_create:
     title: Create an invoice
     description: Bill someone with a fresh address, payment URI and QR code. The same id gives the same invoice.
+    notes: |
+      The result comes with a PNG of the QR code, which holds `uri`: `atto://ADDRESS?amount=RAW`. On LIVE, `link` opens the same
+      request in Atto's web wallet. The memo stays in the profile, and the payer never sees it. Repeating an `id` with another
+      amount, memo or expiry gives `REQUEST_CONFLICT`.
+
+      With `unit: "USD"`, the amount in ATTO is fixed when the invoice is made, and `quote` records the dollars and the price.
+      The same `id` and dollars give the same invoice at any later price, even while the price service is down. Use
+      `expiresInSeconds` to limit how long the rate is on offer.
+
+      The call needs the key, and asks the node whether the new address is unused, so it fails while the wallet is locked or the
+      node is down. After an import, a restore or a rollback it first searches for addresses that another copy may have given
+      out. If that answers `WALLET_BUSY`, repeat the call and the search goes on.
+
+      A `problem` in the result is a warning, and the invoice is good. It means that so many invoices in a row are unpaid, while
+      the pool is empty, that a recovery from the phrase would need the `--gap` that it names. Any funds in the pool end that.
     hints: [idempotent]
     access: receive
     capabilities: [signer, receiver, vault, market]
@@ -59,6 +109,9 @@ tools:
   invoice_get:
     title: Get an invoice
     description: Status and payments. waitMs waits for a new status; repeat until paid.
+    notes: |
+      This always asks the node, so it works with no other server running. It does not wait if the invoice is already `paid` or
+      `overpaid`.
     hints: [idempotent, openWorld]
     access: read-only
     capabilities: [signer, receiver]
@@ -76,6 +129,9 @@ tools:
   invoice_list:
     title: List invoices
     description: List invoices, newest first.
+    notes: |
+      This first asks the node about the newest invoices that have passed their expiry, or have not been checked since a restore
+      or a change of node. The terminal's command also asks about the newest open ones.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [receiver]
@@ -107,6 +163,12 @@ tools:
   invoice_refund:
     title: Refund an invoice
     description: Return an overpayment, or a cancelled invoice's payments, once, to the payer. An exchange may not credit it.
+    notes: |
+      Each part goes back to the address that sent it, at most once, whoever asks and however often. A refund is an ordinary
+      payment, so the limits, the allowlist and approvals apply. The invoice then shows `refunded`, and a statement gives "Refund
+      of invoice ID" as the reason. An invoice with nothing to refund gives `INVALID_INPUT`.
+
+      If the payer sent from an exchange, the address is the exchange's. Ask them for an address, and use `send` instead.
     hints: [destructive, idempotent, openWorld]
     access: spend
     capabilities: [signer, vault]

@@ -1,5 +1,32 @@
 title: Payments
 
+notes: |
+  ### A payment's status
+
+  A payment enters the journal when its first block is signed. A request that was refused, or still waits for approval, has
+  no record. The first three statuses are unfinished: the payment counts against the limits, and repeating `send` with the
+  same `requestId` finishes it.
+
+  | `status` | Meaning |
+  | --- | --- |
+  | `reserved` | It holds its allowance and accounts, but no block that pays the payee is out yet |
+  | `signed` | The block that pays the payee is stored, and is being published or is held by a seller |
+  | `unknown` | A call ended before the network had decided on one of its blocks |
+  | `published` | The network has confirmed it, so it is paid |
+  | `failed` | It is proved that nothing was paid, and its allowance is free again |
+
+  A failed payment becomes `published` after all if the node's proof was false and its block turns up on the chain. The
+  record's `failure`, and `details.failure` of `REQUEST_FAILED`, say why a payment failed:
+
+  | `failure` | Meaning |
+  | --- | --- |
+  | `displaced` | Another block took its place on the account's chain. A new request ID can pay it |
+  | `paid-elsewhere` | Another copy of the wallet has just paid the same amount to the same address. Do not pay it again |
+  | `cancelled` | The owner cancelled it |
+  | `rejected` | The owner rejected it. `details.reason` has their reason, if they gave one |
+  | `withdrawn` | Its agent withdrew it with `send_cancel`. This appears only in the error |
+  | `voided` | A seller did not take it, so the wallet voided it. A new request ID can try again |
+
 types:
   Metadata: object @metadata
   Destination: string(1..512)
@@ -94,6 +121,13 @@ tools:
       Pay, irreversibly, within the limits. A requestId pays at most once, so retry with the same one; replayed means
       it was paid before. On APPROVAL_REQUIRED, give the owner the command, which pays; repeat with waitMs for the
       result. USD needs terms_accept.
+    notes: |
+      The first call binds `requestId` to its payee, even if the call is refused. A label stays bound to the address that it had
+      then. Repeating the ID with another payee, or with another amount once a block is signed, gives `REQUEST_CONFLICT`. Each
+      agent has its own request IDs.
+
+      `destination` can be an invoice's `uri` or `link`, but not that of one of this wallet's own invoices. An amount in USD is
+      converted at the [daily price](#prices-and-terms), and the result's `quote` records the rate.
     hints: [destructive, idempotent, openWorld]
     access: spend
     capabilities: [signer]
@@ -139,6 +173,10 @@ tools:
     title: Preview a payment
     description: >-
       Dry run of send, with its inputs. Shows allow, ask or deny and why, the address, amount and allowance left.
+    notes: |
+      The rules are checked in this order, and the first to refuse decides: access, a freeze, a pause, the allowlist, the cap
+      for one payment, the rolling caps, the budget, the pool, the amount above which the owner is asked, and the payments
+      allowed each minute. Nothing is signed or reserved.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [signer, vault]
@@ -184,6 +222,9 @@ tools:
   send_cancel:
     title: Withdraw a request
     description: Withdraw an unpaid request for approval, for good.
+    notes: |
+      This works on a payment that waits for the owner, or is approved but not yet signed. Its request ID can then never be
+      paid. Given a batch's ID, it cancels the rows that are not yet signed.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]

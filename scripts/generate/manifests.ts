@@ -13,6 +13,7 @@ const flag = z.boolean().default(false);
 const toolEntry = z.strictObject({
   title: z.string(),
   description: z.string(),
+  notes: z.string().default(""),
   hints: z.array(z.enum(HINTS)).default([]),
   access: z.enum(["read-only", "receive", "spend"]),
   capabilities: z.array(
@@ -50,6 +51,7 @@ const toolEntry = z.strictObject({
 });
 const groupFile = z.strictObject({
   title: z.string(),
+  notes: z.string().default(""),
   types: sources.default({}),
   tools: z.record(z.string(), toolEntry),
 });
@@ -58,6 +60,7 @@ const promptArgument = z.strictObject({ description: z.string(), default: z.stri
 const serverFile = z.strictObject({
   groups: words,
   instructions: z.string(),
+  resourceNotes: z.string(),
   resources: z.record(
     z.string(),
     z.strictObject({
@@ -86,17 +89,24 @@ export type Manifests = z.output<typeof serverFile> & {
   tools: Tool[];
   types: Map<string, Type>;
   errorGroups: Record<string, string[]>;
+  /** By the title of the group. */
+  groupNotes: Map<string, string>;
 };
 
-export function readManifests(directory: URL): Manifests {
-  const read = <T>(path: string, schema: z.ZodType<T>): T => {
-    const parsed = schema.safeParse(parse(Deno.readTextFileSync(new URL(path, directory))));
-    if (!parsed.success) throw new Error(`${path}:\n${z.prettifyError(parsed.error)}`);
-    return parsed.data;
-  };
-  const server = read("server.yaml", serverFile);
-  const groups = server.groups.map((group) => read(`tools/${group}.yaml`, groupFile));
-  const declared = merge([read("types.yaml", sources), ...groups.map((group) => group.types)]);
+export function readManifest(path: string): string {
+  return Deno.readTextFileSync(new URL(`../../manifests/${path}`, import.meta.url));
+}
+
+export function readYaml<T>(path: string, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(parse(readManifest(path)));
+  if (!parsed.success) throw new Error(`manifests/${path}:\n${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+export function readManifests(): Manifests {
+  const server = readYaml("server.yaml", serverFile);
+  const groups = server.groups.map((group) => readYaml(`tools/${group}.yaml`, groupFile));
+  const declared = merge([readYaml("types.yaml", sources), ...groups.map((group) => group.types)]);
   const lookup: Lookup = (name) => {
     if (!declared.has(name)) throw new Error(`No manifest declares the type ${name}.`);
     return parseType(declared.get(name)!, lookup);
@@ -104,7 +114,8 @@ export function readManifests(directory: URL): Manifests {
   merge(groups.map((group) => group.tools));
   return {
     ...server,
-    errorGroups: read("errors.yaml", z.record(z.string(), words)),
+    errorGroups: readYaml("error_groups.yaml", z.record(z.string(), words)),
+    groupNotes: new Map(groups.map(({ title, notes }) => [title, notes])),
     types: new Map([...declared.keys()].map((name) => [name, lookup(name)])),
     tools: groups.flatMap(({ title, tools }) =>
       Object.entries(tools).map(([name, entry]) => toTool(name, title, entry, lookup))

@@ -1,20 +1,24 @@
 import { commandOf } from "./commands.ts";
 import { listedInput, ruleSentences } from "./listing.ts";
 import type { Manifests, Tool } from "./manifests.ts";
+import { code } from "./markdown.ts";
 import { type Field, fieldsOf, type Type } from "./type_language.ts";
 
-/** docs/tools.md, with manifests/reference.md as its opening. */
-export function referencePage({ tools, types, errorGroups, resources, prompts }: Manifests, opening: string): string {
+/** What follows the opening of docs/reference/tools.md. */
+export function toolsPage(manifests: Manifests): string {
+  const { tools, types, errorGroups, groupNotes, resources, resourceNotes, prompts } = manifests;
   const groups = Map.groupBy(tools, (tool) => tool.group);
   const links = (members: Tool[]) => members.map(({ name }) => `[${code(name)}](#${name})`).join(", ");
   return [
-    opening,
     "## Index",
     [...groups].map(([title, members]) => `- ${title}: ${links(members)}`).join("\n"),
-    ...[...groups].flatMap(([title, members]) => [`## ${title}`, ...members.flatMap(toolSection)]),
+    ...[...groups].flatMap((
+      [title, members],
+    ) => [`## ${title}`, groupNotes.get(title), ...members.flatMap(toolSection)]),
     "## Resources",
+    resourceNotes,
     ...Object.values(resources).map(({ uri, description, tool, input, events }) =>
-      `- ${code(uri)}: ${description} The reply of ${code(tool)} to ${code(JSON.stringify(input))}. ` +
+      `- ${code(uri)}: ${description} It holds the reply of ${code(`${tool} ${JSON.stringify(input)}`)}. ` +
       `Subscribers are told after ${events.map(code).join(", ")}.`
     ),
     "## Prompts",
@@ -23,6 +27,7 @@ export function referencePage({ tools, types, errorGroups, resources, prompts }:
       return `- ${code(`${name}(${names.join(", ")})`)}: ${prompt.description}`;
     }),
     "## Error groups",
+    "A name in italics in a tool's list of [errors](errors.md) stands for all of these codes.",
     ...Object.entries(errorGroups).map(([name, errors]) => `- _${name}_: ${errorList(errors)}`),
     "## Types",
     block([...types].map(([name, type]) => `${name}: ${expanded(type)}`)),
@@ -42,6 +47,7 @@ function toolSection(tool: Tool): string[] {
   return [
     `### ${tool.name}`,
     [tool.description, ...ruleSentences(tool)].join(" "),
+    tool.notes,
     block([`input: ${input}`, `result: ${tool.result.name ?? expanded(tool.result)}`]),
     facts.filter(Boolean).join("\n"),
   ];
@@ -85,5 +91,4 @@ function errorList(errors: string[]): string {
   return errors.map((error) => error === error.toUpperCase() ? code(error) : `_${error}_`).join(", ");
 }
 
-const code = (text: string) => `\`${text}\``;
 const block = (lines: string[]) => ["```text", ...lines, "```"].join("\n");
