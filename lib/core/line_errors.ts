@@ -1,7 +1,7 @@
 import { AttoError } from "./errors.ts";
 
-const SHOWN = 10;
-const LISTED = 200;
+export const SHOWN = 10;
+export const LISTED = 200;
 
 /** Gathers what is wrong with many rows, so that all of it can be put right at once. */
 export class LineErrors {

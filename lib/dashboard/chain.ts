@@ -5,7 +5,7 @@ import type { Result, ToolName } from "../tools/types.ts";
 import { type Movement, SHOWN_MOVEMENTS } from "../vault/owner_api.ts";
 
 /** The least time between two looks at the node: after a change here, after a failure, and otherwise. */
-const REST_MS = { changed: 2000, failed: 15_000, quiet: MINUTE_MS };
+export const REST_MS = { changed: 2000, failed: 15_000, quiet: MINUTE_MS };
 /** Of the addresses whose balance has changed, so many have their history read at each look. */
 const HISTORIES_PER_LOOK = 10;
 

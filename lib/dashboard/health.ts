@@ -2,7 +2,7 @@ import { type Clock, MINUTE_MS } from "../core/clock.ts";
 import { toFailure } from "../core/errors.ts";
 import type { CallTool } from "./chain.ts";
 
-const REST_MS = 15 * MINUTE_MS;
+export const REST_MS = 15 * MINUTE_MS;
 
 export type FailedCheck = { id: string; message: string; steps: string[] };
 export type HealthState = { isChecking: boolean; last?: { at: number; failed: FailedCheck[] } };

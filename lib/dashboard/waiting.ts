@@ -4,7 +4,7 @@ import { COMMANDS } from "../tools/generated/commands.ts";
 import { showReview } from "./limits.ts";
 import { digestOf, type Session } from "./session.ts";
 
-const MAX_ROWS_SHOWN = 200;
+export const MAX_ROWS_SHOWN = 200;
 
 /** `digest` stands for all that the owner is agreeing to. A decision names it, so it can apply to nothing else. */
 export type WaitingPayment = ReturnType<typeof showPayment>;

@@ -11,8 +11,8 @@ import { AttoError } from "../core/errors.ts";
 import type { Question } from "../tools/types.ts";
 
 /** The call stays open meanwhile, and must be answered within 45 s. */
-const HELD_ANSWER_MS = 40_000;
-const ROUND_TRIP_ANSWER_MS = 10 * MINUTE_MS;
+export const HELD_ANSWER_MS = 40_000;
+export const ROUND_TRIP_ANSWER_MS = 10 * MINUTE_MS;
 const MAX_OPEN_QUESTIONS = 64;
 const FIELD = "confirmation";
 

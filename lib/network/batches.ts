@@ -2,8 +2,8 @@ import { toAddress } from "../protocol/address.ts";
 import type { Hex } from "../protocol/hex.ts";
 
 const GATEWAY_HOST = /^gatekeeper\.(live|beta|dev)\.application\.atto\.cash\.?$/;
-const GATEWAY_BATCH_SIZE = 5;
-const DEFAULT_BATCH_SIZE = 1000;
+export const GATEWAY_BATCH_SIZE = 5;
+export const DEFAULT_BATCH_SIZE = 1000;
 
 /** How many addresses go into one request. The public gateways take only a few. */
 export function effectiveBatchSize(url: string, configured?: number | null): number {

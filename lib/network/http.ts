@@ -19,7 +19,7 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
 /** A server that names a later time is asked again after this long, so that one bad header cannot stop the wallet. */
-const MAX_RETRY_AFTER_MS = HOUR_MS;
+export const MAX_RETRY_AFTER_MS = HOUR_MS;
 /** The header counts in whole seconds, so 0 means less than one. */
 const MIN_RETRY_AFTER_MS = 250;
 

@@ -40,7 +40,7 @@ export type NodeStreams = {
 
 export const MAX_CONNECTIONS_PER_STREAM = 256;
 /** The longest real line, a SEND, is under 1 KiB. */
-const MAX_LINE_BYTES = 16 * KIB;
+export const MAX_LINE_BYTES = 16 * KIB;
 
 /** One connection, and the accounts or the hash that its items must be about. */
 type Feed = Call & { publicKeys?: Set<Hex>; hash?: Hex };

@@ -6,7 +6,7 @@ import type { Buttons } from "../vault/notify/buttons.ts";
 import type { OutboxEvent } from "../vault/notify/outbox.ts";
 
 /** Standard Webhooks advises 15 to 30 s. */
-const SEND_LIMIT_MS = 15_000;
+export const SEND_LIMIT_MS = 15_000;
 
 /** Gives a `fetch` that reaches this URL's origin and no other. */
 export type Connect = (url: string) => Connection | Promise<Connection>;

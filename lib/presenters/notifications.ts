@@ -25,7 +25,7 @@ export type Setting = {
 };
 
 /** ntfy takes 4,096 bytes, and a message has up to six quotes. */
-const MAX_QUOTE_BYTES = 400;
+export const MAX_QUOTE_BYTES = 400;
 
 export function describeConcern(concern: Concern, setting: Setting): Message {
   const { wallet, settings } = setting.profile;

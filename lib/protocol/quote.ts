@@ -19,7 +19,7 @@ export type Price = { priceUsd: string; priceDate: string; play?: true };
 export const PLAY_PRICE_USD = "0.01";
 
 const DIGITS = 40;
-const PRICE_LIFE_MS = 72 * HOUR_MS;
+export const PRICE_LIFE_MS = 72 * HOUR_MS;
 
 export const dayOf = (at: number) => new Date(at).toISOString().slice(0, 10);
 export const isPriceFigure = (text: string) => /^\d{1,40}(\.\d{1,40})?$/.test(text) && /[1-9]/.test(text);

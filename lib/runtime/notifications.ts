@@ -6,7 +6,7 @@ import { type CallContext, reading, type Vault } from "../vault/context.ts";
 /** A client's opening exchange is over by then, and so are most commands. */
 const START_DELAY_MS = 500;
 /** How long a command stays to tell the owner. What is left then is sent by the next server or command. */
-const FLUSH_LIMIT_MS = 3000;
+export const FLUSH_LIMIT_MS = 3000;
 const NEEDS_OWNER = ["payment.waiting", "proposal.waiting", "wallet.frozen", "wallet.paused"] as const;
 
 async function deliver(vault: Vault, signal: AbortSignal, once = false): Promise<void> {

@@ -8,9 +8,9 @@ import { type Listener, startSupervisor, type Supervisor } from "./supervisor.ts
 export type ChannelMessage = { channel: number; message?: unknown };
 
 const PING = { channel: 0 };
-const PING_MS = 1000;
+export const PING_MS = 1000;
 /** Counted in pings and not by the clock, so that a machine which has slept or stalled loses no sandbox. */
-const MAX_UNANSWERED_PINGS = 20;
+export const MAX_UNANSWERED_PINGS = 20;
 
 type Member = {
   /** Only sandboxes with the same key may share the process. */

@@ -13,7 +13,7 @@ import { MAX_OPEN_REQUESTS, refuse } from "./refusals.ts";
 /** A request that has taken this long is most likely waiting for the node, so the agent's next one may start. */
 const TURN_MS = 10;
 /** A client that has left this much of a stream unread loses the stream. */
-const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
+export const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 
 /** The token is not among them. */
 const REQUEST_HEADERS = /^(accept|content-type|last-event-id|mcp-.*)$/;

@@ -7,7 +7,7 @@ import { agentOfToken, type Vault } from "../vault/owner_api.ts";
 import { AgentRelay } from "./agent_relay.ts";
 
 /** Tokens are changed by other processes. Each request is checked as well, so this only times the end of a stream. */
-const POLL_MS = 100;
+export const POLL_MS = 100;
 export const FAILED_LOGINS_PER_MINUTE = 20;
 
 export type Login = { agent: string; token: string };

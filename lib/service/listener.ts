@@ -9,7 +9,7 @@ import { type Address, withoutBrackets } from "./address.ts";
 /** Connections that carry no admitted request. Those that do are limited for each agent. */
 export const MAX_IDLE_CONNECTIONS = 512;
 
-const LIMITS = {
+export const LIMITS = {
   maxHeaderSize: 16 * 1024,
   headersTimeout: 10_000,
   /** For receiving a request. A response may stream for as long as it likes. */

@@ -19,7 +19,7 @@ import { Metrics, METRICS_TYPE } from "./metrics.ts";
 import { refuse, reply } from "./refusals.ts";
 
 /** How long running calls get to finish at a stop. What is unfinished then is on disk, for the next start. */
-const DRAIN_MS = 3000;
+export const DRAIN_MS = 3000;
 /** A stop never takes longer. */
 export const STOP_LIMIT_MS = DRAIN_MS + 1500;
 /** Lets the last replies leave before their connections are closed. */

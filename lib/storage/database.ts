@@ -25,7 +25,7 @@ export type ReadOnlyMode = { parameters: string; setUp: string };
 export const IN_MEMORY = ":memory:";
 /** SQLite's own wait blocks the thread, so it is short, and the long wait is ours. */
 const BLOCKING_WAIT_MS = 20;
-const BUSY_LIMIT_MS = 10_000;
+export const BUSY_LIMIT_MS = 10_000;
 const CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)";
 /** Takes a read lock, and makes the connection load the schema if another process has changed it. */
 const READ_SCHEMA = "SELECT 1 FROM sqlite_schema LIMIT 0";

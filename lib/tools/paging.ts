@@ -17,7 +17,7 @@ export type Paging =
 
 /** The inputs with which a caller chooses a result's length. */
 const LENGTH_INPUTS = ["limit", "last"];
-const MAX_KEPT_RESULTS = 16;
+export const MAX_KEPT_RESULTS = 16;
 
 /** A runtime whose replies fit MAX_REPLY_BYTES, unless the caller asks for a length or for `brief: false`. */
 export function withPaging(runtime: Runtime): Runtime {

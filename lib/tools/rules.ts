@@ -4,8 +4,8 @@ import * as z from "zod/v4";
 import { labelFault } from "../core/plain_text.ts";
 
 const MAX_MESSAGE_BYTES = 65_536;
-const BUDGETS = { maxCount: 100, maxNameLength: 64 };
-const METADATA = { maxBytes: 4096, maxValues: 256, maxDepth: 5, maxKeyLength: 128 };
+export const BUDGETS = { maxCount: 100, maxNameLength: 64 };
+export const METADATA = { maxBytes: 4096, maxValues: 256, maxDepth: 5, maxKeyLength: 128 };
 
 type JsonObject = Record<string, unknown>;
 type Check = z.core.$ZodCheck<JsonObject>;

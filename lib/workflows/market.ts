@@ -7,7 +7,7 @@ import type { AgentApi } from "../vault/agent_api.ts";
 
 export const PRICE_REFRESH_MS = HOUR_MS;
 /** How long a balance waits for a price. */
-const PATIENCE_MS = 1000;
+export const PATIENCE_MS = 1000;
 const PLAY_SOURCE = "http://playground.invalid";
 
 export type Market = {

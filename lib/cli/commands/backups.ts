@@ -13,8 +13,8 @@ import { wholeNumber } from "../tool_input.ts";
 import { paragraphs, time } from "../views/values.ts";
 
 const UNITS = { day: DAY_MS, hour: HOUR_MS, minute: MINUTE_MS };
-const [DEFAULT_EVERY, DEFAULT_KEEP] = ["1d", 14];
-const [SHORTEST_MS, LONGEST_MS, MAX_KEEP] = [5 * MINUTE_MS, 365 * DAY_MS, 10_000];
+export const [DEFAULT_EVERY, DEFAULT_KEEP] = ["1d", 14];
+export const [SHORTEST_MS, LONGEST_MS, MAX_KEEP] = [5 * MINUTE_MS, 365 * DAY_MS, 10_000];
 
 export const commands: Command[] = [{
   words: "backups schedule",

@@ -6,7 +6,7 @@ import { atLine, labelKey, type LabelLine, MAX_LABELS, parseLabel } from "../../
 import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
 
 /** Enough for the most labels that a wallet keeps, each as long as it can be. */
-const MAX_FILE_MIB = 32;
+export const MAX_FILE_MIB = 32;
 export const DELIMITERS = [",", ";", "\t", "|"];
 /** The header and the first label are looked for within this much of the start. */
 export const OPENING_LENGTH = 16_384;

@@ -9,7 +9,7 @@ import { ask, type Reply } from "./connection.ts";
 const POLL_MS = { loading: 150, settled: 750 };
 const POLL_LIMIT_MS = 5000;
 /** A short break leaves the page up. After this long it shows nothing of the wallet, until the command answers. */
-const HIDE_AFTER_MS = 8000;
+export const HIDE_AFTER_MS = 8000;
 const NOTICE_MS = 8000;
 const NO_ANSWER = "The command did not answer, so this may or may not have been done.";
 

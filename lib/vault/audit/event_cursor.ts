@@ -6,7 +6,7 @@ import { type CallContext, reading, type Tx, writing } from "../context.ts";
 import { type PublicEvent, type PublicEventType, readEvents } from "./public_events.ts";
 import { FIRST_PREVIOUS, lastReceipt } from "./receipts.ts";
 
-const MAX_EVENTS = 32;
+export const MAX_EVENTS = 32;
 /** A page must never be shortened on its way to the client, since its cursor has moved past all of it. */
 const MAX_PAGE_CHARACTERS = 10_000;
 

@@ -5,7 +5,8 @@ import type { Grant } from "../db/grant_terms.ts";
 import type { KeyStore, Settings } from "../db/profile_row.ts";
 
 type Nothing = Record<string, never>;
-type OfPayment = { requestId: string; destination: string; amountRaw: bigint | string; budget?: string };
+type OfRequest = { requestId: string; destination: string; amountRaw: bigint | string };
+type OfPayment = OfRequest & { budget?: string };
 type OfSignature = OfPayment & { index: number; hash: Hex; step?: string };
 type OfBlock = { index: number; hash: Hex; amountRaw: bigint; requestId?: string; representative?: Hex };
 type OfIncome = { index: number; address: string; payer: string; amountRaw: bigint; hash: Hex; receiveHash: Hex };
@@ -20,10 +21,10 @@ export type EventData = {
   "agent.added": { name: string };
   "agent.removed": { name: string };
   "agent.token": { name: string };
-  "approval.asked": OfPayment;
-  "approval.approved": OfPayment & { where: "owner" | "client" };
-  "approval.rejected": OfPayment & { where: "owner" | "client"; reason?: string };
-  "approval.withdrawn": OfPayment;
+  "approval.asked": OfRequest;
+  "approval.approved": OfRequest & { where: "owner" | "client" };
+  "approval.rejected": OfRequest & { where: "owner" | "client"; reason?: string };
+  "approval.withdrawn": OfRequest;
   "backup.scheduled": { everyMs: number; keep: number };
   "backup.unscheduled": Nothing;
   "batch.cancelled": { requestId: string };

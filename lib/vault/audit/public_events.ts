@@ -25,9 +25,10 @@ const SOURCES = {
   "wallet.frozen": ["wallet.frozen"],
   "node.down": ["node.down"],
   "node.up": ["node.up"],
-};
+} as const;
 
 export type PublicEventType = keyof typeof SOURCES;
+export type ReceiptKindOf<Type extends PublicEventType> = typeof SOURCES[Type][number];
 export const EVENT_TYPES = Object.keys(SOURCES) as PublicEventType[];
 
 /** IDs are as the reader knows them, so the owner sees a named agent's as "name::id". */
@@ -65,7 +66,7 @@ export async function readEvents(
 }
 
 function toEvent(tx: Tx, row: ReceiptRow): PublicEvent {
-  const type = EVENT_TYPES.find((candidate) => SOURCES[candidate].includes(row.kind))!;
+  const type = EVENT_TYPES.find((candidate) => SOURCES[candidate].some((kind) => kind === row.kind))!;
   const { amountRaw, receivedRaw, ...facts } = parseStored<Record<string, string | undefined>>(row.data);
   const data: PublicEventData = {
     ...factsOf(type, row, facts),

@@ -3,6 +3,12 @@ import { parseAmount, type Unit } from "../../protocol/amount.ts";
 import { canonicalSite } from "../../protocol/sites.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 
+export const MAX_PAYMENTS_PER_MINUTE = 1_000_000;
+export const MAX_WINDOW_DAYS = 36_500;
+export const MAX_RECIPIENTS = 10_000;
+/** Of each other list in a grant. */
+export const MAX_LIST_LENGTH = 100;
+
 /** From least to most. */
 export const ACCESS_LEVELS = ["read-only", "receive", "spend"] as const;
 export type Access = typeof ACCESS_LEVELS[number];
@@ -60,15 +66,24 @@ export function changedGrant(current: Grant, change: GrantChange, now: number): 
   const { perRequest, rolling } = grant.policy;
   demand(ACCESS_LEVELS.includes(grant.access), "Access is read-only, receive or spend.");
   demand(isWithin(grant.accessExpiresAt ?? 0, 0, 8.64e15), "The expiry is a time in epoch milliseconds.");
-  demand(isWithin(grant.paymentsPerMinute, 1, 1_000_000), "The pace is 1 to 1000000 payments a minute.");
   demand(
-    isList(rolling) && rolling.every(({ days }) => isWithin(days, 1, 36_500)),
-    "A window is 1 to 36500 days.",
+    isWithin(grant.paymentsPerMinute, 1, MAX_PAYMENTS_PER_MINUTE),
+    `The pace is 1 to ${MAX_PAYMENTS_PER_MINUTE} payments a minute.`,
   );
-  demand(grant.pool.indexes.length > 0 && areIndexes(grant.pool.indexes), "A pool is 1 to 100 different indexes.");
-  demand(areIndexes(grant.messageSigningIndexes), "Up to 100 different indexes may sign messages.");
-  demand(isList(grant.recipientAllowlist ?? [], 10_000), "An allowlist holds up to 10000 addresses.");
-  demand(isList(grant.sites), "Up to 100 sites can be approved.");
+  demand(
+    isList(rolling) && rolling.every(({ days }) => isWithin(days, 1, MAX_WINDOW_DAYS)),
+    `A window is 1 to ${MAX_WINDOW_DAYS} days.`,
+  );
+  demand(
+    grant.pool.indexes.length > 0 && areIndexes(grant.pool.indexes),
+    `A pool is 1 to ${MAX_LIST_LENGTH} different indexes.`,
+  );
+  demand(areIndexes(grant.messageSigningIndexes), `Up to ${MAX_LIST_LENGTH} different indexes may sign messages.`);
+  demand(
+    isList(grant.recipientAllowlist ?? [], MAX_RECIPIENTS),
+    `An allowlist holds up to ${MAX_RECIPIENTS} addresses.`,
+  );
+  demand(isList(grant.sites), `Up to ${MAX_LIST_LENGTH} sites can be approved.`);
   return {
     ...grant,
     accessExpiresAt: renewed ? null : grant.accessExpiresAt,
@@ -110,7 +125,7 @@ function isWithin(value: number, least: number, most: number): boolean {
 }
 
 /** The RPC also carries typed arrays and arrays with holes, which would not read back as they were checked. */
-function isList(items: unknown[], maxLength = 100): boolean {
+function isList(items: unknown[], maxLength = MAX_LIST_LENGTH): boolean {
   return Array.isArray(items) && items.length <= maxLength && !items.includes(undefined);
 }
 

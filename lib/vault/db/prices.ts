@@ -7,7 +7,7 @@ import type { Sql } from "../../storage/database.ts";
 import type { Profile } from "./profile_row.ts";
 
 /** An older price says too little of what an amount is worth now. */
-const SHOWN_FOR_MS = 7 * DAY_MS;
+export const SHOWN_FOR_MS = 7 * DAY_MS;
 
 type Reading = { sql: Sql; profile: Profile; now: number };
 

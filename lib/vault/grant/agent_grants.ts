@@ -8,11 +8,16 @@ import { changeProfile, type Tx } from "../context.ts";
 
 // The wallet's grant is the ceiling over all agents together. Each agent's own grant can only narrow it.
 
+export const MAX_NAME_LENGTH = 40;
+
 /** Names are typed in commands and client entries, so case and surrounding spaces make no difference. */
 export function agentName(text: string): string {
   const name = text.trim().normalize("NFKC").toLowerCase();
-  if (/^[a-z0-9][a-z0-9_.-]{0,39}$/.test(name)) return name;
-  throw new AttoError("INVALID_INPUT", "An agent's name is 1 to 40 of the letters a to z, digits, _, . or -.");
+  if (/^[a-z0-9][a-z0-9_.-]*$/.test(name) && name.length <= MAX_NAME_LENGTH) return name;
+  throw new AttoError(
+    "INVALID_INPUT",
+    `An agent's name is 1 to ${MAX_NAME_LENGTH} of the letters a to z, digits, _, . or -.`,
+  );
 }
 
 export function liveAgents({ flags }: Profile): Agent[] {

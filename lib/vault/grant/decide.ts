@@ -51,7 +51,7 @@ export type Verdict =
   & ({ decision: "allow" | "ask" } | { decision: "deny"; error: AttoError });
 
 /** For so long after an unknown send was found, the same amount to the same payee is taken for a repeat of it. */
-const REPEAT_MS = 30 * DAY_MS;
+export const REPEAT_MS = 30 * DAY_MS;
 
 type Signer = Pick<Action, "actor" | "agent">;
 

@@ -14,7 +14,7 @@ import { IS_BORNE_OUT } from "./pending.ts";
 import { CLAIMS, refundPrefix, requireInvoiceById } from "./queries.ts";
 
 /** Anyone can send dust to an invoice, so one call returns only the largest few payments. */
-const REFUNDS_AT_ONCE = 10;
+export const REFUNDS_AT_ONCE = 10;
 
 export type RefundOrder = { requestId: string; destination: string; amount: string; unit: "RAW"; reason: string };
 

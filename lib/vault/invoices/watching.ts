@@ -10,7 +10,7 @@ import { IS_UNCLAIMED, readListener, sourceOf } from "./pending.ts";
 import { dueRaw, findInvoice, type InvoiceRow } from "./queries.ts";
 
 /** Even an address that is listened to is asked about this often, since a stream can fail without a word. */
-const RECHECK_MS = 10 * MINUTE_MS;
+export const RECHECK_MS = 10 * MINUTE_MS;
 const JOBS_OF_A_KIND = 4;
 
 export type Target = {

@@ -12,7 +12,7 @@ import { freeze } from "../grant/stops.ts";
 import { decidePayment } from "../profile/decisions.ts";
 
 /** ntfy keeps a message for this long. */
-const BUTTON_LIFE_MS = 12 * HOUR_MS;
+export const BUTTON_LIFE_MS = 12 * HOUR_MS;
 const ACTIONS = ["approve", "reject", "freeze"] as const;
 
 export type Action = typeof ACTIONS[number];

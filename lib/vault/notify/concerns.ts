@@ -17,9 +17,9 @@ import { receivingJobs } from "../invoices/watching.ts";
 import { unfinishedPayments } from "../journal/payments.ts";
 import { isStale } from "../profile/change_grant.ts";
 
-const NEARLY_USED_PERCENT = 80n;
-const EXPIRY_NOTICE_MS = DAY_MS;
-const FAILING_FOR_MS = 10 * MINUTE_MS;
+export const NEARLY_USED_PERCENT = 80n;
+export const EXPIRY_NOTICE_MS = DAY_MS;
+export const FAILING_FOR_MS = 10 * MINUTE_MS;
 
 /** These have no receipt, so a webhook hears of them from here. */
 export const CONDITION_TYPES = ["limit.low", "grant.expiring", "receiving.failing"] as const;

@@ -16,7 +16,7 @@ import {
 } from "../db/destination_rows.ts";
 import { requireWallet } from "../db/profile_row.ts";
 
-const MAX_DESTINATIONS = 10;
+export const MAX_DESTINATIONS = 10;
 
 /** Finds the destination with this ID, or with the only ID that starts so. */
 export async function findDestination({ sql }: Tx, typed: string): Promise<Destination> {

@@ -13,11 +13,11 @@ import { changeState, noteOutcome } from "./destinations.ts";
 /** Messages about what waits, in any hour. An answer from the owner starts the count again. */
 export const MAX_UNANSWERED = 10;
 /** A webhook's further events wait in the log, so none is lost. */
-const MAX_QUEUED = 1000;
-const LONGEST_RETRY_MS = 5 * MINUTE_MS;
-const FIRST_RETRY_MS = 1000;
+export const MAX_QUEUED = 1000;
+export const LONGEST_RETRY_MS = 5 * MINUTE_MS;
+export const FIRST_RETRY_MS = 1000;
 /** A condition that comes and goes is told at most this often. */
-const REPEAT_MS = DAY_MS;
+export const REPEAT_MS = DAY_MS;
 const EVENTS_AT_ONCE = 100;
 /** The events that a person's messages depend on. */
 const HEEDED_TYPES = ["wallet.frozen", "payment.approved", "payment.rejected", "proposal.decided"] as const;

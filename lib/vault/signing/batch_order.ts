@@ -19,7 +19,8 @@ import { saveBinding } from "../journal/requests.ts";
 import { budgetOf } from "./pay.ts";
 
 /** Bounds the disk space that an agent can take with batches that it never pays. */
-const MAX_ROWS_A_DAY = 100_000;
+export const MAX_ROWS_A_DAY = 100_000;
+export const MAX_ID_LENGTH = 100;
 const LARGEST_SHOWN = 5;
 
 export type GivenRow = {
@@ -138,9 +139,9 @@ async function resolveRows(tx: Tx, parsed: ParsedRow[], errors: LineErrors): Pro
 async function requireFreeIds(tx: Tx, id: string, rows: BatchRow[]): Promise<void> {
   const shown = shownId(tx, id);
   const isReserved = [WITHDRAWAL_PREFIX, REFUND_PREFIX].some((prefix) => shown.startsWith(prefix));
-  if (!id.isWellFormed() || !/^[^\0]{1,100}$/.test(shown) || isReserved || !isOwnId(tx, id)) {
+  if (!id.isWellFormed() || !/^[^\0]+$/.test(shown) || shown.length > MAX_ID_LENGTH || isReserved || !isOwnId(tx, id)) {
     throw invalid(
-      "A new batch's ID is 1 to 100 characters of plain text, and is not another agent's, a refund's or a withdrawal's.",
+      `A new batch's ID is 1 to ${MAX_ID_LENGTH} characters of plain text, and is not another agent's, a refund's or a withdrawal's.`,
     );
   }
   const idsOf = (start: string) => JSON.stringify([start, ...rows.map(({ number }) => rowId(start, number))]);

@@ -5,8 +5,8 @@ import { headerOf, type SiteReply, type SiteRequest } from "./exchange.ts";
 // A site's reply as the agent is given it: decoded, bounded, marked as a stranger's, and cut into pages.
 
 /** With the headers and the payment, a page stays within a tool result's 12,000 bytes. */
-const PAGE_BYTES = 9000;
-const HEADERS_BYTES = 1800;
+export const PAGE_BYTES = 9000;
+export const HEADERS_BYTES = 1800;
 /** A shorter one would match ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 const FIRST_HEADERS = ["content-type", "location", "retry-after"];

@@ -13,9 +13,9 @@ import { digestOf, exchange, resourceOf, type SiteRequest } from "./exchange.ts"
 import { choosePrice, paymentRequiredOf } from "./offers.ts";
 import { sweepPurchases, voidIfDue } from "./voiding.ts";
 
-const FIRST_EXCHANGE_MS = 30_000;
+export const FIRST_EXCHANGE_MS = 30_000;
 /** So many answers stay in memory to be read on. Paid ones are also in the vault. */
-const KEPT_ANSWERS = 16;
+export const KEPT_ANSWERS = 16;
 /** Stands for a request that the wallet never sees. The ID is then bound to the payee and price alone. */
 const CALLER_DIGEST = "caller";
 

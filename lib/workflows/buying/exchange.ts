@@ -9,9 +9,9 @@ import { parseSiteUrl } from "../../protocol/sites.ts";
 export const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
 export const MAX_BODY_BYTES = 1024 * 1024;
 export const MAX_EXCHANGE_MS = 150_000;
-const MAX_HEADERS = 50;
-const MAX_HEADER_LENGTH = 16_384;
-const MAX_REDIRECTS = 5;
+export const MAX_HEADERS = 50;
+export const MAX_HEADER_LENGTH = 16_384;
+export const MAX_REDIRECTS = 5;
 const PAYMENT_HEADER = "payment-signature";
 /** The wallet or the connection sets these. */
 const RESERVED_HEADERS = /^(host|connection|content-length|transfer-encoding|upgrade|te|expect|payment-signature)$/;

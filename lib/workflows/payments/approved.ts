@@ -5,7 +5,7 @@ import type { Signer } from "./signer.ts";
 
 const ATTEMPT_LIMIT_MS = 42_000;
 const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 15_000;
+export const LAST_RETRY_MS = 15_000;
 
 /**
  * Tries once to make the approved payment with this number. The vault keeps the outcome. Any number of processes may do

@@ -9,7 +9,7 @@ import { sendPayment, type SendTask } from "./send.ts";
 import type { Signer } from "./signer.ts";
 
 /** No row is begun later than this, which leaves the last one time to confirm within the call. */
-const LAST_START_MS = 32_000;
+export const LAST_START_MS = 32_000;
 const POLL_MS = 150;
 
 /** Pays the rows in order, until none is left or the call's time is up. Any number of processes may do so at once. */

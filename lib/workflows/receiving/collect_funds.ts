@@ -10,7 +10,7 @@ import { scanPending } from "./scan_pending.ts";
 
 const QUIET_MS = 1000;
 /** For one account in one run, so that a flood of dust cannot hold a withdrawal up without end. */
-const MAX_PENDING = 200;
+export const MAX_PENDING = 200;
 
 /** On the node's word. The largest pending payment comes first. */
 export type Funds = { balanceRaw: bigint; pending: Receivable[] };

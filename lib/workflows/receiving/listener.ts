@@ -32,7 +32,7 @@ const REFUSALS: unknown[] = [400, 401, 403, 404, 405, 406, 501];
 
 // Together these keep an idle wallet under one request every 2 s, and any stream's pause under 5 s.
 const RECONNECT_SPACING_MS = 2400;
-const ROUND_SPACING_MS = 3000;
+export const ROUND_SPACING_MS = 3000;
 const LONGEST_ROUND_WAIT_MS = 40_000;
 
 const WHOLE_NETWORK = "network";

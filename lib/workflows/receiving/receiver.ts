@@ -14,7 +14,7 @@ import type { Job } from "../../vault/invoices/watching.ts";
 import type { Signer, Task } from "../payments/signer.ts";
 import { forwardFunds } from "./forward_funds.ts";
 
-const CONCURRENT_ACCOUNTS = 4;
+export const CONCURRENT_ACCOUNTS = 4;
 /** Then an invoice's funds are forwarded, and the account is left idle for longer than other processes take to notice. */
 const CLAIMS_IN_A_ROW = 8;
 const YIELD_MS = 40;

@@ -10,7 +10,7 @@ import type { Filter } from "./filter.ts";
 /** A connection can die without a word, so a watch that loses nothing by it takes a new one now and then. */
 const CONNECTION_LIFE_MS = 10 * MINUTE_MS;
 /** How long a replay holds back for its reader before it drops events that were not read. */
-const READER_PATIENCE_MS = 2000;
+export const READER_PATIENCE_MS = 2000;
 
 export type WatchParts = {
   filter: Filter;
