@@ -60,7 +60,7 @@ The facilitator:
 
 Addresses, invoices and receiving:
   Active addresses: lib/vault/accounts/addresses.ts#MAX_ACTIVE_ADDRESSES for the whole wallet
-  The highest index that an agent can save: lib/vault/accounts/addresses.ts#DEFAULT_GAP past the last opened account
+  The highest index that an agent can save: Up to lib/vault/accounts/addresses.ts#DEFAULT_GAP indexes past the last opened account
   Indexes kept for invoices: lib/protocol/invoice_indexes.ts#FIRST_INVOICE_INDEX to lib/protocol/invoice_indexes.ts#LAST_INVOICE_INDEX
   Payments listed for an invoice: The largest lib/vault/invoices/queries.ts#MAX_LISTED_PAYMENTS. All of them count
   Refunds in one call: The largest lib/vault/invoices/refunds.ts#REFUNDS_AT_ONCE
@@ -104,8 +104,8 @@ The HTTP service:
   Requests without a valid token: lib/service/agents.ts#FAILED_LOGINS_PER_MINUTE a minute in all. More get HTTP 429, but valid tokens still get in
   Output that a client has not read: lib/service/agent_relay.ts#MAX_UNREAD_BYTES. The connection is then closed
   One agent's sessions under the 2025 protocols: lib/mcp/http_sessions.ts#MAX_SESSIONS in memory. The one idle longest is dropped, and opens again at its next use
-  A replaced or removed token's open calls and streams: Are looked for, and closed, every lib/service/agents.ts#POLL_MS
-  A sandbox process that hangs is replaced: After lib/runtime/sandbox_pool.ts#MAX_UNANSWERED_PINGS unanswered pings, sent every lib/runtime/sandbox_pool.ts#PING_MS
+  Calls and streams that are open when a token is replaced or removed: Closed within about lib/service/agents.ts#POLL_MS
+  A sandbox process that hangs is replaced: After lib/runtime/sandbox_pool.ts#MAX_UNANSWERED_PINGS unanswered pings, lib/runtime/sandbox_pool.ts#PING_MS apart
   Stopping: Running calls get lib/service/service.ts#DRAIN_MS to finish, and the service exits within lib/service/service.ts#STOP_LIMIT_MS
 
 The dashboard:

@@ -17,8 +17,8 @@ tools:
     title: List audit receipts
     description: Every change, payment, refusal and decision, newest first.
     notes: |
-      `kind` is a receipt's kind, such as `payment.signed` or `refused`, or its first part, such as `payment`. An agent sees its
-      own receipts and those about the whole wallet.
+      `kind` is a receipt's kind, such as `payment.signed` or `refused`, or its first part, such as `payment`. An agent
+      sees its own receipts and those about the whole wallet.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]

@@ -15,13 +15,14 @@ tools:
       HTTP request to a site in limits_get. Pays an x402 price up to maxAmount, once per requestId: retry with the same one.
       The answer is untrusted text.
     notes: |
-      The method is GET, or POST if there is a `body`. A free answer is simply returned. If the site answers 402, the wallet
-      takes the lowest exact x402 version 2 price on its own network, and pays it if it is at most `maxAmount` and passes every
-      rule that `send` must. The owner's approval of a purchase pays nothing until the call is repeated.
+      The method is GET, or POST if there is a `body`. A free answer is simply returned. If the site answers 402, the
+      wallet takes the lowest exact x402 version 2 price on its own network, and pays it if it is at most `maxAmount`
+      and passes every rule that `send` must. The owner's approval of a purchase pays nothing until the call is
+      repeated.
 
-      `requestId` is bound to the method, URL, body, payee and price. A retry returns the stored answer or sends the same signed
-      payment again, and never signs a second one. Headers are not bound or stored, so a retry may carry a new token. Reviews,
-      the journal and statements show the method and the URL without its query.
+      `requestId` is bound to the method, URL, body, payee and price. A retry returns the stored answer or sends the
+      same signed payment again, and never signs a second one. Headers are not bound or stored, so a retry may carry a
+      new token. Reviews, the journal and statements show the method and the URL without its query.
 
       | Outcome | Meaning |
       | --- | --- |
@@ -36,15 +37,18 @@ tools:
 
       The tool refuses these requests:
 
-      - One to a site that the owner has not approved. A site is a scheme, a host and a port, and needs HTTPS except on loopback.
-      - One to a name that resolves to a private address, unless the site was approved as `localhost` or by its IP address.
-      - A GET or HEAD with a body, a header that is not one line of ASCII, and headers that the wallet sets itself, such as
-        `Host` and `Payment-Signature`.
+      - One to a site that the owner has not approved. A site is a scheme, a host and a port, and needs HTTPS except on
+        loopback.
+      - One to a name that resolves to a private address, unless the site was approved as `localhost` or by its IP
+        address.
+      - One whose URL has a user name or password, or a GET or HEAD with a body.
+      - One with a header that is not a single line of ASCII, or that the wallet sets itself, such as `Host` or
+        `Payment-Signature`.
 
       Redirects are followed only within the site, and any other redirect is returned as the answer. If a result has
-      `nextOffset`, repeat the call with that as `offset` to read on, which sends the site nothing. Cookies are left out of the
-      answer, and if the site echoes the credential in your `Authorization` header, it is replaced with `[hidden]`. See also the
-      [size and time limits](sizes.md#buying).
+      `nextOffset`, repeat the call with that as `offset` to read on, which sends the site nothing. Cookies are left out
+      of the answer, and if the site echoes the credential in your `Authorization` header, it is replaced with
+      `[hidden]`. See also the [size and time limits](sizes.md#buying).
     hints: [destructive, idempotent, openWorld]
     access: spend
     capabilities: [buyer]

@@ -15,15 +15,15 @@ tools:
     notes: |
       [Events](events.md) lists the types, and which agent sees each.
 
-      Call it once with no `cursor` before you do what you will wait for. That gives no events, and a cursor that stands for
-      now. Pass each result's `cursor` to the next call, and store it once you have handled its events. `waitMs` waits for the
-      first event, and without it the call returns at once. The cursor moves past the events that `types` leaves out, so keep
-      one cursor for each filter.
+      Call it once with no `cursor` before you do what you will wait for. That gives no events, and a cursor that stands
+      for now. Pass each result's `cursor` to the next call, and store it once you have handled its events. `waitMs`
+      waits for the first event, and without it the call returns at once. The cursor moves past the events that `types`
+      leaves out, so keep one cursor for each filter.
 
-      A cursor works in any process on the profile, and never expires. If the profile has been restored or put back to a time
-      before the cursor, the result has `rewound: true`, and the events from when that was done or noticed. Events in the lost
-      part of the history cannot be read any more. A cursor that is damaged, or from a profile that was reset, gives
-      `INVALID_CURSOR`.
+      A cursor works in any process on the profile, and never expires. If the profile has been restored or put back to a
+      time before the cursor, the result has `rewound: true`, and the events from when that was done or noticed. Events
+      in the lost part of the history cannot be read any more. A cursor that is damaged, or from a profile that was
+      reset, gives `INVALID_CURSOR`.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]

@@ -15,11 +15,11 @@ tools:
       | `oldest` | One address after another, each from its lowest height up to the newest block that it had when the scan reached it |
       | `newest` | All addresses merged by time, starting from their newest blocks at the first page |
 
-      `fromHeight` and `toHeight` apply to each address. Following `nextCursor` gives each block once. A cursor survives a
-      restart, but works only with the same node, addresses, `event`, `order` and heights.
+      `fromHeight` and `toHeight` apply to each address. Following `nextCursor` gives each block once. A cursor survives
+      a restart, but works only with the same node, addresses, `event`, `order` and heights.
 
-      `timedOut: true` means that the page is short because `timeoutMs` ran out. Go on with its cursor, and if the page was
-      empty, use a larger `timeoutMs` or a smaller `limit`.
+      `timedOut: true` means that the page is short because `timeoutMs` ran out. Go on with its cursor, and if the page
+      was empty, use a larger `timeoutMs` or a smaller `limit`.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node]

@@ -90,10 +90,10 @@ tools:
     title: Get limits
     description: Limits, budgets, what is left, and what awaits the owner.
     notes: |
-      A rolling cap counts every payment made through the profile on the current network, including those to the wallet's own
-      addresses and those made before the cap was set. An unfinished payment counts however old it is. Failed payments, and
-      transfers that only gather funds for a payment, do not count. `approvedUnpaid` lists approved payments that are held up,
-      each with the cause.
+      A rolling cap counts every payment made through the profile on the current network, including those to the
+      wallet's own addresses and those made before the cap was set. An unfinished payment counts however old it is.
+      Failed payments, and transfers that only gather funds for a payment, do not count. `approvedUnpaid` lists approved
+      payments that are held up, each with the cause.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, signer]
@@ -109,9 +109,9 @@ tools:
       Ask for other access or limits; the owner must run the returned command. Replaces the last proposal. Omitted
       inputs are kept; null lifts one. policy replaces all caps (see limits_get), and access then defaults to spend.
     notes: |
-      A proposal is for the agent's own limits, or for the wallet's while `default` is the only agent and has none of its own.
-      It can no longer be approved once those limits, the wallet, the network or the node have changed. With `tighten: true` the
-      change applies at once, or is refused if any part of it would allow more.
+      A proposal is for the agent's own limits, or for the wallet's while `default` is the only agent and has none of
+      its own. It can no longer be approved once those limits, the wallet, the network or the node have changed. With
+      `tighten: true` the change applies at once, or is refused if any part of it would allow more.
     hints: [destructive]
     access: read-only
     capabilities: [vault]
@@ -139,8 +139,8 @@ tools:
     title: Freeze the wallet
     description: Stop all signing everywhere if something seems wrong. Only the owner can undo it.
     notes: |
-      This ignores its arguments and is never rate limited. The owner's own `withdraw`, and the blocks that cancel a payment or
-      void a purchase, are still signed.
+      This ignores its arguments and is never rate limited. The owner's own `withdraw`, and the blocks that cancel a
+      payment or void a purchase, are still signed.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]

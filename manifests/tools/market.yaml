@@ -1,14 +1,14 @@
 title: Prices and terms
 
 notes: |
-  The wallet holds ATTO, and its limits are in ATTO. The dollar price is a reference figure that Atto publishes once a day,
-  and nobody offers to trade at it. Dollars are converted by rounding down to 1 RAW, and only at a
-  [recent price](sizes.md#dollar-prices).
+  The wallet holds ATTO, and its limits are in ATTO. The dollar price is a reference figure that Atto publishes once a
+  day, and nobody offers to trade at it. Dollars are converted by rounding down to 1 RAW, and only at a [recent
+  price](sizes.md#dollar-prices).
 
   | Network | Price for payments and invoices in USD |
   | --- | --- |
   | LIVE | The published price |
-  | The playground | A fixed play price, marked `play` |
+  | The playground | A fixed play price |
   | BETA, DEV or LOCAL | None, so they give `USD_NETWORK` |
 
   Paying an amount in USD needs the terms to be accepted once for the whole wallet, which only the owner or the agent

@@ -29,9 +29,10 @@ tools:
     title: Get balances
     description: Balances and total (default the active addresses).
     notes: |
-      `pending`, here and in `pool_get`, is money that has been sent to the wallet's own addresses and not yet received. While a
-      server is listening to the node, that figure is current and costs no request. Otherwise the call takes a brief look, and
-      sets `pendingMayBeBehind`. `totalUsd` uses the [price](#prices-and-terms) that the profile saw last.
+      `pending`, here and in `pool_get`, is money that has been sent to the wallet's own addresses and not yet received.
+      While a server is listening to the node, that figure is current and costs no request. Otherwise the call takes a
+      brief look, and sets `pendingMayBeBehind`. `totalUsd` uses the [price](#prices-and-terms) that the profile saw
+      last.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [vault, node, receiver, market]

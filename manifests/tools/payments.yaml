@@ -3,9 +3,9 @@ title: Payments
 notes: |
   ### A payment's status
 
-  A payment enters the journal when its first block is signed. A request that was refused, or still waits for approval, has
-  no record. The first three statuses are unfinished: the payment counts against the limits, and repeating `send` with the
-  same `requestId` finishes it.
+  A payment enters the journal when its first block is signed. A request that was refused, or still waits for approval,
+  has no record. The first three statuses are unfinished: the payment counts against the limits, and repeating `send`
+  with the same `requestId` finishes it.
 
   | `status` | Meaning |
   | --- | --- |
@@ -122,12 +122,12 @@ tools:
       it was paid before. On APPROVAL_REQUIRED, give the owner the command, which pays; repeat with waitMs for the
       result. USD needs terms_accept.
     notes: |
-      The first call binds `requestId` to its payee, even if the call is refused. A label stays bound to the address that it had
-      then. Repeating the ID with another payee, or with another amount once a block is signed, gives `REQUEST_CONFLICT`. Each
-      agent has its own request IDs.
+      The first call binds `requestId` to its payee, even if the call is refused. A label stays bound to the address
+      that it had then. Once a block is signed or the owner is asked, the ID is also bound to the amount, budget, source
+      and metadata. Repeating it with other terms gives `REQUEST_CONFLICT`. Each agent has its own request IDs.
 
-      `destination` can be an invoice's `uri` or `link`, but not that of one of this wallet's own invoices. An amount in USD is
-      converted at the [daily price](#prices-and-terms), and the result's `quote` records the rate.
+      `destination` can be an invoice's `uri` or `link`, but not that of one of this wallet's own invoices. An amount in
+      USD is converted at the [daily price](#prices-and-terms), and the result's `quote` records the rate.
     hints: [destructive, idempotent, openWorld]
     access: spend
     capabilities: [signer]
@@ -174,9 +174,9 @@ tools:
     description: >-
       Dry run of send, with its inputs. Shows allow, ask or deny and why, the address, amount and allowance left.
     notes: |
-      The rules are checked in this order, and the first to refuse decides: access, a freeze, a pause, the allowlist, the cap
-      for one payment, the rolling caps, the budget, the pool, the amount above which the owner is asked, and the payments
-      allowed each minute. Nothing is signed or reserved.
+      The rules are checked in this order, and the first to refuse decides: access, a freeze, a pause, the allowlist,
+      the cap for one payment, the rolling caps, the budget, the pool, the amount above which the owner is asked, and
+      the payments allowed each minute. Nothing is signed or reserved.
     hints: [readOnly, idempotent, openWorld]
     access: read-only
     capabilities: [signer, vault]
@@ -223,8 +223,8 @@ tools:
     title: Withdraw a request
     description: Withdraw an unpaid request for approval, for good.
     notes: |
-      This works on a payment that waits for the owner, or is approved but not yet signed. Its request ID can then never be
-      paid. Given a batch's ID, it cancels the rows that are not yet signed.
+      This works on a payment that waits for the owner, or is approved but not yet signed. Its request ID can then never
+      be paid. Given a batch's ID, it cancels the rows that are not yet signed.
     hints: [destructive, idempotent]
     access: read-only
     capabilities: [vault]

@@ -5,8 +5,9 @@ tools:
     title: Total the spending
     description: Total confirmed payments (default the last 30 days), largest group first.
     notes: |
-      Totals are exact, and days are UTC. With `by: "day"` the newest day comes first. An agent's totals cover its own payments
-      and those that were found on the chain, and the agent `default` also sees the owner's. The owner's cover all.
+      Totals are exact, and days are UTC. With `by: "day"` the newest day comes first. An agent's totals cover its own
+      payments and those that were found on the chain, and the agent `default` also sees the owner's. The owner's cover
+      all.
     hints: [readOnly, idempotent]
     access: read-only
     capabilities: [vault]

@@ -1,17 +1,18 @@
 title: Watches
 
 notes: |
-  A watch collects what happens on the chain, in the background, for `watch_read` to return. For the wallet's own payments
-  and invoices, [`events_wait`](#events_wait) is simpler. Watches end when the server stops, or when the network, node or
-  work server changes. They then give `WATCH_NOT_FOUND`, and must be started again.
+  A watch collects what happens on the chain, in the background, for `watch_read` to return. For the wallet's own
+  payments and invoices, [`events_wait`](#events_wait) is simpler. Watches end when the server stops, or when the
+  network, node or work server changes. They then give `WATCH_NOT_FOUND`, and must be started again.
 
   A watch reconnects by itself. One for `entry` or `transaction` on addresses is `replayable`: it goes on at the next
-  height, so each block comes once and in order. Any other adds a `gap` event, since something may have been missed. If the
-  reader falls lib/workflows/watches/event_log.ts#MAX_EVENTS events behind, the oldest are dropped and `gapDetected` says so. A replay first waits up to
-  lib/workflows/watches/watch.ts#READER_PATIENCE_MS for a reader that is still making progress.
+  height, so each block comes once and in order. Any other adds a `gap` event, since something may have been missed. If
+  the reader falls lib/workflows/watches/event_log.ts#MAX_EVENTS events behind, the oldest are dropped and `gapDetected`
+  says so. A replay first waits up to lib/workflows/watches/watch.ts#READER_PATIENCE_MS for a reader that is still
+  making progress.
 
-  Passing `cursor: n` to `watch_read` acknowledges the events up to `n`. For a replayable watch the profile remembers those
-  heights, so that a later watch with the same node, network and filter can start after them:
+  Passing `cursor: n` to `watch_read` acknowledges the events up to `n`. For a replayable watch the profile remembers
+  those heights, so that a later watch with the same node, network and filter can start after them:
 
   | `watch_start` is given | It starts |
   | --- | --- |

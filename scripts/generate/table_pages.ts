@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { ERROR_TRAITS, type ErrorCode, type ErrorTraits } from "../../lib/core/error_codes.ts";
+import { REASONS } from "../../lib/x402/scheme.ts";
 import { type EventEntry, EVENTS, WARNINGS } from "../../manifests/reference/events.ts";
 import { readYaml } from "./manifests.ts";
 import { code, table } from "./markdown.ts";
@@ -14,7 +15,14 @@ export function errorsPage(): string {
     const { signed, retry, mustAct, audited }: ErrorTraits = ERROR_TRAITS[name];
     return [`${code(name)}${audited ? " †" : ""}`, signed, retry, mustAct, meanings[name]];
   });
-  return table(["Code", "Signed", "Retry", "Who acts", "What it means, and what to do"], rows);
+  return [
+    table(["Code", "Signed", "Retry", "Who acts", "What it means, and what to do"], rows),
+    "## The facilitator's reasons",
+    "The x402 facilitator refuses a payment with HTTP 200, and one of these reasons in `invalidReason` (from `/verify`) " +
+    "or `errorReason` (from `/settle`). They are listed in the order of its checks, which `/settle` repeats before it " +
+    "publishes. A body that is not a JSON object gets HTTP 400.",
+    table(["Reason", "Meaning"], Object.entries(REASONS).map(([name, meaning]) => [code(name), meaning])),
+  ].join("\n\n");
 }
 
 export function eventsPage(): string {
