@@ -29,7 +29,13 @@ tools:
       items: Receipt[]
       nextCursor?: Cursor
     errors: [INVALID_CURSOR]
-    command: { words: audit list, example: --limit 10 }
+    command:
+      words: audit list
+      example: --limit 10
+      summary: List the receipt of every change, payment, refusal and decision, newest first
+      details: The owner's own `send` leaves no receipt if it is refused before it asks for confirmation.
+      help:
+        kind: A name from the What column, such as payment.signed, or its first part, such as payment
 
   audit_verify:
     title: Verify the audit
@@ -45,4 +51,10 @@ tools:
       count: integer
       head: string
       problem?: { seq: integer, message: string }
-    command: { words: audit verify, example: --anchor ANCHOR }
+    command:
+      words: audit verify
+      example: --anchor ANCHOR
+      summary: Check that the audit has not been altered
+      details: >-
+        It finds a receipt that was edited, deleted or moved. With an anchor, it also finds an audit that was cut short
+        or rewritten as a whole.

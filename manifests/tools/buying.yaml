@@ -97,6 +97,9 @@ tools:
       words: fetch
       arguments: [url]
       example: https://api.example.com/report --max-amount 0.5 --request-id report-1
+      summary: Fetch a URL from an approved site, and pay its x402 price if it has one
+      help:
+        url: What to fetch
 
   x402_sign:
     title: Sign an x402 payment

@@ -40,4 +40,12 @@ tools:
       cursor: string
       rewound?: true -- The profile was restored or put back, and these events start from then
     errors: [INVALID_CURSOR]
-    command: { words: events wait, example: --wait-ms 30000 }
+    command:
+      words: events wait
+      example: --wait-ms 30000
+      summary: Wait for the wallet's next events, such as a payment or a decision
+      details: Each result ends with a cursor. Pass it to the next run to get every event once, in order.
+      help:
+        cursor: From the last result. Without it, start from now
+        types: Only these event types
+        waitMs: Wait up to this long for the first event. At most 40000

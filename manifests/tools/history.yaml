@@ -45,4 +45,15 @@ tools:
       timedOut: bool
       nextCursor?: Cursor
     errors: [INVALID_HEIGHT, INVALID_CURSOR, HISTORY_GAP, NODE_STREAM_ERROR, node]
-    command: { words: history, example: --order newest --limit 10 }
+    command:
+      words: history
+      example: --order newest --limit 10
+      summary: List money in and out, as the chain records it
+      details: >-
+        Without `--index` or `--addresses`, it reads the active addresses. It takes up to 100. A page that is not the
+        last ends with the `--cursor` for the next, which is valid only with the same node, addresses, event, order and
+        heights.
+      help:
+        event: Brief entries, or whole transactions
+        order: oldest lists one address after another, and newest merges them by time
+        last: Only this many of the newest, newest first

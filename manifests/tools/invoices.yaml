@@ -143,7 +143,21 @@ tools:
       invoice: Invoice
       problem?: Err -- The recovery phrase needs a wider scan to find this invoice
     errors: [INVALID_AMOUNT, REQUEST_CONFLICT, INVOICE_LIMIT, WALLET_BUSY, USD_NETWORK, price, key, node]
-    command: { words: invoice create, arguments: [id, amount], example: order-17 2 --memo "Two coffees" }
+    command:
+      words: invoice create
+      arguments: [id, amount]
+      example: order-17 2 --memo "Two coffees"
+      summary: Bill someone, with a fresh address and a QR code
+      details: >-
+        The same ID gives the same invoice, and with another amount, memo or expiry it fails with `REQUEST_CONFLICT`. An
+        amount in dollars is converted once, when the invoice is made. It needs the key and the node. The QR code is
+        drawn only on a terminal, and under `NO_COLOR` it suits a dark theme.
+      help:
+        id: A name that you choose for it
+        amount: Leave it out to accept any amount
+        unit: The amount's unit
+        memo: A note of up to 500 characters, which the payer never sees
+        expiresInSeconds: How long the payer has. Without it the invoice never expires
 
   invoice_get:
     title: Get an invoice
@@ -163,7 +177,15 @@ tools:
       invoice: Invoice
       problem?: Err -- Why the status may be behind, or the funds not forwarded
     errors: [INVOICE_NOT_FOUND]
-    command: { words: invoice show, arguments: [id], example: order-17 --wait-ms 30000 }
+    command:
+      words: invoice show
+      arguments: [id]
+      example: order-17 --wait-ms 30000
+      summary: Show an invoice's status and payments
+      details: It always asks the node, so it works while no server runs.
+      help:
+        id: The invoice
+        waitMs: Wait up to this long for the status to change, unless it is paid. At most 40000
 
   invoice_list:
     title: List invoices
@@ -183,7 +205,11 @@ tools:
       nextCursor?: Cursor
       problem?: Err -- Why the statuses may be behind
     errors: [INVALID_CURSOR]
-    command: { words: invoice list, example: --status open }
+    command:
+      words: invoice list
+      example: --status open
+      summary: List the invoices, newest first
+      details: It first asks the node about the newest invoices that are open or have just expired.
 
   invoice_cancel:
     title: Cancel an invoice
@@ -197,7 +223,14 @@ tools:
     input: { id: Id }
     result: { invoice: Invoice }
     errors: [INVOICE_NOT_FOUND, REQUEST_CONFLICT]
-    command: { words: invoice cancel, arguments: [id], example: order-17 }
+    command:
+      words: invoice cancel
+      arguments: [id]
+      example: order-17
+      summary: Cancel an unpaid invoice
+      details: Its address is still watched and is never used again, so a late payment is still received.
+      help:
+        id: The invoice
 
   invoice_refund:
     title: Refund an invoice
@@ -221,4 +254,10 @@ tools:
       more?: integer -- Refunds that are left for another call
       warning?: string
     errors: [INVOICE_NOT_FOUND, SPENDING_LIMIT, RECIPIENT_NOT_APPROVED, APPROVAL_REQUIRED, PUBLICATION_UNCERTAIN, block]
-    command: { words: invoice refund, arguments: [id], example: order-17 }
+    command:
+      words: invoice refund
+      arguments: [id]
+      example: order-17
+      summary: Return an overpayment, or a cancelled invoice's payments, to the payer
+      help:
+        id: The invoice

@@ -17,7 +17,16 @@ tools:
       - exactlyOne: [address, index]
     result: { network: Network, address: Addr, label: string }
     errors: [LABEL_EXISTS, LABEL_PROTECTED]
-    command: { words: labels set, arguments: [address, label], example: ADDRESS Landlord }
+    command:
+      words: labels set
+      arguments: [address, label]
+      example: ADDRESS Landlord
+      summary: Name an address, so that it can be paid by that name
+      details: >-
+        A label that is set on a terminal is the owner's, and an agent cannot change it. `--index N` can stand for the
+        address.
+      help:
+        label: The name
 
   labels_remove:
     title: Remove a label
@@ -32,7 +41,11 @@ tools:
       - exactlyOne: [address, index]
     result: { network: Network, address: Addr, removed: true }
     errors: [LABEL_PROTECTED]
-    command: { words: labels remove, arguments: [address], example: ADDRESS }
+    command:
+      words: labels remove
+      arguments: [address]
+      example: ADDRESS
+      summary: Remove an address's personal name
 
   labels_get:
     title: Get an address's names
@@ -46,7 +59,11 @@ tools:
     rules:
       - exactlyOne: [address, index]
     result: { network: Network, address: Addr }
-    command: { words: labels show, arguments: [address], example: ADDRESS --refresh }
+    command:
+      words: labels show
+      arguments: [address]
+      example: ADDRESS --refresh
+      summary: Show an address's personal and public names
 
   labels_list:
     title: List labels
@@ -63,4 +80,10 @@ tools:
     result:
       network: Network
       items: LabelledAddress[]
-    command: { words: labels list, example: --all --search exchange }
+    command:
+      words: labels list
+      example: --all --search exchange
+      summary: List the personal names
+      help:
+        all: Also list the names in the public directory
+        search: Only those that contain this text

@@ -101,7 +101,9 @@ tools:
     names: cached
     sets: [core]
     result: Usage
-    command: { words: limits status }
+    command:
+      words: limits status
+      summary: Show the limits, what is left of them, and what waits for the owner
 
   limits_propose:
     title: Propose limits
@@ -133,7 +135,27 @@ tools:
       tighten?: bool -- Apply now if nothing loosens
     result: { proposal: Proposal, approval?: Approval }
     errors: [INVALID_POLICY, LOCAL_APPROVAL_REQUIRED]
-    command: { words: limits propose, example: --access receive }
+    command:
+      words: limits propose
+      example: --access receive
+      summary: Ask the owner for other limits, as an agent would
+      details: >-
+        The proposal replaces that agent's last one, and the result has the command that approves it. Parts that you
+        leave out are kept, except that `--policy` without `--access` asks for spend access. The owner uses `limits set`
+        instead.
+      help:
+        policy: Every cap, as {perRequest, rolling}
+        access: What the agent may do
+        pool: The accounts that may pay, as {indexes, consolidate}
+        recipientAllowlist: The only addresses that may be paid
+        sites: The origins that may be fetched from
+        messageSigningIndexes: The indexes that may sign messages
+        askAbove: Larger payments need approval, as {amount, unit}
+        accessExpiresAt: When access ends, in epoch milliseconds
+        paymentsPerMinute: The most payments in a minute
+        confirmInClient: Let payments be approved in the MCP client too
+        budgets: Each budget's name and its balance in ATTO
+        tighten: Apply it at once. It is refused if any part allows more
 
   wallet_freeze:
     title: Freeze the wallet

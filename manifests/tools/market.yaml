@@ -32,7 +32,9 @@ tools:
       source: Url
       fetchedAt: Instant
     errors: [MARKET_DATA_UNAVAILABLE, MARKET_DATA_INVALID]
-    command: { words: metrics }
+    command:
+      words: metrics
+      summary: Show Atto's daily public metrics and price
 
   price_quote:
     title: Convert between USD and ATTO
@@ -45,7 +47,17 @@ tools:
     input: { amount: Dec, from?: Currency, to?: Currency }
     result: Quote
     errors: [price]
-    command: { words: quote, arguments: [amount], flags: { amount: usd }, example: --usd 2.50 }
+    command:
+      words: quote
+      arguments: [amount]
+      flags: { amount: usd }
+      example: --usd 2.50
+      summary: Convert between dollars and ATTO at the daily reference price
+      details: Nobody offers to trade at that price.
+      help:
+        amount: The amount, in dollars unless --from says otherwise
+        from: The amount's unit
+        to: The unit of the answer
 
   terms_get:
     title: Get the USD terms
@@ -56,7 +68,9 @@ tools:
     handler: market#termsGet
     names: none
     result: { version: string, title: string, text: string, accepted: bool }
-    command: { words: terms show }
+    command:
+      words: terms show
+      summary: Show the terms that must be accepted before paying in dollars
 
   terms_accept:
     title: Accept the USD terms
@@ -73,3 +87,7 @@ tools:
       arguments: [version]
       flags: { version: terms-version }
       example: VERSION --accepted
+      summary: Accept the terms for paying in dollars
+      help:
+        version: The version that `terms show` gives
+        accepted: Confirms that you accept them

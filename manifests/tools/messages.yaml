@@ -19,7 +19,16 @@ tools:
       - exactlyOne: [message, messageHex]
     result: { index: Index, address: Addr, publicKey: string, signature: string }
     errors: [SIGNING_NOT_APPROVED, WALLET_FROZEN, WALLET_PAUSED, key]
-    command: { words: message sign, arguments: [message], example: hello --index 0 }
+    command:
+      words: message sign
+      arguments: [message]
+      example: hello --index 0
+      summary: Sign a message, to prove that you hold an address
+      details: >-
+        It moves no funds, and on a terminal it asks first. An agent can use only the indexes in `limits set
+        --message-signing-indexes`.
+      help:
+        message: The exact text
 
   message_verify:
     title: Verify a message
@@ -38,4 +47,12 @@ tools:
       - exactlyOne: [message, messageHex]
       - exactlyOne: [address, publicKey]
     result: { valid: bool }
-    command: { words: message verify, arguments: [message], example: hello --address ADDRESS --signature SIGNATURE }
+    command:
+      words: message verify
+      arguments: [message]
+      example: hello --address ADDRESS --signature SIGNATURE
+      summary: Check a message's signature against an address or a public key
+      help:
+        message: The exact text
+        publicKey: The signer's public key, in place of --address
+        signature: The signature, in hexadecimal

@@ -23,7 +23,12 @@ tools:
       account?: Account | null -- Unless addresses was given
       accounts?: AccountLookup[] -- If addresses was given, in that order
     errors: [node]
-    command: { words: account, arguments: [address], example: --index 1 }
+    command:
+      words: account
+      arguments: [address]
+      example: --index 1
+      summary: Show an account's state on the chain
+      details: Without an address or an index, it shows index 0.
 
   balances_get:
     title: Get balances
@@ -53,7 +58,13 @@ tools:
       pending?: Amount -- Sent to these addresses of ours, but not yet received, so not in the total
       pendingMayBeBehind?: true -- More may be pending; receivables_list looks for longer
     errors: [node]
-    command: { words: balances, example: --all }
+    command:
+      words: balances
+      example: --all
+      summary: Show balances, their total and what is pending
+      details: >-
+        Without a flag, it reads the active addresses. Pending money has been sent to the wallet, and joins the balance
+        once it is received.
 
   transaction_get:
     title: Get a transaction
@@ -67,7 +78,11 @@ tools:
     result:
       transaction: Tx | null
     errors: [node]
-    command: { words: transaction, arguments: [hash], example: HASH }
+    command:
+      words: transaction
+      arguments: [hash]
+      example: HASH
+      summary: Show a confirmed block in full
 
   entry_get:
     title: Get an entry
@@ -81,7 +96,11 @@ tools:
     result:
       entry: Entry | null
     errors: [node]
-    command: { words: entry, arguments: [hash], example: HASH }
+    command:
+      words: entry
+      arguments: [hash]
+      example: HASH
+      summary: Show a confirmed block's parties and amount
 
   representative_weight:
     title: Get voting weight
@@ -94,7 +113,11 @@ tools:
     input: { address: Addr }
     result: VoteWeight | null
     errors: [node]
-    command: { words: representative weight, arguments: [address], example: ADDRESS }
+    command:
+      words: representative weight
+      arguments: [address]
+      example: ADDRESS
+      summary: Show a representative's voting weight
 
   representative_change:
     title: Change representative
@@ -120,4 +143,13 @@ tools:
       WALLET_PAUSED,
       block,
     ]
-    command: { words: representative change, arguments: [representative], example: ADDRESS --index 1 }
+    command:
+      words: representative change
+      arguments: [representative]
+      example: ADDRESS --index 1
+      summary: Change who votes with an account's balance
+      details: >-
+        It moves no funds, and on a terminal it asks first. An agent can change only an account of the pool, and only
+        while that holds no more than the ask-above amount.
+      help:
+        representative: The new representative's address

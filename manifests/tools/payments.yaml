@@ -168,6 +168,13 @@ tools:
       arguments: [destination, amount]
       flags: { destinationIndex: to-index, destinationLabel: to-label }
       example: ADDRESS 1.5 --request-id rent-march
+      summary: Pay an address, a label or a payment link
+      help:
+        destination: An address or a payment link
+        amount: Leave it out if the link has one
+        reason: Why it is paid, for reviews and the journal
+        metadata: Private notes for the journal, up to 4 KiB
+        waitMs: Off a terminal, wait up to this long for the owner's decision
 
   send_preview:
     title: Preview a payment
@@ -218,6 +225,18 @@ tools:
       arguments: [destination, amount]
       flags: { destinationIndex: to-index, destinationLabel: to-label }
       example: --to-label Landlord --amount 1.5
+      summary: Show whether a payment would be allowed, held for approval or refused
+      details: >-
+        It pays nothing. It takes the inputs of `send`, answers as it would for an agent, and names the rule that
+        decides.
+      help:
+        destination: An address or a payment link
+        amount: Leave it out if the link has one
+        unit: The amount's unit. Default ATTO
+        index: Pay from this index. Without it the pool chooses
+        reason: Why it is paid
+        metadata: Private notes, up to 4 KiB
+        requestId: Also check what has become of this request ID
 
   send_cancel:
     title: Withdraw a request
@@ -234,7 +253,12 @@ tools:
     input: { requestId: Id }
     result: { requestId: Id, withdrawn: true }
     errors: [PROPOSAL_NOT_FOUND, PROPOSAL_APPROVED]
-    command: { words: journal withdraw, arguments: [requestId], example: rent-march }
+    command:
+      words: journal withdraw
+      arguments: [requestId]
+      example: rent-march
+      summary: Take back an agent's request for approval, or cancel the rest of a batch
+      details: It also works on a payment that is approved but not paid. That request ID can then never be paid.
 
   pool_get:
     title: Get the payment pool
@@ -252,7 +276,12 @@ tools:
       pending?: Amount -- Sent to the pool but not yet received, so not in the total
       pendingMayBeBehind?: true
     errors: [node]
-    command: { words: pool status }
+    command:
+      words: pool status
+      summary: Show the accounts that agents pay from, and their funds
+      details: >-
+        An account is busy while an unfinished payment holds it. One that needs work can still pay, after its proof of
+        work is found.
 
   journal_list:
     title: List payments
@@ -278,7 +307,16 @@ tools:
       spent: Amount
       nextCursor?: Cursor
     errors: [INVALID_CURSOR, LABEL_NOT_FOUND]
-    command: { words: journal list, example: --since 2027-01-01 --status published }
+    command:
+      words: journal list
+      example: --since 2027-01-01 --status published
+      summary: List the payments made here, newest first
+      details: The status `published` means paid. A refused payment is not in the journal, but in `audit list`.
+      help:
+        recipient: Only payments to this address or label
+        since: From this day or instant, in UTC unless it has an offset
+        until: Up to and including this day or instant
+        brief: Leave the blocks out of --json. On unless you give --limit
 
   journal_get:
     title: Get a payment
@@ -292,4 +330,8 @@ tools:
     input: { requestId: Id }
     result: { record: JournalRecord }
     errors: [JOURNAL_NOT_FOUND]
-    command: { words: journal show, arguments: [requestId], example: rent-march }
+    command:
+      words: journal show
+      arguments: [requestId]
+      example: rent-march
+      summary: Show one payment

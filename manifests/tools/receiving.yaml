@@ -40,7 +40,11 @@ tools:
       timedOut: bool
       limitReached?: true
     errors: [INVALID_AMOUNT, NODE_STREAM_ERROR, node]
-    command: { words: receivables, example: --index 0 }
+    command:
+      words: receivables
+      example: --index 0
+      summary: List payments that were sent to the wallet and are not yet received
+      details: Without `--index` or `--addresses`, it reads the active addresses.
 
   receive:
     title: Receive a payment
@@ -61,7 +65,14 @@ tools:
       NODE_STREAM_ERROR,
       block,
     ]
-    command: { words: receive, arguments: [hash], example: HASH --index 1 }
+    command:
+      words: receive
+      arguments: [hash]
+      example: HASH --index 1
+      summary: Receive one pending payment
+      help:
+        hash: The payment's hash, from `receivables`
+        representative: The representative, if this opens the account
 
   receive_all:
     title: Receive all payments
@@ -80,4 +91,11 @@ tools:
       limitReached?: true
       error?: Err
     errors: [ACCOUNT_RESERVED, NODE_STREAM_ERROR, block]
-    command: { words: receive-all, example: --index 1 }
+    command:
+      words: receive-all
+      example: --index 1
+      summary: Receive all of one address's pending payments
+      details: If one fails, it stops and lists those that it has received.
+      help:
+        limit: The most to receive
+        representative: The representative, if this opens the account

@@ -24,7 +24,17 @@ tools:
       total: Amount
       groups: SpendingGroup[]
       unlistedGroups?: integer -- Groups past the first 1,000, which the total includes
-    command: { words: spending, example: --since 2027-01-01 --by budget }
+    command:
+      words: spending
+      example: --since 2027-01-01 --by budget
+      summary: Total the confirmed payments of a period
+      details: >-
+        The period is the last 30 days unless you give one, and days are UTC. The 1,000 largest groups are listed. Off a
+        terminal it counts the agent's own payments, and those that were found on the chain.
+      help:
+        since: From this day or instant, in UTC unless it has an offset
+        until: Up to and including this day or instant
+        by: How to group them
 
 types:
   SpendingGroup:

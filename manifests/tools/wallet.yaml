@@ -50,7 +50,10 @@ tools:
       playground: bool
       agent?: string -- Absent for the default agent
       budget?: BudgetName -- The budget that this server is held to
-    command: { words: wallet status }
+    command:
+      words: wallet status
+      summary: Show the settings, addresses, unfinished payments and pending money
+      details: It also says if the wallet is frozen or paused, and if running servers are locked.
 
   wallet_configure:
     title: Change settings
@@ -84,7 +87,9 @@ tools:
     names: cached
     result: Saved
     errors: [ACTIVE_ADDRESS_LIMIT, INDEX_LIMIT, key]
-    command: { words: address add }
+    command:
+      words: address add
+      summary: Save the next address, and activate it
 
   address_derive:
     title: Derive an address
@@ -97,7 +102,14 @@ tools:
     input: { index: Index = 0 }
     result: Saved
     errors: [INDEX_LIMIT, key]
-    command: { words: address derive, arguments: [index], example: "3" }
+    command:
+      words: address derive
+      arguments: [index]
+      example: "3"
+      summary: Save the address at an index, without activating it
+      details: >-
+        An agent can save only the indexes that `wallet recover` would reach, which is up to 100 past the last opened
+        account. On a terminal you can save any.
 
   address_list:
     title: List addresses
@@ -109,7 +121,9 @@ tools:
     names: fetch
     result:
       addresses: Saved[]
-    command: { words: address list }
+    command:
+      words: address list
+      summary: List the saved addresses
 
   address_activate:
     title: Activate an address
@@ -122,7 +136,12 @@ tools:
     input: { index: Index }
     result: Saved
     errors: [ACTIVE_ADDRESS_LIMIT, INDEX_LIMIT, key]
-    command: { words: address activate, arguments: [index], example: "3" }
+    command:
+      words: address activate
+      arguments: [index]
+      example: "3"
+      summary: Include an address in automatic receiving and in default reads
+      details: Up to 100 addresses can be active.
 
   address_deactivate:
     title: Deactivate an address
@@ -134,4 +153,9 @@ tools:
     names: cached
     input: { index: Index }
     result: Saved
-    command: { words: address deactivate, arguments: [index], example: "3" }
+    command:
+      words: address deactivate
+      arguments: [index]
+      example: "3"
+      summary: Leave an address out of automatic receiving and of default reads
+      details: Its funds stay where they are.

@@ -69,7 +69,16 @@ tools:
       - never: { event: receivable, networkWide: true }
     result: Watch
     errors: [NO_ACTIVE_ACCOUNTS, INVALID_FILTER, INVALID_HEIGHT, INVALID_AMOUNT, WATCH_LIMIT]
-    command: { words: watch, arguments: [event], example: entry --index 0 }
+    command:
+      words: watch
+      arguments: [event]
+      example: entry --index 0
+      summary: Print chain events as they happen, until Ctrl+C
+      help:
+        event: What to watch
+        hash: Wait for the block with this hash
+        networkWide: Watch the whole network. Not for receivable
+        resume: Go on after the last height that was read. On unless you give --from-height
 
   watch_list:
     title: List watches

@@ -9,19 +9,19 @@ export function commandsModule({ tools }: Manifests): string {
     export const COMMANDS: Command[] = ${literal(tools.flatMap((tool) => commandOf(tool) ?? []))};`;
 }
 
-export function commandOf({ name, title, description, input, command }: Tool): Command | undefined {
+export function commandOf({ name, title, input, command }: Tool): Command | undefined {
   return command && {
     tool: name as Command["tool"],
     words: command.words.split(" "),
-    title,
-    description,
+    title: command.summary ?? title,
+    description: command.details ?? "",
     arguments: command.arguments,
-    inputs: fieldsOf(input).map((field) => inputOf(field, command.flags[field.name])),
+    inputs: fieldsOf(input).map((field) => inputOf(field, command.flags[field.name], command.help[field.name])),
     example: `atto-mcp ${command.words} ${command.example}`.trim(),
   };
 }
 
-function inputOf(field: Field, flag?: string): CommandInput {
+function inputOf(field: Field, flag?: string, help?: string): CommandInput {
   const type = withoutNull(field.type);
   return {
     name: field.name,
@@ -31,7 +31,7 @@ function inputOf(field: Field, flag?: string): CommandInput {
     nullable: type !== field.type || undefined,
     choices: type.kind === "enum" ? type.values : undefined,
     default: field.default,
-    description: field.description,
+    description: help ?? field.description,
   };
 }
 
@@ -39,6 +39,6 @@ function kindOf(type: Type): CommandInput["kind"] {
   if (type.kind === "string" || type.kind === "enum") return "string";
   if (type.kind === "bool" || type.kind === "true") return "boolean";
   if (type.kind === "integer") return "integer";
-  if (type.kind === "array" && type.item.kind === "string") return "strings";
+  if (type.kind === "array" && ["string", "enum"].includes(type.item.kind)) return "strings";
   return type.kind === "array" && type.item.kind === "integer" ? "integers" : "json";
 }

@@ -47,6 +47,9 @@ const toolEntry = z.strictObject({
     arguments: words.default([]),
     flags: z.record(z.string(), z.string()).default({}),
     example: z.string().default(""),
+    summary: z.string().optional(),
+    details: z.string().optional(),
+    help: z.record(z.string(), z.string()).default({}),
   }).optional(),
 });
 const groupFile = z.strictObject({
@@ -135,7 +138,13 @@ function merge<T>(records: Record<string, T>[]): Map<string, T> {
 function toTool(name: string, group: string, entry: ToolEntry, lookup: Lookup): Tool {
   const input = parseType(entry.input, lookup);
   const ruled = entry.rules.flatMap((rule) => "never" in rule ? Object.keys(rule.never) : Object.values(rule).flat());
-  for (const field of [...ruled, ...entry.command?.arguments ?? [], ...Object.keys(entry.command?.flags ?? {})]) {
+  for (
+    const field of [
+      ...ruled,
+      ...entry.command?.arguments ?? [],
+      ...Object.keys({ ...entry.command?.flags, ...entry.command?.help }),
+    ]
+  ) {
     if (!fieldsOf(input).some((known) => known.name === field)) throw new Error(`${name} has no input "${field}".`);
   }
   const result = parseType(entry.result, lookup);
