@@ -10,7 +10,7 @@ export class Notifier {
     this.#clock = clock;
   }
 
-  /** Note this before looking, and pass it to `wait`, so that a ring in between is not missed. */
+  /** Read this before checking for a change, and pass it to `wait`, so that a `notify` in between is not missed. */
   get version(): number {
     return this.#version;
   }
@@ -20,7 +20,7 @@ export class Notifier {
     for (const wake of [...this.#waiting]) wake();
   }
 
-  /** Resolves at the next ring, after the delay, or when the signal aborts. */
+  /** Resolves at the next `notify`, after the delay, or when the signal aborts. */
   async wait(delayMs: number, signal: AbortSignal, version = this.#version): Promise<void> {
     if (version !== this.#version || signal.aborted) return;
     using limit = deadline(this.#clock, delayMs, signal);

@@ -1,7 +1,7 @@
 import { toFailure } from "../core/errors.ts";
 import { type Vault, verifyAudit } from "../vault/owner_api.ts";
 
-/** New receipts are verified after a rest this many times as long as the last check, so a long audit rests long. */
+/** The wait before new receipts are verified is this many times as long as the last check took. */
 const REST_FACTOR = 200;
 
 export type AuditState = { isChecking: boolean; last?: { at: number; count: number; problem?: string } };

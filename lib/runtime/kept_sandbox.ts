@@ -13,7 +13,7 @@ const LONGEST_PAUSE_MS = 10_000;
 
 export type SandboxPlan = {
   identity: Identity;
-  /** Both are asked again for each new sandbox. */
+  /** This and `options` are called again for each new sandbox. */
   supervisor(): Supervisor;
   options(): Omit<SessionOptions, "front">;
   onStart?(session: Session): void;

@@ -18,7 +18,7 @@ import type { Collection } from "../workflows/receiving/collect_funds.ts";
 import { createWorkflows } from "../workflows/workflows.ts";
 import { type Caller, type Remote, remote } from "./rpc.ts";
 
-/** What the sandbox tells the terminal unasked. */
+/** The messages that the sandbox sends to the terminal by itself. */
 export type Notices = { progress(call: number, message: string): void; receiving(event: ReceiveEvent): void };
 
 export type SandboxConfig = Pick<WorkflowOptions, "settings" | "endpoints" | "front" | "commandLine"> & {

@@ -36,7 +36,7 @@ export type Session = AsyncDisposable & {
 };
 
 export type SessionDeps = {
-  /** The session ends it. */
+  /** The session disposes of it. */
   supervisor: Supervisor;
   directory: string;
   /** If the profile cannot be opened, every vault call fails with the reason, and only doctor works. */
@@ -53,7 +53,7 @@ export type SessionOptions = Omit<SandboxConfig, "settings" | "endpoints" | "pro
   work?: LazyWork;
   /** Told of each tool call that the sandbox has logged. */
   onToolCall?(note: CallNote): void;
-  /** Is to end the session. The vault call that found the endpoints changed is then never answered. */
+  /** Must end the session, so that the vault call which found the endpoints changed is never answered. */
   onEndpointsChanged?(): void;
 };
 
@@ -68,7 +68,7 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
   const progressListeners = new Map<number, CallOptions["onProgress"]>();
   const ending = new AbortController();
 
-  // Both tables are loaded at their first use, which is after a client's opening exchange.
+  // These are loaded at their first use, which is after a client's opening exchange.
   let agentApi: Promise<typeof import("../vault/agent_api.ts")> | undefined;
   let hosting: Promise<ReturnType<typeof import("./host.ts").createHost>> | undefined;
   let sites: Promise<ReturnType<typeof import("./sites.ts").createSites>> | undefined;

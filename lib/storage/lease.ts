@@ -28,7 +28,7 @@ export function claimExclusive(directory: string): Lease {
 
 /** Tells other processes that this one opens the key from a passphrase file, and so cannot be locked. */
 export async function markSelfOpening(directory: string): Promise<Lease> {
-  // Only a look by `isAnySelfOpening` can be in the way, and that takes an instant.
+  // Only `isAnySelfOpening` takes a conflicting lock, and it holds that for an instant.
   for (let tries = 0; tries < 100; tries++) {
     const mark = tryLock(join(directory, SELF_OPENING_FILE), "shared");
     if (mark) return mark;

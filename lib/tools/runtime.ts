@@ -10,7 +10,10 @@ import { Throttle } from "./throttle.ts";
 import type { Call, Outcome, Runtime } from "./types.ts";
 import { validateInput } from "./validate.ts";
 
-/** Handlers are told to stop at the first, and answered for at the second. Clients give up at 60 s. */
+/**
+ * A handler's signal aborts at the deadline, and at the limit the call fails even if the handler is still running.
+ * Clients give up at 60 s.
+ */
 export const CALL_DEADLINE_MS = 42_000;
 export const CALL_LIMIT_MS = 44_500;
 
@@ -43,7 +46,7 @@ async function answer(
   let isPayment = false;
   try {
     if (!isToolName(name)) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `operations` lists them.");
-    // The brake must work however hard a client is pushing.
+    // The tools that stop the wallet are not throttled, so that they work however many calls a client makes.
     using _place = TOOLS[name].throttled ? throttle.enter() : null;
     isPayment = TOOLS[name].payment && !call.ownAdvice;
     return { result: await run(workflows, name, validateInput(name, input), call) ?? null };

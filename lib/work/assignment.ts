@@ -1,7 +1,7 @@
 // What the main thread and a search thread say to each other. Threads import this, so it must stay light.
 import type { Puzzle } from "./puzzle.ts";
 
-/** Shared memory, since a thread that is hashing reads no messages. */
+/** Two counters in shared memory, since a thread that is hashing reads no messages. */
 export type Dials = Int32Array<SharedArrayBuffer>;
 
 /** The ticket of the assignment that is wanted now. Any other must stop. */

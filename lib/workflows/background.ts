@@ -77,7 +77,7 @@ export class Background {
     this.#nudges.notify();
   }
 
-  /** For an agent's sandbox in the service. It stays, but the duties are done by the one that called `startForAll`. */
+  /** For an agent's sandbox in the service. The sandbox that called `startForAll` does the background work. */
   relyOnAnother(): void {
     this.#started = this.signer.worksAhead = true;
   }

@@ -39,7 +39,7 @@ export class ServiceMonitor {
         else if (response.status !== 404 && response.status !== 429) this.#doubts.notify();
         return response;
       } catch (error) {
-        // Hanging up is how every stream ends.
+        // We end every stream by aborting it, so that is no reason to doubt the node.
         if (!request.signal.aborted || !pathname.endsWith("/stream")) this.#doubts.notify();
         throw error;
       }

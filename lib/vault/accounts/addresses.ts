@@ -119,7 +119,7 @@ async function nextIndex(tx: Tx): Promise<number> {
   const reach = await scanReach(tx);
   const saved = new Set((await listAddresses(tx)).map(({ index }) => index));
   let next = ([...saved].findLast((index) => index <= reach) ?? -1) + 1;
-  // An agent cannot go past the reach, so it gets what room is left below.
+  // An agent may not use an index that a scan from the phrase would miss, so it gets the lowest free one.
   if (next > reach && tx.principal.actor === "agent") next = 0;
   while (saved.has(next)) next++;
   return next;

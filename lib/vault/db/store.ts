@@ -35,7 +35,7 @@ export function showsWallet(directory: string): boolean {
   return existsSync(directory) && [...Deno.readDirSync(directory)].some(({ name }) => /^key-.+\.sealed$/.test(name));
 }
 
-/** Keeps the witness in step with the profile. A reset may go on to delete the database. */
+/** Keeps `HAS_WALLET_FILE` in step with the profile. A reset may go on to delete the database. */
 export function witnessWallet(directory: string, { wallet, flags }: Profile): void {
   const path = join(directory, WITNESS_FILE);
   const hasWallet = wallet !== null && wallet.store !== "play" && !flags.resetPending;

@@ -31,7 +31,7 @@ export async function saveProgress({ sql }: Tx, row: InvoiceRow, change: Partial
 /** For when the node has another chain than the one that was counted. */
 export const START_OVER = { phase: "busy", counted_height: 0, counted_hash: null, settled_height: 0 } as const;
 
-/** A claim has been signed. From here on the invoice is attended to until its funds are home, whatever crashes. */
+/** A claim has been signed. The invoice stays busy, even across a crash, until its funds have reached the pool. */
 export async function noteClaim(tx: Tx, row: InvoiceRow, send: Pick<Receivable, "hash" | "timestamp">) {
   await tx.sql.run("REPLACE INTO invoice_sends VALUES (?, ?)", send.hash, send.timestamp);
   await saveProgress(tx, row, { phase: "busy" });

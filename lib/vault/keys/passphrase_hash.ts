@@ -7,7 +7,7 @@ export async function hashPassphrase(passphrase: string): Promise<string> {
   return toHex(await seal(new Uint8Array(), passphrase));
 }
 
-/** A damaged hash is INVALID_STATE, so that it is never taken for a slip of the fingers. */
+/** A damaged hash is INVALID_STATE, so that it is never taken for a mistyped passphrase. */
 export async function matchesPassphrase(stored: string, passphrase: string): Promise<boolean> {
   if (!isHex(stored, stored.length >> 1)) {
     throw new AttoError("INVALID_STATE", "The saved owner's passphrase is damaged. Restore the profile from a backup.");

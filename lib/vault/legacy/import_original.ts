@@ -105,11 +105,12 @@ async function saveSettings(tx: Tx, state: OriginalState): Promise<void> {
     flags: { revision: state.revision, terms: state.terms ?? profile.flags.terms },
   });
   const { proposal } = state;
-  // One made here was made against another revision count.
+  // A proposal that was made in this profile refers to a revision of the grant that the import has replaced.
   await sql.run("DELETE FROM proposal");
   if (proposal) await saveProposal(tx, { ...proposal, ...checking(() => changedGrant(grant, proposal, now)) });
   for (const [digest, heights] of state.checkpoints) await saveCheckpoint(sql, digest, heights);
-  // Names that only we take for the same are all kept. Paying by such a name is refused until the owner renames one.
+  // Labels that the original tells apart may compare alike here. All are kept, and paying by such a name is refused
+  // until the owner renames one.
   for (const [network, labels] of state.labels) {
     for (const { address, label } of labels) {
       await sql.run(

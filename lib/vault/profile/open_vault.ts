@@ -41,7 +41,8 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
 
   const witness = async () => {
     witnessWallet(directory, await currentProfile(vault));
-    // A keychain that is locked must not stop the start. Until the next one, this profile deletes no entry.
+    // A locked keychain must not stop the start. Until a later start claims the key, this profile deletes no keychain
+    // entry.
     await claimKey(vault).catch(() => {});
   };
   // Any write notices a rollback, and reads should show the pause from the start.

@@ -24,7 +24,7 @@ export function skip(message: string, code = "CHECK_PREREQUISITE_UNAVAILABLE"): 
   return { status: "skipped", code, message };
 }
 
-/** Whatever is not well says what to do. */
+/** A warning or a failure always comes with a remedy. */
 function trouble(status: "warn" | "fail") {
   return (code: string, message: string, remedy: Remedy, evidence?: Evidence): Finding => ({
     ...pass(code, message, evidence),

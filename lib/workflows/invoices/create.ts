@@ -25,7 +25,7 @@ export class InvoiceMaker {
 
   constructor(private readonly closed: AbortSignal) {}
 
-  /** Beside the invoice comes what the vault said of its place. */
+  /** Also returns what the vault's `nextInvoice` said about the invoice's index. */
   async create(reader: Reader, order: InvoiceOrder, task: Task) {
     const { vault } = reader;
     const guard = await this.#mutex.enter(0, task.signal);

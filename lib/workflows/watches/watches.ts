@@ -33,7 +33,7 @@ export class Watches {
     return this;
   }
 
-  /** A height that is named is where it starts, unless it is also told to resume. Call `under` first. */
+  /** A watch starts at the height that the request names, unless it is also told to resume. Call `under` first. */
   async start(request: WatchRequest): Promise<Watch> {
     const { vault, node, clock, closed, front } = this.parts;
     const { nodeUrl, network } = this.#settings!;
