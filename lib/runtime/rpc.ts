@@ -1,7 +1,7 @@
 import { AttoError, type Failure, fromFailure, toFailure, traceUnforeseen } from "../core/errors.ts";
 
 /** `client` is the name of the MCP client on whose behalf the call is made. */
-export type Caller = (name: string, args: unknown[], client?: string) => Promise<unknown>;
+export type CallByName = (name: string, args: unknown[], client?: string) => Promise<unknown>;
 
 type Request = { id: number; name: string; args: unknown[]; client?: string };
 type Reply = { id: number; value: unknown } | { id: number; failure: Failure };
@@ -19,10 +19,10 @@ export class Rpc {
   #calls = 0;
   #closedWith?: AttoError;
 
-  constructor(private readonly send: (message: Request | Reply) => void, private readonly answer: Caller) {}
+  constructor(private readonly send: (message: Request | Reply) => void, private readonly answer: CallByName) {}
 
   /** A failure arrives as the `AttoError` that was thrown. */
-  readonly call: Caller = async (name, args, client) => {
+  readonly call: CallByName = async (name, args, client) => {
     if (this.#closedWith) throw this.#closedWith;
     const [id, reply] = [++this.#calls, Promise.withResolvers<unknown>()];
     this.send({ id, name, args, client });

@@ -16,7 +16,7 @@ import type { Host, WorkflowOptions } from "../workflows/options.ts";
 import { countPayments } from "../workflows/receiving/check.ts";
 import type { Collection } from "../workflows/receiving/collect_funds.ts";
 import { createWorkflows } from "../workflows/workflows.ts";
-import { type Caller, type Remote, remote } from "./rpc.ts";
+import { type CallByName, type Remote, remote } from "./rpc.ts";
 
 /** The messages that the sandbox sends to the terminal by itself. */
 export type Notices = { progress(call: number, message: string): void; receiving(event: ReceiveEvent): void };
@@ -43,7 +43,10 @@ const collecting = () => import("../workflows/receiving/collect_funds.ts");
 const QUIET_CALL = { progress() {}, attachImage() {} };
 
 /** What the vault's process can ask of a sandbox. */
-export function createSandboxApi({ awaitsFunds, profileFlags = "", program, ...config }: SandboxConfig, call: Caller) {
+export function createSandboxApi(
+  { awaitsFunds, profileFlags = "", program, ...config }: SandboxConfig,
+  call: CallByName,
+) {
   // Workflows are shared between calls, so the name of each call's client follows it through its promises.
   const client = new AsyncLocalStorage<string>();
   const vault = remote<AgentApi>((name, args) => call(`vault.${name}`, args, client.getStore() || undefined));

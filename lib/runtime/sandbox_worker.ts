@@ -3,7 +3,7 @@
 import { VERSION } from "../core/version.ts";
 import type { HttpLink } from "../mcp/http.ts";
 import type { ClientLink } from "../mcp/transport.ts";
-import { type Caller, memberOf, remote, Rpc } from "./rpc.ts";
+import { type CallByName, memberOf, remote, Rpc } from "./rpc.ts";
 import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
 import type { ChannelMessage } from "./sandbox_pool.ts";
 import "./worker_scope.ts";
@@ -47,17 +47,17 @@ function open(channel: number | undefined, config: SandboxConfig) {
   return { rpc, api };
 }
 
-async function loadTools(config: SandboxConfig, call: Caller): Promise<SandboxApi> {
+async function loadTools(config: SandboxConfig, call: CallByName): Promise<SandboxApi> {
   const tools = (await import("./sandbox_api.ts")).createSandboxApi(config, call);
   if (config.front === "mcp" && config.background !== false) tools.startBackground();
   return tools;
 }
 
-function linkOver<Link>(call: Caller): Link {
+function linkOver<Link>(call: CallByName): Link {
   return remote<Link>((name, args) => call(`client.${name}`, args));
 }
 
-async function startStdio(config: SandboxConfig, call: Caller) {
+async function startStdio(config: SandboxConfig, call: CallByName) {
   const { serveMcp } = await import("../mcp/serve.ts");
   const { toolSet, resumed } = config;
   let loading: Promise<SandboxApi> | undefined;
@@ -79,7 +79,7 @@ async function startStdio(config: SandboxConfig, call: Caller) {
   };
 }
 
-async function startHttp(config: SandboxConfig, call: Caller) {
+async function startHttp(config: SandboxConfig, call: CallByName) {
   const [{ serveHttp }, tools] = await Promise.all([import("../mcp/http.ts"), loadTools(config, call)]);
   const service = serveHttp({ call: tools.answer }, linkOver<HttpLink>(call), VERSION, config.toolSet);
   return { ...service, close: async () => void await Promise.all([service.close(), tools.close()]) };

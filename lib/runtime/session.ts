@@ -13,7 +13,7 @@ import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
 export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
 import type { Endpoints } from "../workflows/options.ts";
 import type { LazyWork } from "./host.ts";
-import { type Caller, memberOf, type Remote, remote, Rpc } from "./rpc.ts";
+import { type CallByName, memberOf, type Remote, remote, Rpc } from "./rpc.ts";
 import type { SandboxApi, SandboxConfig } from "./sandbox_api.ts";
 import type { ServerApi } from "./sandbox_worker.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -72,12 +72,12 @@ export async function startSession(deps: SessionDeps, options: SessionOptions): 
   let agentApi: Promise<typeof import("../vault/agent_api.ts")> | undefined;
   let hosting: Promise<ReturnType<typeof import("./host.ts").createHost>> | undefined;
   let sites: Promise<ReturnType<typeof import("./sites.ts").createSites>> | undefined;
-  const callVault: Caller = async (name, args, client) => {
+  const callVault: CallByName = async (name, args, client) => {
     if (agent instanceof AttoError) throw agent;
     const { callAgentFunction } = await (agentApi ??= import("../vault/agent_api.ts"));
     return await callAgentFunction({ ...agent, sandbox: state }, name, args, client);
   };
-  const targets: Record<string, Caller> = {
+  const targets: Record<string, CallByName> = {
     async vault(name, args, client) {
       const running = callVault(name, args, client);
       vaultCalls.add(running);

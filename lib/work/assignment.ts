@@ -2,14 +2,14 @@
 import type { Puzzle } from "./puzzle.ts";
 
 /** Two counters in shared memory, since a thread that is hashing reads no messages. */
-export type Dials = Int32Array<SharedArrayBuffer>;
+export type Counters = Int32Array<SharedArrayBuffer>;
 
 /** The ticket of the assignment that is wanted now. Any other must stop. */
 export const TICKET = 0;
 /** The thread's speed on its latest assignment, in thousands of hashes a second. */
 export const KILOHASHES_PER_SECOND = 1;
 
-export type Assignment = { dials: Dials; ticket: number; puzzle: Puzzle; halfTime: boolean };
+export type Assignment = { counters: Counters; ticket: number; puzzle: Puzzle; halfTime: boolean };
 
 export type Adapter = { adapter: string; software: boolean };
 
@@ -19,8 +19,8 @@ export type ThreadReport =
   | { kind: "failed" }
   | { kind: "closing" };
 
-export function isWanted({ dials, ticket }: Assignment): boolean {
-  return Atomics.load(dials, TICKET) === ticket;
+export function isWanted({ counters, ticket }: Assignment): boolean {
+  return Atomics.load(counters, TICKET) === ticket;
 }
 
 /** Returns a function to call with the number of hashes in each finished batch. */
@@ -30,7 +30,7 @@ export function startSpeedometer(assignment: Assignment): (hashes: number) => vo
   return (hashes) => {
     total += hashes;
     if (!isWanted(assignment)) return;
-    Atomics.store(assignment.dials, KILOHASHES_PER_SECOND, total / (performance.now() - startedAt));
+    Atomics.store(assignment.counters, KILOHASHES_PER_SECOND, total / (performance.now() - startedAt));
   };
 }
 

@@ -5,13 +5,13 @@ import { scanOnCpu } from "./cpu_kernel.ts";
 const BATCH = 32_768;
 
 serve((assignment) => {
-  const { dials, ticket, puzzle, halfTime } = assignment;
+  const { counters, ticket, puzzle, halfTime } = assignment;
   const count = startSpeedometer(assignment);
   for (let first = randomNonce(); isWanted(assignment); first += BigInt(BATCH)) {
     const startedAt = performance.now();
     const nonce = scanOnCpu(puzzle, first, BATCH);
     if (nonce !== null) return report({ kind: "found", ticket, nonce });
-    if (halfTime) Atomics.wait(dials, TICKET, ticket, performance.now() - startedAt);
+    if (halfTime) Atomics.wait(counters, TICKET, ticket, performance.now() - startedAt);
     else count(BATCH);
   }
 });

@@ -1,7 +1,7 @@
 import {
   type Adapter,
   type Assignment,
-  type Dials,
+  type Counters,
   KILOHASHES_PER_SECOND,
   type ThreadReport,
   TICKET,
@@ -41,13 +41,13 @@ export const startThread: StartThread = (processor, events) => {
   const isHeadless = Deno.build.os === "linux" && !Deno.env.has("XDG_RUNTIME_DIR");
   if (processor === "gpu" && isHeadless) Deno.env.set("WAYLAND_DISPLAY", "/dev/null");
   const worker = new Worker(entry, { type: "module", deno: { permissions: "none" } });
-  const dials: Dials = new Int32Array(new SharedArrayBuffer(8));
+  const counters: Counters = new Int32Array(new SharedArrayBuffer(8));
   let current: Assignment | undefined;
   let ended = false;
 
   function rest(): void {
     current = undefined;
-    Atomics.add(dials, TICKET, 1);
+    Atomics.add(counters, TICKET, 1);
   }
 
   // Not terminate(): a process that exits while a thread is still inside the GPU's driver can crash.
@@ -83,11 +83,11 @@ export const startThread: StartThread = (processor, events) => {
     assign(puzzle, { halfTime } = { halfTime: false }) {
       if (current?.puzzle === puzzle && current.halfTime === halfTime) return;
       rest();
-      current = { dials, ticket: Atomics.load(dials, TICKET), puzzle, halfTime };
+      current = { counters, ticket: Atomics.load(counters, TICKET), puzzle, halfTime };
       worker.postMessage(current);
     },
     rest,
-    hashesPerSecond: () => Atomics.load(dials, KILOHASHES_PER_SECOND) * 1000,
+    hashesPerSecond: () => Atomics.load(counters, KILOHASHES_PER_SECOND) * 1000,
     end,
   };
 };

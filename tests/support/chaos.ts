@@ -70,7 +70,7 @@ export async function killDuringSends({ kills, servers, seed, onKill = (_count) 
   }));
   const agent = await wallet.agent();
   for (const number of run.cutOff) await pay(run, agent, number);
-  await checkBooks(run, agent);
+  await checkRecords(run, agent);
   return { ...figures, payments: run.count };
 }
 
@@ -116,7 +116,7 @@ async function stateOf({ owner, node }, number) {
   return await node.ledger.transaction(payment.hash) ? "confirmed, but not recorded" : "signed, but not confirmed";
 }
 
-async function checkBooks({ wallet, destination, count, hashes }, agent) {
+async function checkRecords({ wallet, destination, count, hashes }, agent) {
   const numbers = Array.from({ length: count }, (_, n) => BigInt(n + 1));
   assert.deepEqual(await paidTo(wallet, destination), numbers);
   const chains = await Promise.all(ACCOUNTS.map((index) => wallet.node.ledger.chain(keyAt(index))));

@@ -35,7 +35,7 @@ export function Payments() {
     "(owner)": "You",
     "*": "Another program",
   };
-  const turn = (pages: number) => search({ filter, offset: offset + pages * found!.pageSize });
+  const moveBy = (pages: number) => search({ filter, offset: offset + pages * found!.pageSize });
   const exportButton = (
     <button type="button" class="quiet" aria-disabled={!!exporting.isBusy} onClick={save}>Export CSV</button>
   );
@@ -79,9 +79,9 @@ export function Payments() {
           <Movements movements={found.items} />
           {found.count > found.pageSize && (
             <footer class="pages">
-              <button type="button" disabled={offset === 0} onClick={() => turn(-1)}>Newer</button>
+              <button type="button" disabled={offset === 0} onClick={() => moveBy(-1)}>Newer</button>
               <span class="hint">{found.offset + 1} to {found.offset + found.items.length}</span>
-              <button type="button" disabled={offset + found.pageSize >= found.count} onClick={() => turn(1)}>
+              <button type="button" disabled={offset + found.pageSize >= found.count} onClick={() => moveBy(1)}>
                 Older
               </button>
             </footer>

@@ -8,9 +8,9 @@ import { MIGRATIONS } from "./schema.ts";
 
 export const DATABASE_FILE = "wallet.sqlite";
 /** SQLite takes a missing or emptied file for a new database. This file says that it is not new. */
-export const WITNESS_FILE = "has-wallet";
+const HAS_WALLET_FILE = "has-wallet";
 
-const WITNESS_TEXT = `This profile has a wallet, so atto-mcp refuses to start afresh if ${DATABASE_FILE} is lost.\n`;
+const HAS_WALLET_TEXT = `This profile has a wallet, so atto-mcp refuses to start afresh if ${DATABASE_FILE} is lost.\n`;
 
 /** Opens a profile's database, creating it or bringing it up to the current format. */
 export async function openStore(path: string, migrations = MIGRATIONS): Promise<Database> {
@@ -31,16 +31,16 @@ export async function openStore(path: string, migrations = MIGRATIONS): Promise<
 
 /** Whether the files beside the database show that it held a wallet. */
 export function showsWallet(directory: string): boolean {
-  if (existsSync(join(directory, WITNESS_FILE))) return true;
+  if (existsSync(join(directory, HAS_WALLET_FILE))) return true;
   return existsSync(directory) && [...Deno.readDirSync(directory)].some(({ name }) => /^key-.+\.sealed$/.test(name));
 }
 
 /** Keeps `HAS_WALLET_FILE` in step with the profile. A reset may go on to delete the database. */
-export function witnessWallet(directory: string, { wallet, flags }: Profile): void {
-  const path = join(directory, WITNESS_FILE);
+export function updateHasWalletFile(directory: string, { wallet, flags }: Profile): void {
+  const path = join(directory, HAS_WALLET_FILE);
   const hasWallet = wallet !== null && wallet.store !== "play" && !flags.resetPending;
   if (hasWallet === existsSync(path)) return;
-  if (hasWallet) writePrivateFile(path, new TextEncoder().encode(WITNESS_TEXT));
+  if (hasWallet) writePrivateFile(path, new TextEncoder().encode(HAS_WALLET_TEXT));
   else discard(path);
 }
 

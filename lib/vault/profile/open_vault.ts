@@ -8,7 +8,7 @@ import { currentProfile, type Vault, writing } from "../context.ts";
 import { hasOriginal, isMarkedNeverImport } from "../db/import_marker.ts";
 import { readProfile } from "../db/profile_row.ts";
 import { readOnlyMode } from "../db/read_only_db.ts";
-import { DATABASE_FILE, openStore, showsWallet, witnessWallet } from "../db/store.ts";
+import { DATABASE_FILE, openStore, showsWallet, updateHasWalletFile } from "../db/store.ts";
 import { createKeyHolder } from "../keys/key_holder.ts";
 import { phraseSource } from "../keys/phrase_store.ts";
 import { claimKey } from "./claim_key.ts";
@@ -39,8 +39,8 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
     if (news) options.notify?.(news);
   }
 
-  const witness = async () => {
-    witnessWallet(directory, await currentProfile(vault));
+  const noteWallet = async () => {
+    updateHasWalletFile(directory, await currentProfile(vault));
     // A locked keychain must not stop the start. Until a later start claims the key, this profile deletes no keychain
     // entry.
     await claimKey(vault).catch(() => {});
@@ -49,10 +49,10 @@ export async function openVault(directory: string, options: VaultOptions = {}): 
   if (await database.read(async (sql) => await lostMark(sql, await readProfile(sql)))) {
     await writing({ vault, principal: { actor: "owner", client: "" } }, () => {});
   }
-  await witness();
+  await noteWallet();
   database.foldLogSoon();
   // For a wallet that this process makes. If that fails, the next start does it.
-  opening.defer(() => witness().catch(() => {}));
+  opening.defer(() => noteWallet().catch(() => {}));
   const opened = opening.move();
   return closable(vault, () => opened.disposeAsync());
 }

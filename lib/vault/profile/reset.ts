@@ -9,7 +9,7 @@ import { claimExclusive } from "../../storage/lease.ts";
 import { markNeverImport } from "../db/import_marker.ts";
 import { deletePhrase } from "../keys/phrase_store.ts";
 import { newProfile, type Profile, readProfile, saveProfile } from "../db/profile_row.ts";
-import { DATABASE_FILE, openStore, recreateTables, witnessWallet } from "../db/store.ts";
+import { DATABASE_FILE, openStore, recreateTables, updateHasWalletFile } from "../db/store.ts";
 import { type Owner, reading } from "../context.ts";
 import { deleteSpareCopies } from "../keys/spare_keys.ts";
 
@@ -45,7 +45,7 @@ export async function resetWallet(directory: string, reviewed: Profile): Promise
     for (const name of [SCHEDULE_FILE, CALL_LOG_FILE, `${CALL_LOG_FILE}.1`]) {
       await rm(join(directory, name), { force: true });
     }
-    witnessWallet(directory, await database.read(readProfile));
+    updateHasWalletFile(directory, await database.read(readProfile));
     await database.write(async (sql) => {
       await recreateTables(sql);
       await saveProfile(sql, newProfile());
