@@ -17,11 +17,6 @@ export class Backoff {
     this.delayMs = FIRST_MS;
   }
 
-  /** Call this when a stream has ended, so that those dropped for being idle do not lengthen the wait. */
-  noteStream(lastedMs: number): void {
-    if (lastedMs >= ACCEPTED_AFTER_MS) this.reset();
-  }
-
   async wait(clock: Clock, signal: AbortSignal): Promise<void> {
     const { delayMs } = this;
     this.delayMs = Math.min(delayMs * 2, this.longestMs);

@@ -10,7 +10,6 @@ import { type CallContext, reading } from "../vault/context.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
 import type { SandboxState } from "../vault/rpc/rows.ts";
 import type { ReceiveEvent } from "../workflows/receiving/receiver.ts";
-export type Notice = { call: number; progress: string } | { receiving: ReceiveEvent };
 import type { Endpoints } from "../workflows/options.ts";
 import type { LazyWork } from "./host.ts";
 import { type CallByName, memberOf, type Remote, remote, Rpc } from "./rpc.ts";

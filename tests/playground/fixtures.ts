@@ -9,7 +9,7 @@ import { fakeClock } from "../support/clock.ts";
 
 export const BASE = "http://ledger.invalid";
 
-export function holder(seed: number) {
+function holder(seed: number) {
   const privateKey = new Uint8Array(32).fill(seed);
   const publicKey = publicKeyOf(privateKey);
   const sign = (block: Block) => signBlock(block, privateKey, findWork(workOrderOf(block)));

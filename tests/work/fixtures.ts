@@ -1,7 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { toHex } from "../../lib/protocol/hex.ts";
 
-export const TIMESTAMP = Date.UTC(2027, 0, 2);
+const TIMESTAMP = Date.UTC(2027, 0, 2);
 
 export const targetOf = (seed) => toHex(sha256(new TextEncoder().encode(`target ${seed}`)));
 export const orderOf = (seed, network = "LOCAL") => ({ network, timestamp: TIMESTAMP, target: targetOf(seed) });

@@ -38,7 +38,7 @@ export const failure = () =>
 
 export const price = () => z.strictObject({ priceUsd: text(100), priceDate: text(10) });
 
-export const quote = () =>
+const quote = () =>
   z.strictObject({
     usd: text(100),
     priceUsd: text(100),
@@ -50,7 +50,7 @@ export const quote = () =>
   });
 
 /** An object as it would read back from JSON. */
-export const jsonObject = (maxLength: number) =>
+const jsonObject = (maxLength: number) =>
   z.unknown().transform((value, context): Record<string, unknown> => {
     try {
       const json = JSON.stringify(value);
@@ -64,7 +64,7 @@ export const jsonObject = (maxLength: number) =>
 
 export const page = () => ({ limit: z.int().min(1).max(1000), cursor: text(16_384).optional() });
 
-export const cap = () => z.strictObject({ amount: text(80), unit: z.enum(["ATTO", "RAW"]) });
+const cap = () => z.strictObject({ amount: text(80), unit: z.enum(["ATTO", "RAW"]) });
 
 export const grantChange = () =>
   z.strictObject({
@@ -114,7 +114,7 @@ export const observations = () =>
     dates: z.record(hash(), time()).refine((dates) => Object.keys(dates).length <= 100).optional(),
   });
 
-export const indexes = () => list(index(), 3000);
+const indexes = () => list(index(), 3000);
 
 export const sighting = () =>
   z.strictObject({

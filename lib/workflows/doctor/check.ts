@@ -60,7 +60,7 @@ export function serverRemedy(server: string, flag: string): (details?: Failure["
 
 type RemedyFor = Remedy | ReturnType<typeof serverRemedy>;
 
-export function fromError(level: typeof fail, error: unknown, remedyFor: RemedyFor): Finding {
+function fromError(level: typeof fail, error: unknown, remedyFor: RemedyFor): Finding {
   const failure = toFailure(error);
   const remedy = typeof remedyFor === "function" ? remedyFor(failure.details) : remedyFor;
   const httpStatus = failure.details?.httpStatus;

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { Backoff, untilWake } from "../../../lib/core/backoff.ts";
 import { systemClock } from "../../../lib/core/clock.ts";
 import { AttoError } from "../../../lib/core/errors.ts";
 import { drain } from "../../../lib/workflows/receiving/scan_pending.ts";
@@ -30,24 +29,4 @@ Deno.test("only a stream that was accepted and then dropped ends without an erro
       ["INVALID_NODE_RESPONSE", undefined, 60_000, "failed"],
     ]
   ) assert.equal(await outcomeOf(code, httpStatus, afterMs), expected, `${code} ${httpStatus} after ${afterMs} ms`);
-});
-
-Deno.test("the wait doubles after refusals, but not after idle drops, and a jump of the date is a sleep", async () => {
-  let [now, ticks] = [0, 0];
-  const after = (delayMs, callback) => {
-    now += ++ticks === 10 ? 3_600_000 : delayMs;
-    const timer = setTimeout(callback);
-    return () => clearTimeout(timer);
-  };
-  const [clock, { signal }] = [{ now: () => now, after }, new AbortController()];
-  const backoff = new Backoff();
-  const delays = [];
-  for (const lastedMs of [5, 5, 5, 60_000, 60_000]) {
-    backoff.noteStream(lastedMs);
-    delays.push(backoff.delayMs);
-    await backoff.wait(clock, signal);
-  }
-  assert.deepEqual(delays, [1000, 2000, 4000, 1000, 1000]);
-  await untilWake(clock, signal);
-  assert.equal(ticks, 10);
 });
