@@ -51,3 +51,8 @@ export function traceUnforeseen(error: unknown): void {
   const frames = error instanceof Error ? error.stack?.match(/^ {4}at .*:\d+:\d+\)?$/gm) : null;
   console.error(["atto-mcp: unforeseen failure", ...frames ?? []].join("\n"));
 }
+
+/** A message's first sentence says what failed, and the rest is advice. */
+export function causeOf(message: string): string {
+  return message.split(/(?<=\.) /)[0]!;
+}

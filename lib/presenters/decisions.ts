@@ -1,7 +1,8 @@
 import { MINUTE_MS } from "../core/clock.ts";
+import { causeOf } from "../core/errors.ts";
 import { APPROVAL_LIFE_MS, type ApprovalOutcome, type PaymentDecision } from "../vault/owner_api.ts";
 import { describeRows } from "./batches.ts";
-import { causeOf, ownerMessage, type ToolWords } from "./failures.ts";
+import { ownerMessage, type ToolWords } from "./failures.ts";
 import { describeWaiting, type Fact } from "./payments.ts";
 
 const LIFE = `${APPROVAL_LIFE_MS / MINUTE_MS} minutes`;

@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../core/error_codes.ts";
-import type { Failure } from "../core/errors.ts";
+import { causeOf, type Failure } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
 
 // The wallet words its errors for an agent: what failed, then what to call or whom to ask. The owner reads the same
@@ -52,11 +52,6 @@ function withCommands(message: string, tools: readonly ToolWords[]): string {
     const words = tools.find(({ tool }) => tool === name)?.words;
     return words ? `\`atto-mcp ${words.join(" ")}\`` : name;
   });
-}
-
-/** A message's first sentence says what failed, and the rest is advice. */
-export function causeOf(message: string): string {
-  return message.split(/(?<=\.) /)[0]!;
 }
 
 /** A failure as the owner reads it, in the terminal or on the dashboard. */

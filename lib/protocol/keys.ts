@@ -1,8 +1,9 @@
 import { hmac } from "@noble/hashes/hmac.js";
-import { sha256, sha512 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { sha512 } from "@noble/hashes/sha2.js";
+import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { Buffer } from "node:buffer";
 import process from "node:process";
+import { sha256Hex } from "../core/sha256.ts";
 import { fromHex, type Hex, toHex } from "./hex.ts";
 
 export const MAX_INDEX = 2 ** 31 - 1;
@@ -48,7 +49,7 @@ export function publicKeyOf(privateKey: Uint8Array): Hex {
 
 /** Names a wallet by the public key of its index 0. */
 export function fingerprintOf(publicKey: Hex): string {
-  return bytesToHex(sha256(utf8ToBytes(publicKey)));
+  return sha256Hex(publicKey);
 }
 
 export function sign(privateKey: Uint8Array, digest: Uint8Array): Hex {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { interceptBlocks, sleep } from "../support/invoices.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { interceptBlocks } from "../support/invoices.ts";
 import { skipTerminal } from "../support/terminal.ts";
 import { addressAt, caps, eventually, keyAt, PASSPHRASE, startWallet, stranger } from "../support/wallet.ts";
 import { converse, withoutPassphraseFile, YES } from "../support/owner.ts";

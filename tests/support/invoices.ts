@@ -30,5 +30,4 @@ export function interceptBlocks({ node }, fault) {
 export const bill = async (agent, id, amount, more) =>
   (await agent.ok("invoice_create", { id, amount, ...more })).invoice;
 export const ask = async (agent, id, waitMs) => (await agent.ok("invoice_get", { id, waitMs })).invoice;
-export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const isListing = (request) => request.url.includes("/receivables/");

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { AttoError } from "../../lib/core/errors.ts";
 import { ServerQueue } from "../../lib/work/server_queue.ts";
-import { fakeClock } from "../support/clock.ts";
-
-const settle = () => new Promise((resolve) => setTimeout(resolve));
+import { fakeClock, settle } from "../support/clock.ts";
 
 Deno.test("drafts take only the room that the server has shown, and hold up no other request", async () => {
   const [queue, stop, open] = [new ServerQueue(fakeClock(0)), new AbortController(), new Map()];

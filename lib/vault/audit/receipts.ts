@@ -1,8 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { DAY_MS, HOUR_MS } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { BACKGROUND, DEFAULT_AGENT } from "../../core/principal.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { toPlain } from "../../protocol/exact_json.ts";
 import type { Sql } from "../../storage/statements.ts";
 import type { Actor, Tx } from "../context.ts";
@@ -29,7 +28,7 @@ export type ReceiptRow = {
 
 export function hashReceipt({ seq, at, kind, actor, client, data, previous, agent }: Omit<ReceiptRow, "hash">): string {
   const fields = [seq, at, kind, actor, client, data, previous, ...agent ? [agent] : []];
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(fields))));
+  return sha256Hex(JSON.stringify(fields));
 }
 
 /** The counter outlives deleted rows, so removing the newest receipts leaves a gap that later ones keep. */

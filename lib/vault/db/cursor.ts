@@ -1,11 +1,10 @@
 import { AttoError } from "../../core/errors.ts";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { sha256Hex } from "../../core/sha256.ts";
 
 export type Page<Item> = { items: Item[]; nextCursor?: string };
 
 function seal(seq: number, filter: unknown): string {
-  return `${seq}.${bytesToHex(sha256(utf8ToBytes(JSON.stringify([seq, filter])))).slice(0, 12)}`;
+  return `${seq}.${sha256Hex(JSON.stringify([seq, filter])).slice(0, 12)}`;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { AttoError } from "../../core/errors.ts";
+import { encodingOf } from "../../core/text_encoding.ts";
 import { toHex } from "../../protocol/hex.ts";
 import { cannotWrite } from "../../storage/disk_problems.ts";
 import { readSmallFile, writePrivateFile } from "../../storage/private_file.ts";
@@ -58,11 +59,9 @@ function readPassphraseFile(path: string): Uint8Array {
   return bytes;
 }
 
-/** Windows PowerShell saves UTF-16 with a byte order mark. The decoder drops the mark. */
 function decodeText(bytes: Uint8Array): string {
-  const encoding = { FFFE: "utf-16le", FEFF: "utf-16be" }[toHex(bytes.subarray(0, 2))] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw unusable("is not UTF-8 text. Save it as UTF-8");
   }

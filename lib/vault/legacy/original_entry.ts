@@ -1,8 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
 import { originalDirectories } from "../../storage/profile_paths.ts";
 import type { KeychainEntry } from "../keys/keychain_backend.ts";
@@ -15,7 +14,7 @@ const CLI_SERVICE = "Atto CLI";
 /** Where the original keeps the phrase of a directory that is spelled as `resolveProfile` spells it. */
 export function originalKeychainEntry(directory: string): KeychainEntry {
   const { legacy, standardCli } = originalDirectories();
-  const account = directory === legacy ? "default" : bytesToHex(sha256(utf8ToBytes(directory)));
+  const account = directory === legacy ? "default" : sha256Hex(directory);
   if (directory !== standardCli) return { service: MCP_SERVICE, account };
   const service = readCliMetadata(directory)?.credentialService ?? (hasState(directory) ? MCP_SERVICE : CLI_SERVICE);
   return { service, account };

@@ -1,4 +1,4 @@
-import { type Failure, toFailure } from "../../core/errors.ts";
+import { causeOf, type Failure, toFailure } from "../../core/errors.ts";
 import { CONNECTION_ADVICE, type ConnectionProblem, diagnoseStatus, type Unwanted } from "../../network/http_faults.ts";
 
 export type Remediation = { steps: string[]; command?: string[]; restartRequired?: boolean };
@@ -41,11 +41,6 @@ export function byRunning(words: string[], ...steps: string[]): Remediation {
   return { steps, command: words };
 }
 
-/** An error's first sentence says what failed. The rest is advice, which is too often to run doctor. */
-export function causeOf({ message }: Failure): string {
-  return message.split(/(?<=\.) /)[0]!;
-}
-
 /** The remedy for a failed request to a server that the owner chose with this flag of `wallet configure`. */
 export function serverRemedy(server: string, flag: string): (details?: Failure["details"]) => Remediation {
   return ({ httpStatus, retryAfterMs, problem } = {}) => {
@@ -65,7 +60,7 @@ function fromError(level: typeof fail, error: unknown, remedyFor: RemedyFor): Fi
   const remedy = typeof remedyFor === "function" ? remedyFor(failure.details) : remedyFor;
   const httpStatus = failure.details?.httpStatus;
   const code = failure.code === "OPERATION_FAILED" ? "CHECK_FAILED" : failure.code;
-  return level(code, causeOf(failure), remedy, httpStatus === undefined ? undefined : { httpStatus });
+  return level(code, causeOf(failure.message), remedy, httpStatus === undefined ? undefined : { httpStatus });
 }
 
 /** The findings that apply, in order, each under its ID. */

@@ -1,9 +1,9 @@
 import { createNode } from "../../network/node.ts";
 import { deadline } from "../../core/clock.ts";
-import { type Failure, toFailure } from "../../core/errors.ts";
+import { causeOf, type Failure, toFailure } from "../../core/errors.ts";
 import type { Findings, Inspection, ProfileFacts } from "../../vault/profile/inspect.ts";
 import type { WorkflowOptions } from "../options.ts";
-import { causeOf, type Check, fail, type Finding, named, skip, TIMED_OUT, until } from "./check.ts";
+import { type Check, fail, type Finding, named, skip, TIMED_OUT, until } from "./check.ts";
 import { keyChecks } from "./key_checks.ts";
 import { nodeChecks } from "./node_checks.ts";
 import { notifyChecks } from "./notify_checks.ts";
@@ -97,7 +97,7 @@ async function examineProfile(
 /** A server that could not open the profile tries again at each call, this one included. */
 function checkServer({ failure }: ServerState, isExplained: boolean): Finding | null {
   if (!failure) return null;
-  const cause = isExplained ? "Deal with the cause first." : causeOf(failure);
+  const cause = isExplained ? "Deal with the cause first." : causeOf(failure.message);
   const steps = ["Call any tool again. If the server still cannot open the profile, restart it from the MCP client."];
   return fail("RESTART_REQUIRED", `This server could not open the profile. ${cause}`, { steps, restartRequired: true });
 }

@@ -1,5 +1,6 @@
+import { causeOf } from "../../core/errors.ts";
 import type { KeyFacts } from "../../vault/profile/key_facts.ts";
-import { byRunning, causeOf, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
+import { byRunning, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
 
 type Keychain = KeyFacts & { store: "keychain" };
 type KeyFile = KeyFacts & { store: "file" };
@@ -86,5 +87,10 @@ function checkKeyFile({ found, failure, path }: KeyFile): Finding {
     WALLET_CREDENTIAL_MISSING: "KEY_FILE_MISSING",
     INVALID_STATE: "KEY_FILE_DAMAGED",
   };
-  return fail(codes[failure.code] ?? failure.code, causeOf(failure), isPassphrase ? passphrase : restore, evidence);
+  return fail(
+    codes[failure.code] ?? failure.code,
+    causeOf(failure.message),
+    isPassphrase ? passphrase : restore,
+    evidence,
+  );
 }

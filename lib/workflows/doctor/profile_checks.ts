@@ -1,8 +1,8 @@
-import type { Failure } from "../../core/errors.ts";
+import { causeOf, type Failure } from "../../core/errors.ts";
 import type { Findings, ProfileFacts } from "../../vault/profile/inspect.ts";
 import type { OriginalFacts } from "../../vault/profile/original_facts.ts";
 import { checkBackups } from "./backup_checks.ts";
-import { byRunning, causeOf, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
+import { byRunning, type Check, fail, type Finding, named, pass, skip, warn } from "./check.ts";
 
 const RECOVER = {
   steps: [
@@ -21,7 +21,7 @@ const REMEDIES: Record<string, string> = {
 
 export function unreadableProfile(failure: Failure): Finding {
   const remedy = failure.code === "NATIVE_MODULE_UNAVAILABLE" ? failure.message : REMEDIES[failure.code];
-  return fail(failure.code, causeOf(failure), remedy ?? RECOVER);
+  return fail(failure.code, causeOf(failure.message), remedy ?? RECOVER);
 }
 
 export function profileChecks({ profile, modes, original, place, writeFailure, backups }: Findings): Check[] {

@@ -1,5 +1,4 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { sha256Hex } from "../../core/sha256.ts";
 import type { Node, Scope } from "../../network/node.ts";
 import { AttoError } from "../../core/errors.ts";
 import { MAX_U64 } from "../../protocol/fields.ts";
@@ -47,7 +46,7 @@ export function historyGap(): AttoError {
 
 /** Lower-case hex SHA-256 of the compact JSON. */
 export function digestOf(value: unknown): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))));
+  return sha256Hex(JSON.stringify(value));
 }
 
 export const lower = (a: bigint, b: bigint): bigint => a < b ? a : b;

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
-import { parseAddress } from "../../../lib/protocol/address.ts";
 import { setSharedPhrase } from "../../../lib/vault/grant/pause.ts";
 import { ERAS } from "../../mcp/clients.ts";
 import { changeElsewhere, sendElsewhere } from "../../support/other_wallet.ts";
+import { paidTo } from "../../support/owner.ts";
 import { isPublish } from "../../support/test_node.ts";
 import { addressAt, atto, caps, eventually, keyAt, startWallet, stranger } from "../../support/wallet.ts";
 
-const paidTo = async (wallet, address) =>
-  (await wallet.node.ledger.receivables(parseAddress(address))).map(({ amount }) => amount);
 const failPublishes = (status) => (request, pass) => isPublish(request) ? new Response(null, { status }) : pass();
 
 for (const era of ERAS) {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createInvoice } from "../../../lib/vault/invoices/create.ts";
 import { startGateway } from "../../support/gateway.ts";
-import { ask, bill, pay, reaches, sleep } from "../../support/invoices.ts";
+import { ask, bill, pay, reaches } from "../../support/invoices.ts";
 import { atto, eventually, keyAt, startWallet } from "../../support/wallet.ts";
 
 const IDLE_MS = 20_000;
