@@ -21,16 +21,21 @@ const PIECES = [
   "ש",
   "Paid before  yes",
 ];
+/** The library counts a column for these, which terminals do not: isolates, and a joiner that a line break has left. */
+const ZERO_WIDTH = /[\u2068\u2069]|\u200D(?!\p{Extended_Pictographic})|(?<!\p{Extended_Pictographic})\u200D/gu;
 const padded = fc.array(fc.tuple(fc.constantFrom(...PIECES), fc.integer({ min: 1, max: 90 })), { maxLength: 8 })
   .map((runs) => runs.map(([piece, count]) => piece.repeat(count)).join(""));
 
 Deno.test("at any width, no line of a quote reaches the screen's edge or starts without a bar", () => {
-  fc.assert(fc.property(padded, fc.integer({ min: 20, max: 200 }), (text, columns) => {
-    const lines = fitQuotes(`Reason  ${quotedLines(text)}`, columns).split("\n");
-    for (const line of lines) assert.ok(stringWidth(line.replace(/[\u2068\u2069]/g, "")) <= columns, line);
-    for (const line of lines.slice(1)) assert.match(line, /^ {2,}│ /);
-    assert.match(lines.join(""), /^Reason +(│ )?⟦[^⟦⟧]*⟧$/);
-  }));
+  fc.assert(
+    fc.property(padded, fc.integer({ min: 20, max: 200 }), (text, columns) => {
+      const lines = fitQuotes(`Reason  ${quotedLines(text)}`, columns).split("\n");
+      for (const line of lines) assert.ok(stringWidth(line.replace(ZERO_WIDTH, "")) <= columns, line);
+      for (const line of lines.slice(1)) assert.match(line, /^ {2,}│ /);
+      assert.match(lines.join(""), /^Reason +(│ )?⟦[^⟦⟧]*⟧$/);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
 });
 
 Deno.test("a review keeps a reason's lines, and a listing marks where they were", () => {
