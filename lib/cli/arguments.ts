@@ -21,12 +21,15 @@ export const GLOBAL_OPTIONS: Record<string, Option> = {
   version: { help: "Show the version" },
 };
 
-export const AGENT_OPTION: Option = { value: "NAME", help: "Only this agent's, and by its own IDs" };
+export const AGENT_OPTION: Option = { value: "NAME", help: "Use this agent's records, by its own IDs" };
 
 export const SERVER_OPTIONS: Record<string, Option> = {
   agent: { value: "NAME", help: "With no command: serve as this agent, with its rights" },
   budget: { value: "NAME", help: "With no command: hold this server to one budget" },
   tools: { value: "core|all", help: "With no command: offer the core tools only, or all of them (default)" },
+  "no-background": {
+    help: "With no command: only answer calls. Leave automatic receiving, notifications and backups to another server",
+  },
 };
 
 /** `flag` is given when the message names it. */

@@ -6,7 +6,7 @@ import type { Context } from "./context.ts";
 export function listenOptions(usual: string): Record<string, Option> {
   return {
     listen: { value: "HOST:PORT", help: `Where to listen (default ${usual}). Port 0 picks a free one` },
-    "tls-cert": { value: "FILE", help: "Speak HTTPS with this PEM certificate chain" },
+    "tls-cert": { value: "FILE", help: "Speak HTTPS with this PEM certificate chain. Restart after a renewal" },
     "tls-key": { value: "FILE", help: "The certificate's PEM private key" },
     "trusted-network": { help: "Allow plain HTTP beyond loopback: a TLS proxy or a private network protects the port" },
     "allow-host": { value: "NAME", multiple: true, help: "Also answer to this host name. May be repeated" },

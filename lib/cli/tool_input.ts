@@ -14,6 +14,14 @@ const PLACEHOLDERS = {
   json: "JSON",
   boolean: undefined,
 };
+/** For text, a placeholder that says more than TEXT, by the input's name. */
+const TEXT_PLACEHOLDERS: [RegExp, string][] = [
+  [/^(address|destination|representative)$/, "ADDRESS"],
+  [/^(id|requestId)$/, "ID"],
+  [/^(budget|label|destinationLabel)$/, "NAME"],
+  [/^(since|until)$/, "DATE"],
+  [/Height$|Raw$/, "N"],
+];
 /** With one of these flags, the operand is not expected: `labels set --index 1 Savings`. */
 const STAND_INS: Record<string, string[]> = { address: ["index"], destination: ["to-index", "to-label"] };
 
@@ -25,12 +33,16 @@ const USUAL_HELP: Record<string, string> = {
   destinationIndex: "Pay this wallet's own address at that index",
   destinationLabel: "Pay the address that has this name",
   budget: "The name of a budget",
+  hash: "The block's hash",
+  requestId: "The payment's request ID",
+  status: "Only those with this status",
+  unit: "The amount's unit",
   limit: "The most to return",
   cursor: "Where the last page ended",
-  timeoutMs: "How long to wait for the node",
-  fromHeight: "The first height",
-  toHeight: "The last height",
-  minAmountRaw: "Leave out smaller payments",
+  timeoutMs: "How long to wait for the node, in milliseconds",
+  fromHeight: "The first height to include",
+  toHeight: "The last height to include",
+  minAmountRaw: "Leave out payments below this many RAW",
   refresh: "Fetch the public directory again",
   messageHex: "The message's bytes, in hexadecimal",
 };
@@ -65,7 +77,7 @@ function optionOf(input: CommandInput, spec: ToolCommand): Option {
   ];
   return {
     help: notes.filter(Boolean).join(". "),
-    value: choices?.join("|") ?? PLACEHOLDERS[kind],
+    value: choices?.join("|") ?? TEXT_PLACEHOLDERS.find(([names]) => names.test(name))?.[1] ?? PLACEHOLDERS[kind],
     ...((kind === "strings" || kind === "integers") && { multiple: true }),
     ...(kind === "boolean" && !input.required && { negatable: true }),
   };

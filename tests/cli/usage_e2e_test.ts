@@ -61,11 +61,11 @@ Deno.test("each usage mistake is named, and no argument is repeated back", async
   }
 });
 
-Deno.test("every command has help, examples that parse, and a row in the manual", async () => {
-  const manual = Deno.readTextFileSync(new URL("../../docs/commands.md", import.meta.url));
+Deno.test("every command has help, examples that parse, and a heading in the reference", async () => {
+  const manual = Deno.readTextFileSync(new URL("../../docs/reference/commands.md", import.meta.url));
   for (const words of ALL_WORDS) {
     const command = await loadCommand(words);
-    assert.match(manual, new RegExp(`\`${words}[ \`]`));
+    assert.ok(manual.includes(`\n### ${words}\n`), words);
     assert.match(commandHelp(command), /Examples\S*\n {2}atto-mcp /);
     const [first, second] = words.split(" ");
     assert.match(overview(), new RegExp(second ? `${first} [^]*\\b${second}\\b` : `\\b${first}\\b`));
@@ -82,6 +82,7 @@ Deno.test("help, the version, mistakes and the benchmark need no profile and cre
   const run = (...args) => runPiped({ ...program(...args), env: temporary.env });
   assert.equal((await run("--version")).stdout, `${VERSION}\n`);
   assert.match((await run("-h")).stdout, /Getting started/);
+  assert.match((await run("help", "environment")).stdout, /ATTO_PASSPHRASE_FILE/);
   assert.match((await run("limits")).stdout, /limits status/);
   assert.match((await run("send", "--help")).stdout, /--request-id ID/);
 

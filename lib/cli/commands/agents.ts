@@ -97,7 +97,13 @@ export const commands: Command[] = [{
   words: "agents add",
   ownerOnly: true,
   summary: "Add an agent with limits and a token of its own",
-  details: "It is read-only unless you give --access. The wallet's limits stay the ceiling over all agents together.",
+  details: [
+    "NAME is 1 to 40 of a to z, digits, `_`, `.` and `-`, in any case, and a wallet can have 100 agents. The " +
+    "token is shown only once. With `--json` the result is `{name, token}`.",
+    "The flags are those of `limits set`. The agent is read-only unless you give `--access`, and reaches no " +
+    "site unless you give `--sites`. The wallet's limits stay the ceiling over all agents together, and the " +
+    "review says which of them are lower than the agent's.",
+  ],
   operands: ["NAME"],
   options: LIMIT_OPTIONS,
   examples: ["agents add research --access spend --per-payment 1 --daily 5", "agents add shop --access receive"],
@@ -111,6 +117,9 @@ export const commands: Command[] = [{
   words: "agents remove",
   ownerOnly: true,
   summary: "End an agent's token and rights at once",
+  details: "Its limits, budgets, labels and waiting requests end too, and a running service closes its calls. " +
+    "Its payments and invoices stay on record, and a payment that it has already signed may still " +
+    "confirm. The agent `default` cannot be removed.",
   operands: ["NAME"],
   examples: ["agents remove research"],
   run: remove,
@@ -118,6 +127,8 @@ export const commands: Command[] = [{
   words: "agents token",
   ownerOnly: true,
   summary: "Give an agent a new token, which ends its old one",
+  details: "The token is shown only once, and a running service needs no restart. With `--json` the result is " +
+    "`{name, token}`.",
   operands: ["NAME"],
   examples: ["agents token research", "agents token default"],
   run: replaceToken,

@@ -20,10 +20,25 @@ export const commands: Command[] = [{
   words: "backups schedule",
   ownerOnly: true,
   summary: "Have running servers write encrypted backups and audit anchors to a folder",
-  details: "It writes the first of each now, and replaces any earlier schedule. The passphrase is not stored.",
+  details: [
+    "It asks for a passphrase, writes the first backup and anchor at once, and replaces any earlier schedule. " +
+    "The rest are written by a running server, unless it was started with `--no-background`. FOLDER must exist, " +
+    "outside the profile.",
+    {
+      "`atto-SERIES-TIMESTAMP.backup`": "For `wallet restore FILE`, with that passphrase",
+      "`atto-SERIES-TIMESTAMP.anchor`": "For `audit verify --anchor FILE`",
+    },
+    "The passphrase is not stored. A server encrypts to a public key, so it can write backups, even while " +
+    "locked, but cannot read them. Whoever has the profile or a backup can try to guess the passphrase, so " +
+    "choose a long one. An anchor needs the key, so a locked server writes it after `unlock`. An audit that no " +
+    "longer matches the last anchor gets no new one.",
+    "The oldest files are removed only after a new one has been read back. Each run of this command starts a " +
+    "new series, and files of another series are never removed. A failure, such as a missing folder, is logged, " +
+    "is shown by `doctor` and `backups status`, and is tried again after 5 minutes.",
+  ],
   operands: ["FOLDER"],
   options: {
-    every: { value: "PERIOD", help: `Such as 30m, 6h or 7d (default ${DEFAULT_EVERY})` },
+    every: { value: "PERIOD", help: `From 5m to 365d, such as 6h (default ${DEFAULT_EVERY})` },
     keep: { value: "N", help: `How many of each to keep (default ${DEFAULT_KEEP})` },
   },
   examples: ["backups schedule /mnt/backups", "backups schedule /mnt/backups --every 6h --keep 28"],

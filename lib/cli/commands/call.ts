@@ -14,6 +14,7 @@ const MAX_INPUT_BYTES = 1 << 20;
 export const commands: Command[] = [{
   words: "call",
   summary: "Call any tool, always with an agent's rights",
+  details: "The watch tools need a running server, and give `SESSION_REQUIRED` here.",
   operands: ["TOOL"],
   options: { input: { value: "JSON", help: "The tool's input, or - to read it from stdin. Default {}" } },
   examples: ["call wallet_status", `--json call balances_get --input '{"index": 0}'`],

@@ -20,32 +20,62 @@ import { ensureAgent, obtainToken, tokenFromEnvironment } from "../review/identi
 import { prose } from "../review/prose.ts";
 
 const SHOWN_TOKEN = "TOKEN";
-const NAME_OPTION = { value: "NAME", help: "The server's name in the client: atto, or atto-PROFILE, unless given" };
+const NAME_OPTION = { value: "NAME", help: "The entry's name (default atto, atto-PROFILE or atto-playground)" };
 
 export const commands: Command[] = [
   {
     words: "connect",
     ownerOnly: true,
     summary: "Add this wallet to claude-desktop, claude-code, cursor, vscode, codex or gemini",
+    details: [
+      "It shows the change and waits for a typed `yes`. Close the client first, because a running one may write " +
+      "its own copy of the file back. `--print` needs no terminal, and without CLIENT it prints an entry for " +
+      "any other client. CLIENT chooses the file:",
+      {
+        "`claude-desktop`": "`SETTINGS/Claude/claude_desktop_config.json`, or the Windows Store build's own copy " +
+          "if there is one",
+        "`claude-code`": "`~/.claude.json`, or in `CLAUDE_CONFIG_DIR`",
+        "`cursor`": "`~/.cursor/mcp.json`",
+        "`vscode`": "`SETTINGS/Code/User/mcp.json`",
+        "`codex`": "`~/.codex/config.toml`, or in `CODEX_HOME`",
+        "`gemini`": "`~/.gemini/settings.json`, or under `GEMINI_CLI_HOME`",
+      },
+      "SETTINGS is `~/Library/Application Support` on macOS, `%APPDATA%` on Windows, and `~/.config` or " +
+      "`XDG_CONFIG_HOME` on Linux.",
+      "The entry holds absolute paths to the program and the profile, so run `connect` again after you move " +
+      "either, or clear the npm cache that holds your Deno. A new entry gets `ATTO_PASSPHRASE_FILE` if that is " +
+      "set, and typing `own` in place of `yes` makes the client an agent of its own. An existing entry keeps " +
+      "its agent, budget, tools and other settings, unless you give others.",
+      "Other entries, comments, indents, line endings, a symlink and the file's mode stay as they were. The " +
+      "file is replaced in one step, and its last version is kept as `FILE.atto-mcp-backup`. A file that does " +
+      "not parse, is not UTF-8, is over 32 MiB or lists its servers in an inline TOML table is left alone, with " +
+      "`CLIENT_CONFIG_INVALID`.",
+      "An entry that runs @attocash/mcp is replaced in place, and keeps its name, variables, tools and " +
+      "`--data-dir`. That includes Claude Code's entries for single projects, but not a project's own " +
+      "`.mcp.json`. If you name a wallet, only an entry for that wallet is replaced.",
+      "With `--url`, the token is written into the client's file, which only you can then read. `--agent` " +
+      "issues a new token, which ends that agent's old one. Otherwise the token is read from `ATTO_TOKEN` or " +
+      "`ATTO_TOKEN_FILE`, or asked for, and no profile is needed. `--print` never issues one. Claude Desktop " +
+      "has no HTTP, so its entry runs `bridge`.",
+    ],
     operands: ["[CLIENT]"],
     options: {
       print: { help: "Print the entry and change nothing" },
       name: NAME_OPTION,
       budget: { value: "NAME", multiple: true, help: "Hold this client's payments to one of your budgets" },
-      tools: { value: "SET", help: "core or all. A new entry gets core, and an existing one keeps what it has" },
-      agent: { value: "NAME", help: "The agent that this client is. It is added if it does not exist" },
-      url: {
-        value: "URL",
-        help: "Use the service at this URL. The token is a new one for --agent, " +
-          "or else is read from ATTO_TOKEN or ATTO_TOKEN_FILE, or asked for",
+      tools: { value: "core|all", help: "The tools that the client gets. A new entry gets core" },
+      agent: {
+        value: "NAME",
+        help: "The agent that this client is. A new one is added, and may do all that the wallet's limits allow",
       },
+      url: { value: "URL", help: "Connect the client to the running service at this URL" },
       "allow-http": { help: "Allow an http:// URL beyond loopback, because the network between is private" },
     },
     examples: [
       "connect",
       "connect cursor --agent cursor",
       "connect codex --print",
-      "connect claude-code --url http://127.0.0.1:8123/mcp",
+      "connect claude-code --url http://127.0.0.1:2886/mcp",
       "--playground connect claude-code",
     ],
     async run(context) {
@@ -65,6 +95,8 @@ export const commands: Command[] = [
     words: "disconnect",
     ownerOnly: true,
     summary: "Take this wallet out of an MCP client",
+    details: "The client keeps the wallet until it is restarted, and an agent's token goes on working until it " +
+      "is replaced.",
     operands: ["[CLIENT]"],
     options: { name: NAME_OPTION },
     examples: ["disconnect cursor"],

@@ -77,6 +77,9 @@ async function anchor(context: Context): Promise<Output> {
 export const commands: Command[] = [{
   words: "freeze",
   summary: "Stop all signing at once, in every process",
+  details: "It asks nothing, needs no terminal, and names the wallet that it stopped. Reading goes on working, " +
+    "and so do `withdraw` and the blocks that cancel a payment or void a purchase. An approved payment " +
+    "that is not signed yet needs your approval again.",
   examples: ["freeze"],
   async run(context) {
     const { result, which } = await stop(context, "frozen", freeze);
@@ -86,11 +89,15 @@ export const commands: Command[] = [{
   words: "unfreeze",
   ownerOnly: true,
   summary: "Allow signing again",
+  details: "A payment that you approved during the freeze is then paid.",
   examples: ["unfreeze"],
   run: confirmUnfreeze,
 }, {
   words: "lock",
   summary: "Make running servers forget the key file's key",
+  details: "It asks nothing and needs no terminal. A key in the keychain, or one that a server opens with " +
+    "`ATTO_PASSPHRASE_FILE`, cannot be locked. The command then says so, and `freeze` is the way to stop " +
+    "payments.",
   examples: ["lock"],
   async run(context) {
     const { result, which } = await stop(context, "locked", lock);
@@ -100,12 +107,16 @@ export const commands: Command[] = [{
   words: "unlock",
   ownerOnly: true,
   summary: "Give running servers the key file's key, for a limited time",
+  details: "It reaches only the servers that are running now. They keep the key until 30 minutes pass without a " +
+    "payment, a representative change or a signed message, and for at most 4 hours.",
   examples: ["unlock"],
   run: unlock,
 }, {
   words: "audit anchor",
   ownerOnly: true,
   summary: "Print a signed summary of the audit, to keep elsewhere",
+  details: "The summary is a signed Merkle root of the receipts so far. It proves most when it is kept where the " +
+    "wallet's user cannot write.",
   examples: ["audit anchor > anchor.txt"],
   run: anchor,
 }];

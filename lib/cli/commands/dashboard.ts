@@ -22,6 +22,29 @@ export const commands: Command[] = [{
   words: "dashboard",
   ownerOnly: true,
   summary: "See and approve what agents do, in your browser",
+  details: [
+    "It serves a page on 127.0.0.1 until Ctrl+C. The link works once, within 10 minutes, and the terminal " +
+    "reports its use and any second attempt. If a confined browser, such as a snap, does not open it, paste the " +
+    "printed link. Over SSH, forward a port to the same number, and give `--no-open` and `--port`.",
+    {
+      "Overview": "What needs attention or waits for your decision, the balance, 30 days of spending, recent " +
+        "payments, limits, open invoices, an address to fund, and the state of the audit and of the " +
+        "checks of `doctor`. Its buttons approve, reject, freeze, lock and resume",
+      "Payments": "A search by name, address, reason, status, sender and date, with a total and a CSV export. An " +
+        "unfinished payment can be tried again or cancelled",
+      "Agents and limits": "Each agent's use of its limits, a form that takes the values of `limits set` in ATTO, " +
+        "and where notifications go",
+      "Invoices": "Creating, cancelling and refunding invoices, and each one's QR code and payments",
+    },
+    "Only the terminal adds or removes an agent, changes the pool, or adds an ntfy topic with buttons or a " +
+    "token.",
+    "The owner's passphrase, if one is set, is asked at the start, and again in the page to loosen a limit, " +
+    "resume, refund, or add or remove a notification destination. A key file's passphrase is asked for whatever " +
+    "needs the key, unless `ATTO_PASSPHRASE_FILE` is set.",
+    "The page updates by itself, loads nothing from outside, and works while the node is down. Times are the " +
+    "browser's, and dollars are at the latest known price, even for old payments. It needs Chrome 123, Firefox " +
+    "120, Safari 17.5 or later.",
+  ],
   options: {
     open: { help: "Open the browser; --no-open only prints the link", negatable: true },
     port: { value: "PORT", help: "Listen on this port of 127.0.0.1, so that an SSH forward can stay the same" },

@@ -122,11 +122,25 @@ async function decide(context: Context, verb: Verb): Promise<Output> {
   return await usageOutput(context, outcome);
 }
 
+const DETAILS = {
+  approve: [
+    "Approving a payment pays it, within all of its agent's limits. A batch or a purchase is paid only when its " +
+    "agent repeats the call. Listing needs no terminal.",
+    "The review shows the amount, the full address, its name and who gave it, what it was paid before, and the " +
+    "agent's reason. `Held up` names a limit, freeze, pause or lock that would stop the payment even after your " +
+    "yes. Such a payment stays approved for 30 minutes, in which a running server pays it once the cause is " +
+    "gone, and approving it again retries it.",
+  ],
+  reject: "A request ID that was rejected can never be paid, and the agent's repeat gets `REQUEST_FAILED`. " +
+    "Rejecting also withdraws an approval that is not paid yet, and cancels the rest of a batch.",
+};
+
 function decisionCommand(words: string, verb: Verb): Command {
   return {
     words,
     ownerOnly: true,
     summary: `${verb === "approve" ? "Approve" : "Reject"} a payment or a proposal. With no ID, list what is waiting`,
+    details: words === verb ? DETAILS[verb] : `It is the same as \`${verb}\`.`,
     operands: ["[ID]"],
     options: {
       payment: { help: "The ID is a payment's request ID" },
@@ -147,6 +161,10 @@ export const commands: Command[] = [
     words: "journal cancel",
     ownerOnly: true,
     summary: "Stop an unfinished payment, unless the network confirms it first",
+    details: "A payment that waits for you, or is approved but not signed, is simply rejected. A signed payment " +
+      "cannot be taken back, so this signs a rival block for the same height, even while the wallet is " +
+      "frozen. If the rival wins, nothing is paid, and the account has a new representative, which the " +
+      "command names. If the payment wins, the command says so.",
     operands: ["ID"],
     examples: ["journal cancel invoice-42"],
     run: cancel,

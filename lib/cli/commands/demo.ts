@@ -6,6 +6,13 @@ import { bold, dim, green } from "../layout.ts";
 export const commands: Command[] = [{
   words: "demo",
   summary: "Watch an agent receive, pay and bill with play money that is thrown away afterwards",
+  details: [
+    "It starts the server on a temporary playground and drives it with the official MCP client. Funds arrive, a " +
+    "payment is confirmed, its retry pays nothing, a payment over the limit is refused, an invoice is paid, an " +
+    "answer is bought from a paid API, and the journal is read. It exits with 0 only if all of that happened.",
+    "It touches none of your profiles and uses only loopback. On Windows it may have to leave its temporary " +
+    "folder behind, and then names it.",
+  ],
   examples: ["demo"],
   async run({ json, signal }) {
     try {

@@ -23,6 +23,9 @@ const VERDICTS = {
 export const commands: Command[] = [{
   words: "doctor",
   summary: "Check the profile, key, node and proof of work, and say how to fix what fails",
+  details: "It changes nothing, publishes no block and sends no notification, and it takes up to 40 s. It " +
+    "reports how the wallet's last block, the last scheduled backup and the latest notifications went. " +
+    "For a profile of @attocash/mcp, it tries the import without saving it.",
   options: { "global-directory": { help: "Also check the public directory of names" } },
   examples: ["doctor", "--json doctor --global-directory"],
   async run(context) {

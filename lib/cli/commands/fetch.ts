@@ -28,18 +28,25 @@ const { options: { offset: _offset, headers: _headers, ...options }, ...GRAMMAR 
 
 export const commands: Command[] = [{
   ...GRAMMAR,
-  details:
-    "Prints the body, and pays the site's x402 price if it asks for one. It has an agent's rights, so the site " +
-    "must be approved with `limits set --sites`. A request ID pays at most once: repeat a fetch with the same one.",
+  details: [
+    "It always has an agent's rights, so it needs spend access, and a site that was approved with `limits set " +
+    "--sites`. If the site answers 402, it pays the lowest exact price on the wallet's network, unless that is " +
+    "above `--max-amount`. The payment must pass the same limits as a `send`.",
+    "The body goes to stdout, and the status and payment to stderr. A body that is not text needs `--output`, " +
+    "or comes as base64 with `--json`. One that is over 1 MiB or breaks off is reported as incomplete. Up to " +
+    "five redirects are followed, within the same origin.",
+    "A request ID pays at most once, and is bound to the method, URL, body, payee and price, but not to the " +
+    "headers. Repeating the command with the same ID gives the stored answer.",
+  ],
   options: {
     ...options,
     method: { ...options.method!, help: "Default GET, or POST with a body" },
     header: { value: "'NAME: VALUE'", multiple: true, help: "A request header. Repeat it for each" },
     body: { value: "TEXT", help: "The request's body" },
     "max-amount": { value: "AMOUNT", help: "The most to pay. Required; 0 fetches only what is free" },
-    unit: { ...options.unit!, help: "Of --max-amount. Default ATTO" },
-    reason: { value: "TEXT", help: "For the journal" },
-    "request-id": { value: "ID", help: "Made and printed if you give none" },
+    unit: { ...options.unit!, help: "The unit of --max-amount. Default ATTO" },
+    reason: { value: "TEXT", help: "Why it is bought, for reviews and the journal" },
+    "request-id": { value: "ID", help: "Each ID pays once. One is made if you give none" },
     output: { value: "FILE", help: "Write the body to this new file" },
   },
   run: fetch,

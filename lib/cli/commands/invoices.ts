@@ -26,7 +26,11 @@ export const commands: Command[] = [{
   },
 }, {
   ...refund,
-  details: `${REFUND_WARNING} On a terminal it shows each refund and asks. Limits bind it as they bind \`send\`.`,
+  details: [
+    "Each part goes back at most once, and one run makes the ten largest refunds. On a terminal it shows each " +
+    "one and asks. The limits bind it as they bind `send`.",
+    REFUND_WARNING,
+  ],
   async run(context) {
     if (!context.isTerminal) return await refund.run(context);
     const owner = await context.owner();
@@ -42,6 +46,7 @@ export const commands: Command[] = [{
 }, {
   words: "address show",
   summary: "Show a saved address and its QR code",
+  details: "It shows index 0 unless you give another. The QR code is drawn only on a terminal.",
   operands: ["[INDEX]"],
   examples: ["address show", "address show 3"],
   async run(context) {

@@ -43,6 +43,22 @@ export const commands: Command[] = [{
   words: "limits set",
   ownerOnly: true,
   summary: "Change what agents may do. Parts that you leave out are kept",
+  details: [
+    "It shows what is in force beside what you asked for, and applies it when you type `yes`. Running servers " +
+    "follow at once. Without `--agent` it changes the wallet's limits, which are the ceiling over all agents " +
+    "together.",
+    "At first, agents can only read, no site or signing index is approved, and there is no cap, allowlist, " +
+    "expiry or asking. Setting a cap does not grant access. Spend access with no cap needs the word `unlimited` " +
+    "in place of `yes`, unless every payment asks.",
+    "Amounts are in ATTO. For dollars write `5usd`, or `'$5'` in single quotes, because a shell takes a bare " +
+    "`$5` for a variable. Dollars are converted once, rounding down, and the limit does not follow the price " +
+    "afterwards.",
+    "A change loosens the limits if it raises access, the pace, a budget, a cap or the ask-above amount, " +
+    "removes a cap or the asking, extends the expiry, allows another recipient, site, signing index or pool " +
+    "account, or turns on merging or approval in the client. Only the owner can loosen, and it needs the " +
+    "owner's passphrase if one is set. If the limits change while you read the review, a loosening fails with " +
+    "`PROPOSAL_STALE`.",
+  ],
   options: { ...LIMIT_OPTIONS, agent },
   examples: [
     "limits set --access spend --per-payment 1 --daily 5",
@@ -50,6 +66,7 @@ export const commands: Command[] = [{
     "limits set --ask-above 0.5 --expires 7d",
     "limits set --budget research=25 --budget old=none",
     "limits set --agent research --daily 2",
+    `limits set --input '{"perRequest":null,"rolling":[{"days":90,"amount":"100","unit":"ATTO"}]}'`,
   ],
   async run(context) {
     await convertDollars(context);
@@ -66,6 +83,9 @@ export const commands: Command[] = [{
   words: "pool configure",
   ownerOnly: true,
   summary: "Choose the accounts that agents pay from",
+  details: "The pool has 1 to 100 accounts, and at first only index 0, with no merging. Paid invoices are " +
+    "forwarded to its first account. An account pays one seller at a time, so fund several to buy from " +
+    "several at once.",
   options: {
     indexes: { value: "INDEX,…", help: "The accounts, such as 0,1,2 or 0-4" },
     consolidate: { negatable: true, help: "Merge their funds when no one account holds enough" },

@@ -42,11 +42,36 @@ export const commands: Command[] = [{
   words: "notify add",
   ownerOnly: true,
   summary: "Send notifications to your phone through ntfy, to a webhook, or to this desktop",
-  details: `For ntfy, URL is the server, ${PUBLIC_NTFY} by default, and a topic that nobody can guess is made for you.`,
+  details: [
+    "A profile has up to 10 destinations besides the desktop. Notifications are sent by a running server, and " +
+    "by an agent's command that leaves something for you to decide.",
+    {
+      "`desktop`": "It is on from the start, until `notify remove desktop`. It uses `gdbus` on Linux and " +
+        "PowerShell on Windows. On macOS, Script Editor must be allowed to notify",
+      "`ntfy`": "URL is the server, by default https://ntfy.sh, which sees amounts, payees and reasons. A topic " +
+        "that nobody can guess is made, tested and shown once. A URL that ends in a topic uses that one, " +
+        "and cannot have buttons",
+      "`webhook`": "Each event from now on is a POST of `{id, type, at, data}`, signed in the Standard Webhooks " +
+        "format, with its `id` as `webhook-id`. The secret is shown once, and with `--json` the result " +
+        "is `{id, secret}`",
+    },
+    "A desktop or phone is told of a waiting payment or proposal, a pause, an agent's freeze, a rolling cap " +
+    "that is 80% used, access that ends within 24 hours, and receiving that has failed for 10 minutes. It gets " +
+    "at most 10 messages an hour about what waits, and the rest are held until the hour ends or you answer one.",
+    "With `--buttons`, whoever can read the topic can approve a waiting payment, within the caps, without your " +
+    "passphrase. A button works once, for one payment, for up to 12 hours, and a press counts if a server runs " +
+    "within 30 minutes. If the ntfy server takes no post without a token, the buttons carry yours. They stop " +
+    "working when the profile is restored, copied or put back, or its key is moved: remove the destination and " +
+    "add it again.",
+    "A delivery succeeds on any 2xx answer within 15 s, and redirects are not followed. Otherwise it is retried " +
+    "after 1 s, doubling to 5 minutes, until it is taken or the destination is removed. `Retry-After` is heeded " +
+    "for up to an hour. An event can arrive twice, with the same ID, and one that failed can arrive after newer " +
+    "ones. A webhook with 1,000 undelivered events gets no newer ones until it takes some.",
+  ],
   operands: ["ntfy|webhook|desktop", "[URL]"],
   options: {
     buttons: { help: "ntfy: give a waiting payment Approve, Reject and Freeze buttons" },
-    token: { help: "ntfy: ask for an access token" },
+    token: { help: "ntfy: ask for an access token, whose user can read and write the topics `atto-*`" },
     events: { value: "TYPE,…", multiple: true, help: "webhook: the event types to send (default: all)" },
   },
   examples: ["notify add ntfy --buttons", "notify add webhook https://shop.example/atto --events invoice.paid"],
@@ -77,6 +102,7 @@ export const commands: Command[] = [{
   words: "notify test",
   ownerOnly: true,
   summary: "Send a test to each destination, or to one, and show whether it was taken",
+  details: "A webhook gets an event of the type `notify.test`.",
   operands: ["[ID]"],
   examples: ["notify test", "notify test desktop"],
   run: test,

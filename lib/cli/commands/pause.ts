@@ -18,14 +18,17 @@ export const commands: Command[] = [{
   words: "resume",
   ownerOnly: true,
   summary: "See why agents were paused, and let them spend again",
-  details: "Agents are paused when the profile was put back or copied, or when the wallet has made a send that this " +
-    "profile did not sign.",
+  details: "Agents are paused when the profile was put back or copied, or when the wallet has made a send that " +
+    "this profile did not sign. They can still read and receive. This command shows those sends and the " +
+    "limits in force, and asks before it ends the pause.",
   examples: ["resume"],
   run: resume,
 }, {
   words: "wallet shared",
   ownerOnly: true,
   summary: "Say whether you also use this recovery phrase in another wallet",
+  details: "After `yes`, that wallet's sends still count against the rolling limits and every budget, but they " +
+    "pause nobody. You are then not warned if the phrase leaks.",
   operands: ["yes|no"],
   examples: ["wallet shared yes"],
   run: share,

@@ -14,8 +14,8 @@ const USUAL_RAW = 100n * RAW_PER_ATTO;
 export const commands: Command[] = [{
   words: "faucet",
   summary: "Pay play money from outside, on the playground",
-  details: "It pays the wallet's first address unless you give another, or an invoice's link. The amount is in ATTO; " +
-    "without one it pays what the link asks, or 100.",
+  details: "It needs `--playground`. It pays the wallet's first address unless you give another, or an invoice's " +
+    "link. The amount is in ATTO, and without one it pays what the link asks, or 100.",
   operands: ["[ADDRESS|LINK]", "[AMOUNT]"],
   examples: ["--playground faucet 25", '--playground faucet "atto://…?amount=2000000000"'],
   run: faucet,

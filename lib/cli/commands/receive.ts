@@ -14,8 +14,10 @@ const RUNNING = "Receiving whatever arrives. Press Ctrl+C to stop.";
 export const commands: Command[] = [{
   words: "wallet receive",
   summary: "Receive payments as they arrive, until Ctrl+C",
-  details: "On a terminal it works even if automatic receiving is off. --json prints a line for each event: " +
-    "pending, receiving, received, retry, skipped or reconnecting. An invoice's payments have its ID as invoice.",
+  details: "On a terminal it works even if automatic receiving is off. With `--json` it prints a line for each " +
+    "event, without the `result` wrapper. The line's `event` is `pending`, `receiving`, `received`, " +
+    "`retry`, `skipped` or `reconnecting`, and a payment to an invoice has that invoice's ID in " +
+    "`invoice`.",
   examples: ["wallet receive", "--json wallet receive"],
   run: receive,
 }];

@@ -32,14 +32,25 @@ const GRAMMAR = grammarOf(SPEC);
 
 export const commands: Command[] = [{
   ...GRAMMAR,
-  details: "On a terminal it shows the payment and asks; off one it has an agent's rights. Limits bind both. " +
-    "A request ID pays at most once, so repeat a payment that was cut short with the same one.",
+  details: [
+    "On a terminal it first shows the amount, the full address, its name and who gave it, and what it was paid " +
+    "before, and asks. Off one it has an agent's rights. The limits bind both.",
+    "A request ID pays at most once, and is printed on stderr before anything else is done. To repeat a payment " +
+    "that was cut short, pass that ID, because the same line without it is a second payment. If an earlier call " +
+    "has paid the ID, the command says so, and its result has `replayed: true`.",
+    "After a connection fault or a 5xx it tries again with the same ID, 8 times in all, with waits that double " +
+    "from 1 s to 30 s. It heeds a `Retry-After` of up to a minute, and the only 4xx that it retries is a 429 " +
+    "with that header.",
+  ],
   options: {
     ...GRAMMAR.options,
-    usd: { value: "AMOUNT", help: "The amount in dollars, at the daily reference price" },
+    usd: {
+      value: "AMOUNT",
+      help: "The amount in dollars, at the daily reference price. It needs `terms accept` first",
+    },
     index: { value: "N", help: "Pay from this index. Default 0" },
     pool: { help: "Let the wallet choose the source from the payment pool" },
-    "request-id": { value: "ID", help: "Made and printed if you give none" },
+    "request-id": { value: "ID", help: "Each ID pays once. One is made if you give none" },
   },
   examples: [
     "send ADDRESS 1.5",

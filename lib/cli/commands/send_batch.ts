@@ -21,12 +21,29 @@ const RESUME = "The same command resumes the batch, and never pays a row twice."
 
 export const commands: Command[] = [{
   words: "send-batch",
-  summary: "Pay the rows of a CSV file with the columns address or label, amount, and perhaps reason",
-  details: "Every row and the total are checked first. On a terminal it shows them and asks; off one it has an " +
-    `agent's rights. ${RESUME} \`atto-mcp journal withdraw ID\` cancels the rest.`,
+  summary: "Pay the rows of a CSV file as one batch",
+  details: [
+    "The file is UTF-8, with commas, semicolons, tabs or bars between cells, and has up to 10,000 rows. Titles " +
+    "above the header, empty rows and other columns are ignored. A file of only addresses and amounts needs no " +
+    "header. A last row that starts with `Total` must match the sum.",
+    {
+      "`address`, `destination`, `recipient`": "An address, a payment link or a label",
+      "`label`, `name`, `payee`": "A label. Beside a column of addresses it is only a note, which is used if " +
+        "there is no reason",
+      "`amount`": "Such as `1250.5`, `1,250.50`, `1.250,50` or `1 250,5 ATTO`",
+      "`unit`, `currency`": "`ATTO`, which is the default, or `RAW`",
+      "`reason`, `memo`, `note`, `description`": "Up to 500 characters",
+    },
+    "Nothing is paid unless every row is valid, no two rows have the same payee, amount and reason, and the " +
+    "whole batch fits the limits and the pool's funds. Errors name their lines. On a terminal it shows the rows " +
+    "and the total, and asks. Off one it has an agent's rights, and the ask-above amount applies to the total.",
+    "The Nth payment has the request ID `BATCH#N`. Rows are paid only while the command runs, and no faster " +
+    "than the pace allows. The same command resumes the batch, and never pays a row twice. `journal withdraw " +
+    "BATCH` cancels the rest. To change a row, cancel the rest, and pay what is still owed under a new ID.",
+  ],
   operands: ["FILE"],
   options: {
-    "batch-id": { value: "ID", help: "Each ID pays once. Default the file's name" },
+    "batch-id": { value: "ID", help: "Each ID pays once. Up to 100 characters (default: the file's name)" },
     budget: { value: "NAME", help: "Pay from this budget" },
     decimal: { value: "dot|comma", help: "The decimal mark, if amounts such as 1,250 leave it open" },
   },

@@ -185,6 +185,10 @@ export const commands: Command[] = [{
   ownerOnly: true,
   createsProfile: true,
   summary: "Make or import a wallet, set its limits, and print the entry for an MCP client",
+  details: "It asks what agents may do, offers to set the owner's passphrase, to add notifications and to " +
+    "connect a client, and shows where to send funds. A wallet that the profile already has is kept. " +
+    "Without `--data-dir` or `--profile`, it first offers any wallet that a client uses through " +
+    "@attocash/mcp.",
   options: { store: STORE_OPTION, ...ENDPOINT_OPTIONS },
   examples: [
     "setup",

@@ -22,9 +22,13 @@ const VIEWS = {
 
 export const commands: Command[] = [{
   ...grammarOf(SPEC),
-  summary: "Print chain events as they happen, until Ctrl+C",
-  details: "EVENT is account, transaction, entry or receivable, by default of the active addresses. With --hash or " +
-    "--to-height it ends by itself. --json prints a line for each: {event, cursor, data}.",
+  details: [
+    "It watches the active addresses unless a flag names others. With `--hash` or `--to-height` it ends by " +
+    "itself. A watch of entries or transactions on addresses goes on from the last height that was read, also " +
+    "after a lost connection, so each event comes once and in order.",
+    'With `--json` it prints `{event, cursor, data}` for each event, and `{"event": "gap"}` where some may be ' +
+    "missing.",
+  ],
   examples: ["watch entry", "watch receivable --index 0", "--json watch transaction --from-height 1 --to-height 5"],
   run: watch,
 }];

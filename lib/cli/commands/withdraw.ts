@@ -40,13 +40,24 @@ export const commands: Command[] = [{
   words: "withdraw",
   ownerOnly: true,
   summary: "Take your own funds out: any amount, or everything in every account",
-  details: "No limit applies, no agent's allowance is used, and it works while the wallet is frozen. " +
-    "If it is cut short, run the same command again: it pays only what is still to pay.",
+  details: [
+    "No limit applies and no allowance is used. It works while the wallet is frozen, and leaves it frozen. It " +
+    "makes one payment from each saved account that it needs, richest first. If those hold too little, or with " +
+    "`--all`, it first receives what is pending and collects what invoices hold.",
+    "It says what it could not take. That can be an account that an unfinished payment holds, pending payments " +
+    "below `--min-receive-raw` of `wallet configure`, or funds that a second withdrawal will take because " +
+    "receiving failed or an account had over 200 pending payments.",
+    "If it is cut short, run the same command again, and it pays only the rest. Until then, an agent gets " +
+    "`POOL_BUSY` for the account of its unfinished payment. Withdrawing the same amount to the same address " +
+    "twice within a day needs the word `again` in place of `yes`.",
+    "The journal lists its payments as `owner-withdrawal/ID/N`. With `--json` the result is `{requestId, " +
+    "destination, amount, payments, stays}`, with `replayed: true` if that ID was already paid.",
+  ],
   operands: ["ADDRESS", "[AMOUNT]"],
   options: {
     all: { help: "Everything, with what is pending and what invoices hold" },
-    unit: { value: "UNIT", help: "Of the amount: ATTO (default) or RAW" },
-    "request-id": { value: "ID", help: "A withdrawal of this ID is paid at most once. Made if you give none" },
+    unit: { value: "UNIT", help: "The amount's unit: ATTO (default) or RAW" },
+    "request-id": { value: "ID", help: "Each ID pays once. One is made if you give none" },
   },
   examples: ["withdraw ADDRESS 50", "withdraw ADDRESS --all"],
   run: withdraw,

@@ -8,6 +8,8 @@ import { wholeNumber } from "../tool_input.ts";
 export const commands: Command[] = [{
   words: "work benchmark",
   summary: "Measure how fast this machine finds proof of work",
+  details: "It shows the hashes per second and the expected time for a block on LIVE, for the CPU and for the " +
+    "GPU, or says why it found no GPU. It needs no wallet.",
   options: { threads: { value: "N", help: "CPU threads. Default one for each core" } },
   examples: ["work benchmark", "--json work benchmark --threads 1"],
   async run(context) {

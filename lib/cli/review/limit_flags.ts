@@ -12,26 +12,46 @@ import { isNone, parseCap, parseExpiry, parseIndexes, parseRecipients, withWindo
 import { readRecipientFile } from "./recipients.ts";
 
 export const LIMIT_OPTIONS: Record<string, Option> = {
-  access: { value: "LEVEL", help: "What agents may do: read-only, receive or spend" },
-  "per-payment": { value: "AMOUNT", help: "The most in one payment, or none" },
+  access: { value: "LEVEL", help: "read-only, receive (also addresses, invoices and receiving) or spend" },
+  "per-payment": { value: "AMOUNT", help: "The most in one payment, or none. 0 refuses all" },
   daily: { value: "AMOUNT", help: "The most in any 24 hours, or none. Longer windows are kept" },
   weekly: { value: "AMOUNT", help: "The most in any 7 days, or none" },
   monthly: { value: "AMOUNT", help: "The most in any 30 days, or none" },
   "ask-above": { value: "AMOUNT", help: "Larger payments wait for your approval: 0 for all, or none" },
-  unit: { value: "UNIT", help: "Of the amounts given: ATTO (default), RAW or USD. One amount in dollars is 5usd" },
+  unit: { value: "UNIT", help: "The unit of these amounts: ATTO (default), RAW or USD" },
   allow: {
     value: "ADDR,…",
     multiple: true,
-    help: "The only addresses, or labels of yours, that may be paid, or any, or nobody",
+    help: "Replaces the list of who may be paid: addresses or the owner's labels, or any, or nobody. A label is " +
+      "stored as its address",
   },
   "allow-file": { value: "FILE", help: "The same from a file, with one on each line and up to 10000" },
-  sites: { value: "ORIGIN,…", multiple: true, help: "The only sites that agents may fetch and buy from, or none" },
-  expires: { value: "WHEN", help: "When access ends: a span such as 7d, a date, or never" },
-  budget: { value: "NAME=AMOUNT", multiple: true, help: "Sets a budget's balance; NAME=none removes it" },
-  "payments-per-minute": { value: "COUNT", help: "The pace, 60 at first" },
-  "confirm-in-client": { negatable: true, help: "Let payments be approved in the MCP client too" },
+  sites: {
+    value: "ORIGIN,…",
+    multiple: true,
+    help: "Replaces the list of sites that agents may fetch and buy from, or none. An origin has no path or " +
+      "wildcard, and needs HTTPS except on loopback",
+  },
+  expires: {
+    value: "WHEN",
+    help: "When access ends: a span in s, m, h, d or w such as 7d, the end of a UTC date, or never",
+  },
+  budget: {
+    value: "NAME=AMOUNT",
+    multiple: true,
+    help: "Sets a budget's balance, which also tops it up. NAME=none removes it",
+  },
+  "payments-per-minute": { value: "COUNT", help: "The pace, from 1 to 1000000. It is 60 at first" },
+  "confirm-in-client": {
+    negatable: true,
+    help: "Let payments be approved in the MCP client too, without the owner's passphrase",
+  },
   "message-signing-indexes": { value: "INDEX,…", help: "Indexes that may sign messages, or none" },
-  input: { value: "JSON", help: "A whole policy, {perRequest, rolling}, or the input of limits_propose" },
+  input: {
+    value: "JSON",
+    help: "A whole policy, {perRequest, rolling}, with up to 100 windows of 1 to 36500 days, or the input of " +
+      "`limits_propose`",
+  },
 };
 
 /** Call it before `limitsFromFlags`, which reads only ATTO and RAW. */

@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { BYTE_ORDER_MARK } from "../../presenters/csv.ts";
 
 export const DESTINATION_OPTIONS: Record<string, Option> = {
-  to: { value: "FILE", help: "Write this file instead of standard output" },
+  to: { value: "FILE", help: "Write this file, which only you can read, instead of stdout" },
   force: { help: "Replace the file if it exists" },
 };
 
