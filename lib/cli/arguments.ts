@@ -44,7 +44,7 @@ function tokenise(args: string[], options: Record<string, Option>) {
 }
 
 /** What can be told before the command is known. It never fails. */
-export function glance(args: string[]): { words: string[]; choice: ProfileChoice; has(flag: string): boolean } {
+export function scanArguments(args: string[]): { words: string[]; choice: ProfileChoice; has(flag: string): boolean } {
   const tokens = tokenise(args, { ...GLOBAL_OPTIONS, ...SERVER_OPTIONS });
   const flag = (name: string) => tokens.filter((token) => token.kind === "option").find((token) => token.name === name);
   return {

@@ -8,7 +8,7 @@ import { agentName, createOwner, currentProfile } from "../vault/owner_api.ts";
 import type { CallContext, OpenVault, Owner, Principal } from "../vault/owner_api.ts";
 import { type ProfileChoice, profileFlags } from "../storage/profile_paths.ts";
 import { showProgress } from "./progress.ts";
-import { aimAt, remark } from "./print.ts";
+import { remark, setHintProfile } from "./print.ts";
 
 export type Arguments = {
   choice: ProfileChoice;
@@ -49,7 +49,7 @@ export class Context implements AsyncDisposable {
 
   constructor({ choice, json, operands, options }: Arguments, private readonly createsProfile = false) {
     [this.choice, this.json, this.operands, this.options] = [choice, json, operands, options];
-    aimAt(profileFlags(choice));
+    setHintProfile(profileFlags(choice));
     this.agent = options.agent === undefined ? undefined : agentName(`${options.agent}`);
     this.principal = Object.freeze({ actor: "agent", client: CLIENT, ...(this.agent && { agent: this.agent }) });
   }

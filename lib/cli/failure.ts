@@ -4,8 +4,6 @@ import { COMMANDS } from "../tools/generated/commands.ts";
 import { red } from "./layout.ts";
 import { specOf } from "./tool_input.ts";
 
-const INVALID_INPUT = /^Invalid input for \w+: (.*)\. Nothing was done\. Fix it and call again\.$/s;
-
 /** The flags of hand-written commands, by the input that each fills. */
 const OWN_FLAGS = {
   access: "--access",
@@ -25,13 +23,12 @@ const OWN_FLAGS = {
 
 /** Tools word their errors for a model. A person gets commands and flags in place of tools and fields. */
 export function failureView(failure: Failure, words = ""): string {
-  const message = withFlags(failure.message, words) ?? failure.message;
+  const faults = failure.details?.faults;
+  const message = Array.isArray(faults) ? withFlags(faults.join("; "), words) : failure.message;
   return `${red(`${failure.code}:`)} ${ownerMessage({ ...failure, message }, COMMANDS)}`;
 }
 
-function withFlags(message: string, words: string): string | undefined {
-  const faults = INVALID_INPUT.exec(message)?.[1];
-  if (!faults) return undefined;
+function withFlags(faults: string, words: string): string {
   const inputs = specOf(words)?.inputs.map(({ name, flag }) => [name, `--${flag}`] as const);
   const flags = new Map(inputs ?? Object.entries(OWN_FLAGS));
   return `${faults.replace(/\w+/g, (word) => flags.get(word) ?? word)}. See \`atto-mcp ${words} --help\`.`;

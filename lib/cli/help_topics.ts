@@ -34,9 +34,10 @@ export const TOPICS: Record<string, Topic> = {
     title: "Rights",
     details: [
       "A command is on a terminal when both stdin and stderr are one.",
-      "On a terminal, a command has the owner's rights. It reads every agent's records, and before it changes " +
-      "anything it asks for the owner's passphrase, if one is set. Only a typed `yes` confirms a question. " +
-      "Caps, budgets, the allowlist, the pace and a freeze bind the owner's `send` too, but not `withdraw`.",
+      "On a terminal, a command has the owner's rights, and reads every agent's records. It asks for the " +
+      "owner's passphrase, if one is set, before the changes that `wallet protect` lists. Only a typed `yes` " +
+      "confirms a question. Caps, budgets, the allowlist, the pace and a freeze bind the owner's `send` too, " +
+      "but not `withdraw`.",
       "Off a terminal, a command has the rights of the agent `default`, and one that is for the owner only " +
       "fails with `TERMINAL_REQUIRED`. `call` and `fetch` have an agent's rights even on a terminal, and " +
       "`preview` shows what an agent's payment would meet.",

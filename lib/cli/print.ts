@@ -12,12 +12,12 @@ const USUAL_COLUMNS = 80;
 let profileFlags = "";
 
 /** Says which profile this run is about. */
-export function aimAt(flags: string): void {
+export function setHintProfile(flags: string): void {
   profileFlags = flags;
 }
 
 /** For text that may suggest a command. */
-export function aimed(text: string): string {
+export function withRunnableHints(text: string): string {
   return aimHints(text, profileFlags, programCommand());
 }
 
@@ -43,5 +43,5 @@ export async function print(line: string): Promise<void> {
 
 /** For what is not the result: progress and remarks. */
 export function remark(line: string): void {
-  console.error("%s", fitted(aimed(line), Deno.stderr));
+  console.error("%s", fitted(withRunnableHints(line), Deno.stderr));
 }

@@ -3,11 +3,11 @@ import { AttoError, hasCode, toFailure, traceUnforeseen } from "../core/errors.t
 import { STOP_SIGNALS } from "../runtime/signals.ts";
 import type { ProfileChoice } from "../storage/profile_paths.ts";
 import { VERSION } from "../core/version.ts";
-import { glance, readArguments, SERVER_OPTIONS, usageError } from "./arguments.ts";
+import { readArguments, scanArguments, SERVER_OPTIONS, usageError } from "./arguments.ts";
 import type { Command, Output } from "./command.ts";
 import type { Arguments } from "./context.ts";
 import { ALL_WORDS, groupOf, loadCommand, matchWords } from "./lookup.ts";
-import { aimAt, aimed, fitted, print, remark } from "./print.ts";
+import { fitted, print, remark, setHintProfile, withRunnableHints } from "./print.ts";
 import { closest, didYouMean } from "./suggest.ts";
 
 /** What an interrupted command gets to end by itself, and any command to close what it opened. */
@@ -19,7 +19,11 @@ export async function run(args: string[]): Promise<number> {
   try {
     output = await dispatch(args);
     if (output) {
-      await show(glance(args).has("json") ? JSON.stringify({ result: output.result }) : fitted(aimed(output.text)));
+      await show(
+        scanArguments(args).has("json")
+          ? JSON.stringify({ result: output.result })
+          : fitted(withRunnableHints(output.text)),
+      );
     }
   } catch (error) {
     // Whoever read the output has seen enough, as with `watch entry | head`.
@@ -31,11 +35,11 @@ export async function run(args: string[]): Promise<number> {
 /** Tells of a failure in the way that the arguments ask for, and returns the exit code. */
 export async function report(error: unknown, args: string[]): Promise<number> {
   traceUnforeseen(error);
-  const { words, choice, has } = glance(args);
+  const { words, choice, has } = scanArguments(args);
   // A choice that is itself mistaken is not repeated: it could be a secret.
-  await aimAtChoice(choice).catch(() => {});
+  await setHintProfileFrom(choice).catch(() => {});
   const failure = toFailure(error);
-  const json = JSON.stringify({ error: { ...failure, message: aimed(failure.message) } });
+  const json = JSON.stringify({ error: { ...failure, message: withRunnableHints(failure.message) } });
   if (!has("json")) remark((await import("./failure.ts")).failureView(failure, matchWords(words)));
   else if (words.length > 0) await show(json);
   // With no command, stdout belongs to an MCP client.
@@ -44,9 +48,9 @@ export async function report(error: unknown, args: string[]): Promise<number> {
 }
 
 /** A mistake can be found before any command has started, and what it suggests must keep to the same profile. */
-async function aimAtChoice(choice: ProfileChoice): Promise<void> {
+async function setHintProfileFrom(choice: ProfileChoice): Promise<void> {
   (await import("../storage/profile_paths.ts")).resolveProfile(choice);
-  aimAt((await import("../storage/profile_paths.ts")).profileFlags(choice));
+  setHintProfile((await import("../storage/profile_paths.ts")).profileFlags(choice));
 }
 
 /** A closed pipe changes nothing about how the command went. */
@@ -57,7 +61,7 @@ async function show(text: string): Promise<void> {
 }
 
 async function dispatch(args: string[]): Promise<Output | null> {
-  const { words: typed, choice, has } = glance(args);
+  const { words: typed, choice, has } = scanArguments(args);
   if (has("version")) return { result: { version: VERSION }, text: VERSION };
   const wantsHelp = has("help") || typed[0] === "help";
   if (typed[0] === "help") typed.shift();
@@ -72,7 +76,7 @@ async function dispatch(args: string[]): Promise<Output | null> {
   const topic = typed.join(" ");
   if (wantsHelp && Object.hasOwn(TOPICS, topic)) return asHelp(topicHelp(TOPICS[topic]!));
   if (!words && typed.length > 0 && (typed.length > 1 || groupOf(typed[0]!).length === 0)) {
-    await aimAtChoice(choice);
+    await setHintProfileFrom(choice);
     throw unknownCommand(typed);
   }
   if (typed.length === 0 && !wantsHelp) {

@@ -38,13 +38,12 @@ export function validateInput<Name extends ToolName>(name: Name, input: unknown)
   // Leaving out a placeholder that was meant, such as an empty message, would add a fault that is not the caller's.
   const [issues] = [parsed.error.issues, literal.error!.issues].sort((one, other) => one.length - other.length);
   const faults = issues!.slice(0, MAX_REPORTED_FAULTS).map(toFault);
-  throw new AttoError(
-    "INVALID_INPUT",
-    `Invalid input for ${name}: ${
-      faults.map((fault) => fault.text).join("; ")
-    }. Nothing was done. Fix it and call again.`,
-    { details: { fields: [...new Set(faults.flatMap((fault) => fault.fields))] } },
-  );
+  const details = {
+    fields: [...new Set(faults.flatMap(({ fields }) => fields))],
+    faults: faults.map(({ text }) => text),
+  };
+  const message = `Invalid input for ${name}: ${details.faults.join("; ")}. Nothing was done. Fix it and call again.`;
+  throw new AttoError("INVALID_INPUT", message, { details });
 }
 
 function toFault(issue: z.core.$ZodIssue): Fault {

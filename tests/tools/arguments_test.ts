@@ -4,7 +4,10 @@ import { validateInput } from "../../lib/tools/validate.ts";
 
 const payment = { destination: "atto://a", amount: "1", requestId: "r" };
 const refuses = (name, input, field) =>
-  assert.throws(() => validateInput(name, input), { code: "INVALID_INPUT", details: { fields: [field] } });
+  assert.throws(() => validateInput(name, input), ({ code, details }) => {
+    assert.deepEqual([code, details.fields], ["INVALID_INPUT", [field]]);
+    return true;
+  });
 
 /** How clients fill a field that the model did not use. */
 const FILLERS = {

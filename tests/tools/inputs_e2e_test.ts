@@ -117,7 +117,7 @@ Deno.test("each tool of @attocash/mcp keeps its hints, access, bounds and order 
   await step("an unknown key is refused first, and missing access next, without the node", async () => {
     for (const [tool, [hints, input]] of each) {
       const { details } = await agent.fails("INVALID_INPUT", tool, { ...input, other: 1 });
-      assert.deepEqual(details, { fields: ["other"] }, tool);
+      assert.deepEqual(details.fields, ["other"], tool);
       if (hints.includes("$")) await agent.fails("MCP_READ_ONLY", tool, input);
     }
     assert.deepEqual(wallet.node.requests, []);

@@ -1,7 +1,8 @@
 import { AttoError } from "../../core/errors.ts";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
+import { describePrice, withDollars } from "../../presenters/worth.ts";
 import { addAgent, agentName, currentProfile, issueToken, listAgents, ownGrant } from "../../vault/owner_api.ts";
-import { removeAgent, reviewNewAgent } from "../../vault/owner_api.ts";
+import { readPrice, removeAgent, reviewNewAgent } from "../../vault/owner_api.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { facts } from "../layout.ts";
@@ -35,7 +36,9 @@ async function add(context: Context): Promise<Output> {
 
 /** Off a terminal anyone may ask, so it leaves out what an agent has written, such as reasons and budgets' names. */
 async function listAll(context: Context): Promise<Output> {
-  const agents = (await listAgents(await context.reader())).map((agent) => {
+  const reader = await context.reader();
+  const price = await readPrice(reader);
+  const agents = (await listAgents(reader)).map((agent) => {
     const {
       awaitingApproval,
       proposal,
@@ -53,14 +56,14 @@ async function listAll(context: Context): Promise<Output> {
     return {
       Agent: name,
       Access: mcpAccess,
-      "Per payment": perRequest ? atto(perRequest.limitRaw) : "no limit",
-      Left: tightest ? `${atto(tightest.remainingRaw)} in ${period(tightest.days)}` : "no limit",
+      "Per payment": perRequest ? withDollars(perRequest.limitRaw, price) : "no limit",
+      Left: tightest ? `${withDollars(tightest.remainingRaw, price)} in ${period(tightest.days)}` : "no limit",
       Token: yesNo(hasToken),
       Waiting: waiting ? `${waiting}` : undefined,
     };
   });
   const more = "`atto-mcp limits status --agent NAME` shows all of one agent's limits.";
-  return { result: { agents }, text: paragraphs(list(rows, ""), more) };
+  return { result: { agents }, text: paragraphs(list(rows, ""), price && describePrice(price), more) };
 }
 
 /** Shows which agent of which wallet is meant. */

@@ -32,7 +32,7 @@ export const commands: Command[] = [{
         "checks of `doctor`. Its buttons approve, reject, freeze, lock and resume",
       "Payments": "A search by name, address, reason, status, sender and date, with a total and a CSV export. An " +
         "unfinished payment can be tried again or cancelled",
-      "Agents and limits": "Each agent's use of its limits, a form that takes the values of `limits set` in ATTO, " +
+      "Agents": "Each agent's use of its limits, a form that takes the values of `limits set` in ATTO, " +
         "and where notifications go",
       "Invoices": "Creating, cancelling and refunding invoices, and each one's QR code and payments",
     },

@@ -16,29 +16,31 @@ export const commands: Command[] = [{
   examples: ["demo"],
   async run({ json, signal }) {
     try {
-      const { scenes, directory } = await play(signal, json ? () => {} : (text) => console.log("%s\n", text));
+      const { steps, directory } = await runDemo(signal, json ? () => {} : (text) => console.log("%s\n", text));
       // The database driver holds its files until the process ends, and Windows deletes no open file.
       const fate = existsSync(directory) ? `You can delete the playground, ${directory}` : "The playground is deleted.";
       const next = "Next: `atto-mcp --playground connect` for play money, or `atto-mcp setup` for a real wallet.";
-      return { result: { scenes }, text: `${green("All of that happened.")} ${fate}\n${next}` };
+      return { result: { scenes: steps }, text: `${green("All of that happened.")} ${fate}\n${next}` };
     } catch (error) {
       throw signal.aborted ? new AttoError("CANCELLED", "Cancelled.") : error;
     }
   },
 }];
 
-async function play(signal: AbortSignal, show: (text: string) => void) {
+async function runDemo(signal: AbortSignal, show: (text: string) => void) {
   // Not at the top: help loads every command's module, and the MCP client is large.
-  const [{ openStage }, { playStory }] = await Promise.all([
-    import("../../demo/stage.ts"),
-    import("../../demo/story.ts"),
+  const [{ openDemoSession }, { runSteps }] = await Promise.all([
+    import("../../demo/session.ts"),
+    import("../../demo/steps.ts"),
   ]);
-  await using stage = await openStage(signal);
-  show(`An MCP client has started atto-mcp on a throwaway ledger with play money, and found ${stage.toolCount} tools.`);
-  const scenes = [];
-  for await (const scene of playStory(stage)) {
-    scenes.push(scene);
-    show([bold(`${scenes.length}. ${scene.title}`), dim(`> ${scene.call}`), ...scene.lines].join("\n   "));
+  await using session = await openDemoSession(signal);
+  show(
+    `An MCP client has started atto-mcp on a throwaway ledger with play money, and found ${session.toolCount} tools.`,
+  );
+  const steps = [];
+  for await (const step of runSteps(session)) {
+    steps.push(step);
+    show([bold(`${steps.length}. ${step.title}`), dim(`> ${step.call}`), ...step.lines].join("\n   "));
   }
-  return { scenes, directory: stage.directory };
+  return { steps, directory: session.directory };
 }

@@ -8,7 +8,7 @@ import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { remark } from "../print.ts";
-import { withRetries } from "../retry.ts";
+import { retrying } from "../retry.ts";
 import { validated } from "../tool_command.ts";
 import { grammarOf, inputOf, specOf, type ToolInput } from "../tool_input.ts";
 import { outputOf } from "../views/result.ts";
@@ -110,10 +110,6 @@ async function confirmed(context: Context, order: Order): Promise<Permit> {
   if (preview.rule !== "already-paid") await loadKey(await context.owner());
   const { destination, amount } = preview;
   return { intent: "pay", requestId, index, budget, destination, maxRaw: BigInt(amount.raw) };
-}
-
-export function retrying<T>(context: Context, attempt: () => Promise<T>, ended: AbortSignal): Promise<T> {
-  return withRetries(attempt, { clock: systemClock, signal: AbortSignal.any([context.signal, ended]), say: remark });
 }
 
 function cancelled(): AttoError {

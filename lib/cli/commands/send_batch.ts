@@ -11,10 +11,11 @@ import type { Context } from "../context.ts";
 import { bold, factEntries, facts } from "../layout.ts";
 import { remark } from "../print.ts";
 import { confirmTyped, say } from "../prompts.ts";
+import { retrying } from "../retry.ts";
 import { walletFacts } from "../review/grant.ts";
 import { readBatchFile } from "../spreadsheets/batch_file.ts";
 import { outputOf } from "../views/result.ts";
-import { retrying, stopSandboxAtInterrupt } from "./send.ts";
+import { stopSandboxAtInterrupt } from "./send.ts";
 
 const MARKS = new Map([["dot", "."], ["comma", ","]] as const);
 const RESUME = "The same command resumes the batch, and never pays a row twice.";

@@ -5,6 +5,7 @@ import { readLock, readSeenPending } from "../../vault/owner_api.ts";
 import type { Command } from "../command.ts";
 import { toolCommand } from "../tool_command.ts";
 import { grammarOf, specOf } from "../tool_input.ts";
+import { worthNote } from "../views/chain.ts";
 import { atto, paragraphs } from "../views/values.ts";
 import { statusView } from "../views/wallet.ts";
 
@@ -16,8 +17,8 @@ function pendingNote(pending?: Amount): string {
   return `${atto(pending.raw)} is pending: sent to you, but not yet received. \`atto-mcp receivables\` lists it.`;
 }
 
-/** A tool's command that shows balances, followed by what is pending for those of its addresses that are ours. */
-function withPending<T>(words: string, addressesOf: (result: T) => (string | null)[]): Command {
+/** A tool's command that shows balances, followed by their worth and by what is pending for the wallet's own. */
+function withWorthAndPending<T>(words: string, addressesOf: (result: T) => (string | null)[]): Command {
   const command = toolCommand(words);
   return {
     ...command,
@@ -25,8 +26,8 @@ function withPending<T>(words: string, addressesOf: (result: T) => (string | nul
       const output = (await command.run(context))!;
       const addresses = addressesOf(output.result as T).filter(Boolean).slice(0, MAX_ADDRESSES);
       if (context.json || addresses.length === 0) return output;
-      const { pending } = await context.call("balances_get", { addresses });
-      return { ...output, text: paragraphs(output.text, pendingNote(pending)) };
+      const balances = await context.call("balances_get", { addresses });
+      return { ...output, text: paragraphs(output.text, worthNote(balances), pendingNote(balances.pending)) };
     },
   };
 }
@@ -43,8 +44,8 @@ export const commands: Command[] = [
       return { result: { ...status, locked: lock === "locked" }, text };
     },
   },
-  withPending<Result<"pool_get">>("pool status", ({ accounts }) => accounts.map(({ address }) => address)),
-  withPending<Result<"account_get">>(
+  withWorthAndPending<Result<"pool_get">>("pool status", ({ accounts }) => accounts.map(({ address }) => address)),
+  withWorthAndPending<Result<"account_get">>(
     "account",
     ({ account, accounts }) =>
       accounts?.map(({ address }) => address) ?? [account ? toAddress(account.publicKey) : null],

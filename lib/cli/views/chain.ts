@@ -1,6 +1,7 @@
 import { describeWorth } from "../../presenters/worth.ts";
 import { toAddress } from "../../protocol/address.ts";
 import type { Account, Entry, HistoryItem, Receivable, Received, Tx } from "../../tools/generated/shapes.ts";
+import type { Result } from "../../tools/types.ts";
 import { bold, facts, red, yellow } from "../layout.ts";
 import { atto, failureText, labelOf, list, named, type Names, nextPage, paragraphs, time } from "./values.ts";
 import type { View, Views } from "./values.ts";
@@ -87,6 +88,10 @@ const historyView: View<"history_list"> = (result) => {
   return paragraphs(paragraphs(...tables) || "No history.", result.timedOut && TIMED_OUT, nextPage(result.nextCursor));
 };
 
+export function worthNote({ total, price }: Result<"balances_get">): string | undefined {
+  return price && `Worth ${describeWorth(total.raw, price)}.`;
+}
+
 const balancesView: View<"balances_get"> = (result) => {
   const { total, pending, pendingMayBeBehind } = result;
   const rows = result.balances.map(({ index, address, balance, pending }) => ({
@@ -99,7 +104,7 @@ const balancesView: View<"balances_get"> = (result) => {
   const sums = { Address: "Total", Balance: bold(atto(total.raw)), Pending: pending && atto(pending.raw) };
   return paragraphs(
     list(rows.length > 1 ? [...rows, sums] : rows, "No active addresses.", ["Index", "Balance", "Pending"]),
-    result.price && `Worth ${describeWorth(total.raw, result.price)}.`,
+    worthNote(result),
     pending && "Pending money has been sent to you. It joins the balance once received: `atto-mcp receive-all`.",
     !pending && pendingMayBeBehind && total.raw === "0" &&
       "Expecting a payment? `atto-mcp receivables` looks for longer.",

@@ -5,7 +5,7 @@ import { AttoError, hasCode } from "../core/errors.ts";
 import { toHex } from "../protocol/hex.ts";
 import { PLAYGROUND_SITE } from "../protocol/sites.ts";
 import { PLAY_FUNDS_RAW } from "../runtime/endpoints.ts";
-import type { Stage } from "./stage.ts";
+import type { DemoSession } from "./session.ts";
 
 /** `call` is what the agent asked, and `lines` what came of it. */
 export type Step = { title: string; call: string; lines: string[] };
@@ -23,17 +23,17 @@ function expect(isSo: unknown, what: string): asserts isSo {
 }
 
 /** Each step is checked, against the ledger where money moves, before it is told. */
-export async function* playStory(stage: Stage): AsyncGenerator<Step> {
+export async function* runSteps(session: DemoSession): AsyncGenerator<Step> {
   const shop = toAddress(toHex(crypto.getRandomValues(new Uint8Array(32))));
-  yield await fundsArrive(stage);
-  yield* payTwice(stage, shop);
-  yield await overTheLimit(stage, shop);
-  yield* getPaid(stage);
-  yield await buyFromApi(stage);
-  yield await readJournal(stage);
+  yield await fundsArrive(session);
+  yield* payTwice(session, shop);
+  yield await overTheLimit(session, shop);
+  yield* getPaid(session);
+  yield await buyFromApi(session);
+  yield await readJournal(session);
 }
 
-async function untilBalance({ call }: Stage, expectedRaw: bigint): Promise<string> {
+async function untilBalance({ call }: DemoSession, expectedRaw: bigint): Promise<string> {
   const giveUpAt = systemClock.now() + WAIT_LIMIT_MS;
   while (BigInt((await call("balances_get", { index: 0 })).total.raw) !== expectedRaw) {
     expect(systemClock.now() < giveUpAt, `a balance of ${formatAtto(expectedRaw)} ATTO`);
@@ -42,17 +42,17 @@ async function untilBalance({ call }: Stage, expectedRaw: bigint): Promise<strin
   return formatAtto(expectedRaw);
 }
 
-async function expectPaidOnce({ ledger }: Stage, shop: string): Promise<string> {
+async function expectPaidOnce({ ledger }: DemoSession, shop: string): Promise<string> {
   const amounts = (await ledger.receivables(parseAddress(shop))).map(({ amount }) => amount);
   expect(amounts.length === 1 && sum(amounts) === raw(PRICE), `the shop to hold one payment of ${PRICE} ATTO`);
   return `The ledger shows one payment of ${PRICE} ATTO to the shop.`;
 }
 
-async function fundsArrive(stage: Stage): Promise<Step> {
-  const before = await untilBalance(stage, PLAY_FUNDS_RAW);
-  const { address } = (await stage.call("balances_get", { index: 0 })).balances[0]!;
-  await stage.ledger.faucet(parseAddress(address), raw(GIFT));
-  const after = await untilBalance(stage, PLAY_FUNDS_RAW + raw(GIFT));
+async function fundsArrive(session: DemoSession): Promise<Step> {
+  const before = await untilBalance(session, PLAY_FUNDS_RAW);
+  const { address } = (await session.call("balances_get", { index: 0 })).balances[0]!;
+  await session.ledger.faucet(parseAddress(address), raw(GIFT));
+  const after = await untilBalance(session, PLAY_FUNDS_RAW + raw(GIFT));
   return {
     title: "Funds arrive and are received",
     call: "balances_get",
@@ -60,24 +60,24 @@ async function fundsArrive(stage: Stage): Promise<Step> {
   };
 }
 
-async function* payTwice(stage: Stage, shop: string): AsyncGenerator<Step> {
-  const pay = () => stage.call("send", { destination: shop, amount: PRICE, requestId: PAYMENT_ID, reason: "Coffee" });
+async function* payTwice(session: DemoSession, shop: string): AsyncGenerator<Step> {
+  const pay = () => session.call("send", { destination: shop, amount: PRICE, requestId: PAYMENT_ID, reason: "Coffee" });
   const call = `send ${PRICE} ATTO to ${short(shop)}, requestId ${PAYMENT_ID}`;
   const { hash } = await pay();
-  expect(await stage.ledger.transaction(hash), "the payment to be on the ledger");
+  expect(await session.ledger.transaction(hash), "the payment to be on the ledger");
   const confirmed = `Confirmed in block ${short(hash)}.`;
-  yield { title: "The agent pays a shop", call, lines: [confirmed, await expectPaidOnce(stage, shop)] };
+  yield { title: "The agent pays a shop", call, lines: [confirmed, await expectPaidOnce(session, shop)] };
 
   expect((await pay()).hash === hash, "the retry to answer with the same block");
   const same = `The answer is the same block, ${short(hash)}.`;
-  yield { title: "The same request again pays nothing", call, lines: [same, await expectPaidOnce(stage, shop)] };
+  yield { title: "The same request again pays nothing", call, lines: [same, await expectPaidOnce(session, shop)] };
 }
 
-async function overTheLimit(stage: Stage, shop: string): Promise<Step> {
-  const refusal: unknown = await stage.call("send", { destination: shop, amount: TOO_MUCH, requestId: "splurge" })
+async function overTheLimit(session: DemoSession, shop: string): Promise<Step> {
+  const refusal: unknown = await session.call("send", { destination: shop, amount: TOO_MUCH, requestId: "splurge" })
     .catch((error) => error);
   expect(hasCode(refusal, "SPENDING_LIMIT"), "the payment over the limit to be refused");
-  await expectPaidOnce(stage, shop);
+  await expectPaidOnce(session, shop);
   return {
     title: "A payment over the owner's limit is refused",
     call: `send ${TOO_MUCH} ATTO to ${short(shop)}, requestId splurge`,
@@ -85,9 +85,9 @@ async function overTheLimit(stage: Stage, shop: string): Promise<Step> {
   };
 }
 
-async function* getPaid(stage: Stage): AsyncGenerator<Step> {
+async function* getPaid(session: DemoSession): AsyncGenerator<Step> {
   const id = "order-17";
-  let { invoice } = await stage.call("invoice_create", { id, amount: BILL, memo: "One report" });
+  let { invoice } = await session.call("invoice_create", { id, amount: BILL, memo: "One report" });
   expect(invoice.status === "open", "a new invoice to be open");
   const call = `invoice_create ${id} for ${BILL} ATTO`;
   yield {
@@ -96,10 +96,10 @@ async function* getPaid(stage: Stage): AsyncGenerator<Step> {
     lines: ["The invoice is open, on an address of its own:", invoice.uri],
   };
 
-  const hash = await stage.ledger.faucet(parseAddress(invoice.address), raw(BILL));
-  ({ invoice } = await stage.call("invoice_get", { id, waitMs: WAIT_LIMIT_MS }));
+  const hash = await session.ledger.faucet(parseAddress(invoice.address), raw(BILL));
+  ({ invoice } = await session.call("invoice_get", { id, waitMs: WAIT_LIMIT_MS }));
   expect(invoice.status === "paid" && invoice.payments[0]?.hash === hash, "the invoice to be paid");
-  const balance = await untilBalance(stage, PLAY_FUNDS_RAW + raw(GIFT) - raw(PRICE) + raw(BILL));
+  const balance = await untilBalance(session, PLAY_FUNDS_RAW + raw(GIFT) - raw(PRICE) + raw(BILL));
   yield {
     title: "The customer pays",
     call: `invoice_get ${id}, waiting for a change`,
@@ -110,7 +110,7 @@ async function* getPaid(stage: Stage): AsyncGenerator<Step> {
   };
 }
 
-async function buyFromApi({ call, ledger }: Stage): Promise<Step> {
+async function buyFromApi({ call, ledger }: DemoSession): Promise<Step> {
   const url = `${PLAYGROUND_SITE}/shop/fortune`;
   const buy = () => call("paid_fetch", { url, maxAmount: "1", requestId: PURCHASE_ID, reason: "A fortune" });
   const { status, body, payment } = await buy();
@@ -129,7 +129,7 @@ async function buyFromApi({ call, ledger }: Stage): Promise<Step> {
   };
 }
 
-async function readJournal({ call }: Stage): Promise<Step> {
+async function readJournal({ call }: DemoSession): Promise<Step> {
   const { items } = await call("journal_list");
   const paid = items.filter(({ status }) => status === "published");
   expect(`${paid.map(({ id }) => id)}` === `${[PURCHASE_ID, PAYMENT_ID]}`, "the journal to hold the two payments");

@@ -11,7 +11,7 @@ import { createPlayWallet } from "../vault/owner_api.ts";
 import { VERSION } from "../core/version.ts";
 
 /** A real server on a throwaway playground, the client that is connected to it, and the ledger as outsiders see it. */
-export type Stage = AsyncDisposable & {
+export type DemoSession = AsyncDisposable & {
   directory: string;
   toolCount: number;
   /** A tool's result. Its failure is thrown. */
@@ -19,7 +19,7 @@ export type Stage = AsyncDisposable & {
   ledger: Pick<Ledger, "faucet" | "receivables" | "transaction">;
 };
 
-export async function openStage(signal: AbortSignal): Promise<Stage> {
+export async function openDemoSession(signal: AbortSignal): Promise<DemoSession> {
   await using opening = new AsyncDisposableStack();
   const directory = opening.adopt(Deno.makeTempDirSync({ prefix: "atto-demo-" }), discard);
   // An interrupted command is not waited for long.
