@@ -20,6 +20,7 @@ export const commands: Command[] = [{
       // The database driver holds its files until the process ends, and Windows deletes no open file.
       const fate = existsSync(directory) ? `You can delete the playground, ${directory}` : "The playground is deleted.";
       const next = "Next: `atto-mcp --playground connect` for play money, or `atto-mcp setup` for a real wallet.";
+      // Scripts know the steps under this key.
       return { result: { scenes: steps }, text: `${green("All of that happened.")} ${fate}\n${next}` };
     } catch (error) {
       throw signal.aborted ? new AttoError("CANCELLED", "Cancelled.") : error;

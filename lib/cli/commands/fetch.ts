@@ -8,6 +8,7 @@ import { loadKey } from "../../vault/owner_api.ts";
 import { usageError } from "../arguments.ts";
 import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
+import { outputPath } from "../output_path.ts";
 import { remark } from "../print.ts";
 import { validated } from "../tool_command.ts";
 import { grammarOf, inputOf, specOf, type ToolInput } from "../tool_input.ts";
@@ -55,8 +56,7 @@ export const commands: Command[] = [{
 async function fetch(context: Context): Promise<Output | null> {
   const given = { requestId: crypto.randomUUID(), ...inputOf(SPEC, context), headers: headersOf(context) };
   const order = await validated("paid_fetch", given);
-  const path = context.text("output");
-  if (path !== undefined && await Deno.lstat(path).catch(() => null)) throw usageError("That file exists.", "output");
+  const path = await newFileOf(context);
   // Before anything can go wrong, so that there is always an ID to resume with.
   remark(`Request ID: ${quotedId(order.requestId)}`);
   const resume = `To resume, repeat the command with --request-id=${quoteForShell(order.requestId)}`;
@@ -70,11 +70,21 @@ async function fetch(context: Context): Promise<Output | null> {
   const bytes = result.encoding ? base64.decode(result.body) : new TextEncoder().encode(result.body);
   if (path !== undefined) {
     await Deno.writeFile(path, bytes, { createNew: true }).catch((cause) => {
-      throw new AttoError("INVALID_INPUT", `The file cannot be written (${cause.name}). ${resume}`, { cause });
+      throw new AttoError("INVALID_INPUT", `${plainText(path)} cannot be written (${cause.name}).\n${resume}`, {
+        cause,
+      });
     });
   }
   const text = path === undefined ? bodyText(result) : `Wrote ${bytes.length} bytes to ${plainText(path)}.`;
   return { result, text, exitCode: result.status < 400 && !result.incomplete ? 0 : 1 };
+}
+
+async function newFileOf(context: Context): Promise<string | undefined> {
+  const typed = context.text("output");
+  if (typed === undefined || typed === "-") return undefined;
+  const path = outputPath(typed, "output");
+  if (!await Deno.lstat(path).catch(() => null)) return path;
+  throw usageError(`${plainText(path)} exists. Give --output a new file's name.`, "output");
 }
 
 function headersOf({ options }: Context): Record<string, string> {

@@ -22,7 +22,7 @@ export const commands: Command[] = [
           "no agent",
         "`invoice_id`, `memo`": "Of a payment to an invoice, and of its transfer to the pool",
         "`account`, `account_index`, `account_name`": "The wallet's account",
-        "`resource`": "The URL that was bought or sold",
+        "`resource`": "The URL that was sold, or the method and URL that were bought",
         "`rate_usd`, `value_usd`": "The price of 1 ATTO on that UTC day, and the amount at that price. They are " +
           "blank if the day has no price",
         "`height`, `hash`": "The block",

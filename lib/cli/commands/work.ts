@@ -1,8 +1,9 @@
-import type { WorkSpeed } from "../../work/types.ts";
+import type { WorkBenchmark, WorkSpeed } from "../../work/types.ts";
 import { plainText } from "../../core/plain_text.ts";
 import type { Command } from "../command.ts";
 import { table } from "../layout.ts";
 import { remark } from "../print.ts";
+import { prose } from "../review/prose.ts";
 import { wholeNumber } from "../tool_input.ts";
 
 export const commands: Command[] = [{
@@ -25,13 +26,19 @@ export const commands: Command[] = [{
     const { cpu, gpu } = result;
     const rows = [
       row(`CPU, ${cpu.threads} ${cpu.threads === 1 ? "thread" : "threads"}`, cpu),
-      ...gpu ? [row(`GPU, ${plainText(gpu.adapter)}${gpu.software ? " (software, never used)" : ""}`, gpu)] : [],
+      ...gpu ? [row("GPU", gpu)] : [],
     ];
     const header = ["Processor", "Hashes a second", "Expected for a LIVE block"];
-    const why = result.noGpu ? `\n\nNo GPU was measured. ${plainText(result.noGpu)}` : "";
-    return { result, text: table(rows, { header, right: [1, 2] }) + why };
+    return { result, text: `${table(rows, { header, right: [1, 2] })}\n\n${prose(plainText(describeGpu(result)))}` };
   },
 }];
+
+function describeGpu({ gpu, noGpu }: WorkBenchmark): string {
+  if (!gpu) return `No GPU can be used, so local proof of work runs on the CPU. ${noGpu}`;
+  return `The GPU is ${gpu.adapter}.${
+    gpu.software ? " It is only software running on the CPU, so it is never used." : ""
+  }`;
+}
 
 function row(name: string, { hashesPerSecond, expectedSecondsPerBlock }: WorkSpeed): string[] {
   return [name, `${(hashesPerSecond / 1e6).toFixed(1)} million`, `${expectedSecondsPerBlock.toFixed(1)} s`];

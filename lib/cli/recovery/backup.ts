@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { type Owner, writeBackup } from "../../vault/owner_api.ts";
-import { resolveTypedPath } from "../../storage/profile_paths.ts";
+import { usageError } from "../arguments.ts";
 import type { Output } from "../command.ts";
 import type { Context } from "../context.ts";
+import { outputPath } from "../output_path.ts";
 import { askNewPassphrase, confirmTyped } from "../prompts.ts";
 import { paragraphs } from "../views/values.ts";
 import { evenIfUnwritable } from "./rescue.ts";
@@ -16,16 +16,12 @@ export function backupToFile(context: Context, typedPath: string): Promise<Outpu
 }
 
 async function confirmAndWrite(owner: Owner, typedPath: string): Promise<Output> {
-  const path = resolveTypedPath(typedPath, "--to");
-  const refuse = (why: string) => new AttoError("INVALID_INPUT", `${plainText(path)} ${why}`);
-  if (!existsSync(dirname(path))) throw refuse("is in a folder that does not exist. Create it, or name another.");
+  const path = outputPath(typedPath, "to");
   if (Deno.realPathSync(dirname(path)) === Deno.realPathSync(owner.vault.directory)) {
-    throw refuse("is in the profile's own folder, and would be lost with it. Name a file somewhere else.");
+    const why = "is in the profile's own folder, and would be lost with it. Name a file somewhere else.";
+    throw usageError(`${plainText(path)} ${why}`, "to");
   }
-  if (existsSync(path)) {
-    if (!Deno.statSync(path).isFile) throw refuse("is not a file. Give --to a file's name, such as wallet.backup.");
-    await confirmTyped(`${plainText(path)} exists. Replace it?`);
-  }
+  if (existsSync(path)) await confirmTyped(`${plainText(path)} exists. Replace it?`);
   const written = await writeBackup(owner, path, () => askNewPassphrase("Choose a passphrase for the backup"));
   const text = paragraphs(
     `The backup is written, and was read back: ${plainText(path)}`,

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { cannotWrite, discard } from "../../storage/private_file.ts";
+import { usageError } from "../arguments.ts";
 import type { Option } from "../command.ts";
 import type { Context } from "../context.ts";
+import { outputPath } from "../output_path.ts";
 import { BYTE_ORDER_MARK } from "../../presenters/csv.ts";
 
 export const DESTINATION_OPTIONS: Record<string, Option> = {
@@ -18,13 +20,9 @@ type Chunks = AsyncIterable<string> | Iterable<string>;
 export function chosenFile(context: Context): string | undefined {
   const to = context.text("to");
   if (to === undefined || to === "-") return undefined;
-  const path = resolve(to);
-  const refuse = (why: string) => new AttoError("INVALID_INPUT", `${plainText(path)} ${why}`);
-  if (!existsSync(dirname(path))) throw refuse("is in a folder that does not exist. Create it, or name another.");
-  if (!existsSync(path)) return path;
-  if (!Deno.statSync(path).isFile) throw refuse("is not a file. Give --to a file's name, or leave it out.");
-  if (!context.options.force) throw refuse("exists. Name another file, or add --force to replace it.");
-  return path;
+  const path = outputPath(to, "to");
+  if (!existsSync(path) || context.options.force) return path;
+  throw usageError(`${plainText(path)} exists. Name another file, or add --force to replace it.`, "to");
 }
 
 export async function deliver(

@@ -2,6 +2,7 @@ import { canonicalAddress } from "../../protocol/address.ts";
 import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
+import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import { atLine, labelKey, type LabelLine, MAX_LABELS, parseLabel } from "../../vault/owner_api.ts";
 import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
 
@@ -29,7 +30,8 @@ export function readLabelFile(path: string): LabelLine[] {
   throw invalid("The file has no header that names an address and a label column. Start it with: address,label");
 }
 
-export function readText(path: string): string {
+export function readText(typedPath: string): string {
+  const path = resolveTypedPath(typedPath, "The file's name");
   let bytes: Uint8Array | null;
   try {
     bytes = readSmallFile(path, MAX_FILE_MIB * 1024 * 1024);
