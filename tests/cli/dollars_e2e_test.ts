@@ -149,8 +149,12 @@ Deno.test("the playground has its play price everywhere", async () => {
     const payment = { destination: stranger(), amount: "0.02", unit: "USD", requestId: "a" };
     assert.equal((await agent.ok("send_preview", payment)).amount.atto, "2");
   }
-  assert.match((await runPiped(play("balances"))).stdout, /Worth about \$10\.00 at the play price/);
-  assert.match((await runPiped(play("limits", "status"))).stdout, /10 ATTO ≈ \$0\.10/);
+  for (const words of [["balances"], ["pool", "status"], ["account"]]) {
+    assert.match((await runPiped(play(...words))).stdout, /Worth about \$10\.00 at the play price/);
+  }
+  for (const words of [["limits", "status"], ["agents", "list"]]) {
+    assert.match((await runPiped(play(...words))).stdout, /10 ATTO ≈ \$0\.10[^]*at the play price/);
+  }
   assert.match((await runPiped(play("export"))).stdout, /,0\.01,10\r\n/);
 });
 

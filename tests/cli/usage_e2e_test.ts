@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { readArguments } from "../../lib/cli/arguments.ts";
-import { commandHelp, groupHelp, overview } from "../../lib/cli/help.ts";
+import { failureView } from "../../lib/cli/failure.ts";
+import { commandHelp, groupHelp, overview, topicHelp } from "../../lib/cli/help.ts";
+import { TOPICS } from "../../lib/cli/help_topics.ts";
 import { ALL_WORDS, loadCommand, matchWords } from "../../lib/cli/lookup.ts";
 import { inputOf, specOf } from "../../lib/cli/tool_input.ts";
 import { VERSION } from "../../lib/core/version.ts";
@@ -75,6 +78,19 @@ Deno.test("every command has help, examples that parse, and a heading in the ref
       assert.doesNotThrow(() => readArguments(args, command), example);
     }
   }
+});
+
+Deno.test("help fits 80 columns, but for the examples, which must paste whole", async () => {
+  const commands = await Promise.all(ALL_WORDS.map(loadCommand));
+  const texts = [overview(), ...Object.values(TOPICS).map(topicHelp), ...commands.map(commandHelp)];
+  const lines = texts.flatMap((text) => stripVTControlCharacters(text).split("\n"));
+  assert.deepEqual(lines.filter((line) => line.length > 80 && !line.startsWith("  atto-mcp ")), []);
+});
+
+Deno.test("a tool's faults are given with the command's flags, whatever the error's own words", () => {
+  const details = { faults: ["give at most one of destinationIndex, destinationLabel"] };
+  const view = failureView({ code: "INVALID_INPUT", message: "For a model.", details }, "send");
+  assert.match(view, / give at most one of --to-index, --to-label\. See `atto-mcp send --help`\.$/);
 });
 
 Deno.test("help, the version, mistakes and the benchmark need no profile and create none", async () => {

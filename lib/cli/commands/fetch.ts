@@ -63,7 +63,7 @@ async function fetch(context: Context): Promise<Output | null> {
   context.ifAbandoned = new AttoError("CANCELLED", `Cancelled. ${resume}`);
   if (context.isTerminal) await loadKey(await context.owner());
   const result = await fetchWhole(context, order).catch((error) => {
-    const isOpen = error instanceof AttoError && (traitsOf(error).retry !== "never" || error.code === "PAID_NO_ANSWER");
+    const isOpen = error instanceof AttoError && traitsOf(error).retry !== "never";
     throw isOpen ? new AttoError(error.code, `${error.message}\n${resume}`, { details: error.details }) : error;
   });
   remark(summaryOf(result));

@@ -20,7 +20,8 @@ export const commands: Command[] = [
         "`own_transfer`": "Between two of the wallet's accounts, with a line for each side",
         "`request_id`, `reason`, `budget`, `agent`": "Of a payment made through this profile. The owner's own has " +
           "no agent",
-        "`invoice_id`, `memo`": "Of a payment to an invoice, and of its transfer to the pool",
+        "`invoice_id`, `memo`": "Of a payment to an invoice, and of its transfer to the pool. A refund names its " +
+          "invoice in `reason`",
         "`account`, `account_index`, `account_name`": "The wallet's account",
         "`resource`": "The URL that was sold, or the method and URL that were bought",
         "`rate_usd`, `value_usd`": "The price of 1 ATTO on that UTC day, and the amount at that price. They are " +
