@@ -15,10 +15,14 @@ export function ownCommandLine(): string[] {
   if (Deno.build.standalone) return [Deno.execPath()];
   // The npm launcher runs a copy of the source, which an upgrade replaces, and so names itself.
   const [node, launcher] = [Deno.env.get("ATTO_LAUNCHER_NODE"), Deno.env.get("ATTO_LAUNCHER")];
-  if (node && launcher) return [node, launcher];
+  return node && launcher ? [node, launcher] : sourceCommandLine();
+}
+
+/** Runs this very source. Its packages are installed already, so Deno need not ask the registry about them. */
+export function sourceCommandLine(): string[] {
   const inRoot = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
-  const flags = ["--quiet", "--no-prompt", "-P=atto", "--config", inRoot("deno.json")];
-  return [Deno.execPath(), "run", ...flags, inRoot("main.ts")];
+  const flags = ["--quiet", "--no-prompt", "-P=atto", "--no-lock", "--node-modules-dir=manual"];
+  return [Deno.execPath(), "run", ...flags, "--config", inRoot("deno.json"), inRoot("main.ts")];
 }
 
 export function isSameFile(one: string, other: string): boolean {
