@@ -92,6 +92,16 @@ Deno.test("a credential is hidden in an answer that is not text, or that escapes
   assert.equal((await agent.ok("paid_fetch", orderFrom(seller, { headers, requestId: "b" }))).body, '"[hidden]"');
 });
 
+Deno.test("an API key or a token in a header of its own is hidden like any other credential", async () => {
+  await using wallet = await startWallet({ funds: { 0: 100 } });
+  await using seller = startSeller(wallet.node);
+  await wallet.allow({ sites: [seller.url] });
+  const headers = { "X-API-Key": "top-secret-1", "X-Auth-Token": "top-secret-2", "Idempotency-Key": "order-12345" };
+  seller.answer = (request) => new Response(Object.keys(headers).map((name) => request.headers.get(name)).join());
+  const { body } = await (await wallet.agent()).ok("paid_fetch", orderFrom(seller, { headers }));
+  assert.equal(body, "[hidden],[hidden],order-12345");
+});
+
 Deno.test("a payment that finishes another call's gathering signs one block for that purchase", async () => {
   await using wallet = await startWallet({
     funds: { 0: 1.5, 1: 1 },
