@@ -1,6 +1,7 @@
 // Desktop notifications, through a program that comes with the system. The text is always data to that program, as an
 // argument or a variable, and never part of a script.
 
+import { deadline, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import type { Message } from "../presenters/notifications.ts";
 import { findSessionBus } from "../vault/keys/session_bus.ts";
@@ -63,9 +64,9 @@ function callService(method: string, args: string[], signal: AbortSignal): Promi
 }
 
 async function run(program: string, args: string[], env: Record<string, string>, signal: AbortSignal): Promise<string> {
-  const until = AbortSignal.any([signal, AbortSignal.timeout(LIMIT_MS)]);
+  using limit = deadline(systemClock, LIMIT_MS, signal);
   try {
-    const command = new Deno.Command(program, { args, env, stdin: "null", stderr: "null", signal: until });
+    const command = new Deno.Command(program, { args, env, stdin: "null", stderr: "null", signal: limit.signal });
     const { success, stdout } = await command.output();
     if (success) return new TextDecoder().decode(stdout);
   } catch (cause) {
