@@ -6,6 +6,7 @@ import { pause, systemClock } from "../core/clock.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
 import { HttpSessions } from "./http_sessions.ts";
+import { MAX_REQUESTS_IN_FLIGHT, SERVER_BUSY } from "./limits.ts";
 import { ResourceUpdates } from "./resources.ts";
 import { interrupted } from "./restart.ts";
 import { serverFactory } from "./server.ts";
@@ -24,6 +25,10 @@ export type HttpLink = { respond(exchange: number, part: ResponsePart): Promise<
 const DRAIN_POLL_MS = 10;
 /** A stream's parts wait this long for more, so that a quick call's whole response goes out as one. */
 const GATHER_MS = 10;
+const BUSY: ResponsePart = {
+  head: { status: 429, headers: { "content-type": "application/json" } },
+  text: JSON.stringify({ jsonrpc: "2.0", id: null, error: SERVER_BUSY }),
+};
 
 export function serveHttp(runtime: Runtime, link: HttpLink, version: string, toolSet?: ToolSet) {
   let runningCalls = 0;
@@ -36,13 +41,17 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
   const updates = new ResourceUpdates(runtime);
   const factory = serverFactory(counted, updates, version, toolSet);
   const modern = createMcpHandler(factory, { legacy: "reject", bus: updates });
-  const exchanges = new Map<number, { abort: AbortController; session?: string }>();
+  const exchanges = new Map<number, { abort: AbortController; session?: string; requestCount: number }>();
   const sessions = new HttpSessions(factory, (id) => exchanges.values().some(({ session }) => session === id));
 
   async function answer(id: number, { method, headers, body }: HttpRequest, signal: AbortSignal) {
     const respond = (part: ResponsePart) => void Promise.resolve(link.respond(id, part)).catch(() => {});
     const parsedBody = parseJson(body);
     const requests = [parsedBody].flat().filter(isJSONRPCRequest);
+    // A batch holds many requests in one exchange. The SDK refuses a batch that is too long by itself.
+    const running = exchanges.values().reduce((total, { requestCount }) => total + requestCount, 0);
+    if (running > 0 && running + requests.length > MAX_REQUESTS_IN_FLIGHT) return BUSY;
+    exchanges.get(id)!.requestCount = requests.length;
     respond({ fallbacks: requests.map((request) => JSON.stringify(interrupted(request))) });
 
     // The SDK is given a body only when it has to explain what is wrong with it.
@@ -63,7 +72,7 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
     /** Resolves with the response's last part. */
     exchange(id: number, request: HttpRequest): Promise<ResponsePart> {
       const abort = new AbortController();
-      exchanges.set(id, { abort, session: request.headers["mcp-session-id"] });
+      exchanges.set(id, { abort, session: request.headers["mcp-session-id"], requestCount: 0 });
       return answer(id, request, abort.signal).finally(() => exchanges.delete(id));
     },
     /** The client has closed this exchange's connection. */

@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { pause, systemClock } from "../core/clock.ts";
 import { EDGE_BYTES, type Line } from "../core/lines.ts";
-import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "./limits.ts";
+import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT, SERVER_BUSY } from "./limits.ts";
 import { interrupted, renumbered, REPLAY_ID } from "./restart.ts";
 
 /** What a line turned out to be. Requests are named by their ID in JSON. */
@@ -36,7 +36,6 @@ export type Resumed = { handshake: Line[]; generation: number };
 const HANDSHAKE = ["initialize", "notifications/initialized"];
 /** Each sandbox numbers its own requests apart, so that a late answer is never taken for a newer question's. */
 const IDS_PER_GENERATION = 1e6;
-const SERVER_BUSY = -32000;
 /** How long requests may take to finish once the input has ended. */
 const GRACE_MS = 1000;
 
@@ -144,9 +143,7 @@ export class LineTransport implements Transport {
     if ("method" in message && "id" in message) {
       if (this.#inFlight.has(message.id)) return this.#refuse(INVALID_REQUEST, "A running request has this ID.");
       if (this.#inFlight.size >= MAX_REQUESTS_IN_FLIGHT) {
-        const advice =
-          `${MAX_REQUESTS_IN_FLIGHT} requests are running. Nothing was done: retry when some have finished.`;
-        return this.#refuse(SERVER_BUSY, advice, message.id);
+        return this.#refuse(SERVER_BUSY.code, SERVER_BUSY.message, message.id);
       }
       this.#inFlight.add(message.id);
     } else if ("method" in message && message.method === "notifications/cancelled") {

@@ -1,19 +1,18 @@
 // Carries one agent's HTTP requests to its sandbox, and the responses back. It parses no body.
 
-import { Buffer } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { AttoError } from "../core/errors.ts";
 import type { HttpRequest, ResponsePart } from "../mcp/http.ts";
 import { MAX_MESSAGE_BYTES } from "../mcp/limits.ts";
 import { KeptSandbox, type SandboxPlan } from "../runtime/kept_sandbox.ts";
 import type { ServedProfile } from "../runtime/served_profile.ts";
 import type { Session } from "../runtime/session.ts";
 import { MAX_OPEN_REQUESTS, refuse } from "./refusals.ts";
+import { readBody } from "./request_body.ts";
 
 /** A request that has taken this long is most likely waiting for the node, so the agent's next one may start. */
-const TURN_MS = 10;
-/** A client that has left this much of a stream unread loses the stream. */
-export const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
+const HEAD_START_MS = 10;
+/** For all of one agent's connections together. It has room for the longest reply to a batch. */
+export const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 /** The token is not among them. */
 const REQUEST_HEADERS = /^(accept|content-type|last-event-id|mcp-.*)$/;
@@ -25,11 +24,11 @@ export class AgentRelay {
   readonly #sandbox: KeptSandbox;
   readonly #exchanges = new Map<number, Exchange>();
   #count = 0;
-  #lastTurn = Promise.resolve();
+  #lastStart = Promise.resolve();
 
   /** `isCurrent` says whether the token that this relay was opened for is still valid. */
   constructor(profile: ServedProfile, plan: SandboxPlan, private readonly isCurrent: () => Promise<boolean>) {
-    const link = { respond: (id: number, part: ResponsePart) => write(this.#exchanges.get(id), part) };
+    const link = { respond: (id: number, part: ResponsePart) => this.#write(id, part) };
     this.#sandbox = new KeptSandbox(profile, { ...plan, options: () => ({ ...plan.options(), link }) });
   }
 
@@ -42,22 +41,24 @@ export class AgentRelay {
     admit();
     const [id, exchange] = [++this.#count, { response }];
     this.#exchanges.set(id, exchange);
+    const closed = new Promise<void>((resolve) => response.destroyed ? resolve() : response.once("close", resolve));
     try {
-      using _turn = await this.#takeTurn();
-      const body = await readBody(request);
+      using _start = await this.#waitToStart();
+      const body = await readBody(request, MAX_MESSAGE_BYTES);
       if (!body) return await refuse(response, "tooLarge");
       const headers = pick(request.headers, REQUEST_HEADERS);
       await this.#pass(id, exchange, { method: request.method!, headers, body });
     } finally {
-      this.#exchanges.delete(id);
+      // A reply keeps its place until it has left, or a client that never reads could hold any number of them.
+      void closed.then(() => this.#exchanges.delete(id));
     }
   }
 
   /** Ends every open request and stream, and the sandbox, at once. */
   async revoke(): Promise<void> {
-    for (const exchange of this.#exchanges.values()) {
-      if (exchange.fallbacks) giveFallbacks(exchange);
-      else void refuse(exchange.response, "unauthorized");
+    // Those that the sandbox has taken on get their fallbacks when it ends.
+    for (const { fallbacks, response } of this.#exchanges.values()) {
+      if (!fallbacks) void refuse(response, "unauthorized");
     }
     await this.#sandbox.close((session) => session.terminate());
   }
@@ -74,12 +75,12 @@ export class AgentRelay {
    * The vault has one thread for all agents. Each agent's requests start one after another, so that however many it
    * sends, another agent's payment competes with only one of them at a time.
    */
-  async #takeTurn(): Promise<Disposable> {
-    const [previous, turn] = [this.#lastTurn, Promise.withResolvers<void>()];
-    this.#lastTurn = turn.promise;
+  async #waitToStart(): Promise<Disposable> {
+    const [previous, started] = [this.#lastStart, Promise.withResolvers<void>()];
+    this.#lastStart = started.promise;
     await previous;
-    const timer = setTimeout(turn.resolve, TURN_MS);
-    return { [Symbol.dispose]: () => (clearTimeout(timer), turn.resolve()) };
+    const timer = setTimeout(started.resolve, HEAD_START_MS);
+    return { [Symbol.dispose]: () => (clearTimeout(timer), started.resolve()) };
   }
 
   async #pass(id: number, exchange: Exchange, request: HttpRequest): Promise<void> {
@@ -93,29 +94,21 @@ export class AgentRelay {
       if (!await this.isCurrent()) return await refuse(response, "unauthorized");
       if (isOver(response)) return;
       const last = await session.sandbox.exchange(id, request).catch(() => undefined);
-      if (last) return write(exchange, last, true);
+      if (last) return this.#write(id, last, true);
     }
     giveFallbacks(exchange);
+  }
+
+  /** When too much is unread, the connection that has left the most is closed. */
+  #write(id: number, part: ResponsePart, isLast = false): void {
+    write(this.#exchanges.get(id), part, isLast);
+    const open = [...this.#exchanges.values()].map(({ response }) => response).filter(({ destroyed }) => !destroyed);
+    if (open.reduce((total, { writableLength }) => total + writableLength, 0) <= MAX_UNREAD_BYTES) return;
+    open.sort((a, b) => b.writableLength - a.writableLength)[0]!.destroy();
   }
 }
 
 const isOver = (response: ServerResponse) => response.writableEnded || response.destroyed;
-
-/** Null if it is over the limit. The rest is then discarded as it comes, so that the client gets to read the refusal. */
-function readBody(request: IncomingMessage): Promise<Uint8Array<ArrayBuffer> | null> {
-  return new Promise((resolve, reject) => {
-    let [chunks, size] = [[] as Uint8Array[], 0];
-    const giveUp = () => reject(new AttoError("SESSION_CLOSED", "The client has gone."));
-    if (request.destroyed) return giveUp();
-    request.on("data", (chunk: Uint8Array) => {
-      if ((size += chunk.length) <= MAX_MESSAGE_BYTES) return void chunks.push(chunk);
-      chunks = [];
-      resolve(null);
-    });
-    request.once("end", () => resolve(new Uint8Array(Buffer.concat(chunks))));
-    request.once("error", giveUp);
-  });
-}
 
 /** The part comes from a sandbox. Node refuses a status, header or text that is malformed. */
 function write(exchange: Exchange | undefined, { fallbacks, head, text }: ResponsePart, isLast = false): void {
@@ -127,8 +120,7 @@ function write(exchange: Exchange | undefined, { fallbacks, head, text }: Respon
     exchange.isStream = !isLast;
     if (!isLast) response.flushHeaders();
   }
-  if (response.writableLength > MAX_UNREAD_BYTES) response.destroy();
-  else if (isLast) response.end(text);
+  if (isLast) response.end(text);
   else if (text) response.write(text);
 }
 

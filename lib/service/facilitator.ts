@@ -1,6 +1,5 @@
 // x402's facilitator API over HTTP, on a port of its own or on the service's.
 
-import { Buffer } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { deadline, systemClock, untilAborted } from "../core/clock.ts";
 import { traceUnforeseen } from "../core/errors.ts";
@@ -9,6 +8,7 @@ import type { Vault } from "../vault/owner_api.ts";
 import type { Address } from "./address.ts";
 import { listen } from "./listener.ts";
 import { reply } from "./refusals.ts";
+import { readBody } from "./request_body.ts";
 
 /** A payment takes under 2 KiB. The rest is room for a seller's extensions. */
 export const MAX_BODY_BYTES = 64 * 1024;
@@ -46,7 +46,7 @@ export class FacilitatorRoutes implements AsyncDisposable {
     const callerLeft = new AbortController();
     response.once("close", () => callerLeft.abort());
     // A request counts only once it has arrived whole, so that slow senders cannot take every place.
-    const body = await readBody(request);
+    const body = await readBody(request, MAX_BODY_BYTES);
     if (!body) return reply(response, 413, { error: `The body is over the limit of ${MAX_BODY_BYTES} bytes.` });
     if (this.#isStopping) return reply(response, 503, { error: "The facilitator is stopping." }, RETRY);
     if (this.#running.size >= MAX_RUNNING_REQUESTS) {
@@ -66,18 +66,6 @@ export class FacilitatorRoutes implements AsyncDisposable {
     await Promise.race([Promise.allSettled(this.#running), untilAborted(patience.signal)]);
     this.#sandbox[Symbol.dispose]();
   }
-}
-
-/** Null as soon as it proves too large. The rest is then dropped as it comes, until the listener's time limit. */
-function readBody(request: IncomingMessage): Promise<Uint8Array | null> {
-  return new Promise((resolve, reject) => {
-    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) resolve(null);
-    const chunks: Uint8Array[] = [];
-    let sizeBytes = 0;
-    request.on("data", (chunk) => (sizeBytes += chunk.length) > MAX_BODY_BYTES ? resolve(null) : chunks.push(chunk));
-    request.once("end", () => resolve(new Uint8Array(Buffer.concat(chunks))));
-    request.once("error", reject);
-  });
 }
 
 /** The facilitator alone. From here on this thread can answer on its socket, and has no other network. */

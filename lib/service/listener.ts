@@ -79,6 +79,7 @@ export async function listen({ hostname, port, tls }: Address, handle: Handler):
   };
 }
 
-function peerOf({ remoteAddress, remotePort }: Socket): string {
-  return `${remoteAddress} ${remotePort}`;
+/** A peer may use one port for a connection to each of this machine's addresses. */
+function peerOf({ remoteAddress, remotePort, localAddress }: Socket): string {
+  return `${remoteAddress} ${remotePort} ${localAddress}`;
 }

@@ -3,12 +3,13 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { MAX_SESSIONS } from "../../lib/mcp/http_sessions.ts";
-import { MAX_MESSAGE_BYTES } from "../../lib/mcp/limits.ts";
+import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT } from "../../lib/mcp/limits.ts";
+import { MAX_UNREAD_BYTES } from "../../lib/service/agent_relay.ts";
 import { FAILED_LOGINS_PER_MINUTE } from "../../lib/service/agents.ts";
 import { MAX_IDLE_CONNECTIONS } from "../../lib/service/listener.ts";
 import { MAX_OPEN_REQUESTS } from "../../lib/service/refusals.ts";
 import { payment } from "../support/owner.ts";
-import { startService, tokenFor } from "../support/service.ts";
+import { MCP_HEADERS, startService, tokenFor } from "../support/service.ts";
 import { runPiped } from "../support/terminal.ts";
 import { caps, eventually, startWallet } from "../support/wallet.ts";
 
@@ -39,6 +40,10 @@ async function openSocket(service, text = "") {
   socket.setEncoding("utf8").write(text);
   return socket;
 }
+
+/** The longest batch that the SDK takes. */
+const batchOf = (request, firstId) =>
+  JSON.stringify(Array.from({ length: 100 }, (_, count) => ({ jsonrpc: "2.0", id: firstId + count, ...request })));
 
 const metric = async (service, name) =>
   Number(new RegExp(`^${name} (.+)`, "m").exec(await (await service.fetch("/metrics")).text())[1]);
@@ -115,6 +120,51 @@ Deno.test("an agent that fills its places is refused more, while another pays", 
   await eventually(async () => await metric(service, "atto_open_requests") === 0);
   assert.equal(await statusOf(service.fetch("/mcp", { token, body: INITIALIZE })), 200);
   assert.equal(service.output.stderr, "");
+});
+
+Deno.test("replies that an agent does not read keep their places, and do not pile up", async () => {
+  await using wallet = await startWallet();
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "one");
+  const headers = await openSession(service, token);
+  const request = (firstId) => ({ token, headers, body: batchOf({ method: "tools/list" }, firstId) });
+  const replyBytes = (await (await service.fetch("/mcp", request(0))).bytes()).length;
+  const head = Object.entries({ ...MCP_HEADERS, ...headers, authorization: `Bearer ${token}`, host: "localhost" })
+    .map(([name, value]) => `${name}: ${value}\r\n`).join("");
+  // The system's own buffers take a part of each reply.
+  const count = 4 * Math.ceil(MAX_UNREAD_BYTES / replyBytes);
+  const sockets = [];
+  for (let sent = 1; sent <= count; sent++) {
+    const { body } = request(100 * sent);
+    sockets.push(
+      await openSocket(service, `POST /mcp HTTP/1.1\r\n${head}content-length: ${body.length}\r\n\r\n${body}`),
+    );
+    await once(sockets.at(-1), "readable");
+  }
+  await eventually(async () => await metric(service, "atto_open_requests") <= count / 2);
+  assert.ok(await metric(service, "atto_open_requests") > 0);
+  for (const socket of sockets) socket.destroy();
+  await eventually(async () => await metric(service, "atto_open_requests") === 0);
+});
+
+Deno.test("batches do not take an agent past the limit of requests in flight", async () => {
+  await using wallet = await startWallet();
+  await using service = await startService(wallet);
+  const token = await tokenFor(wallet, "one");
+  const headers = await openSession(service, token);
+  // Each batch stays open for the sake of its last request.
+  const wait = { method: "tools/call", params: { name: "events_wait", arguments: { waitMs: 30_000 } } };
+  const post = (firstId) => {
+    const requests = JSON.parse(batchOf({ method: "ping" }, firstId));
+    const body = JSON.stringify(requests.with(-1, { ...requests.at(-1), ...wait }));
+    return service.fetch("/mcp", { token, headers, body });
+  };
+  const open = [];
+  while (100 * (open.length + 1) <= MAX_REQUESTS_IN_FLIGHT) open.push(await post(100 * open.length));
+  assert.ok(open.every(({ status }) => status === 200));
+  assert.equal(await statusOf(post(5000)), 429);
+  assert.equal(await statusOf(service.fetch("/mcp", { token, headers, body: { ...PING, id: "alone" } })), 200);
+  await Promise.all(open.map(({ body }) => body.cancel()));
 });
 
 Deno.test("a sandbox that hangs holds up no agent in another process, and is replaced", onUnix, async () => {
