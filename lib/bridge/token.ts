@@ -1,4 +1,5 @@
 import { AttoError, fromFailure } from "../core/errors.ts";
+import { encodingOf } from "../core/text_encoding.ts";
 import { parseToken } from "../network/service_client.ts";
 import { readSmallFile } from "../storage/private_file.ts";
 import { resolveTypedPath } from "../storage/profile_paths.ts";
@@ -20,8 +21,7 @@ export function readToken(): string {
 function readFile(path: string): string {
   try {
     const bytes = readSmallFile(resolveTypedPath(path, "ATTO_TOKEN_FILE"), MAX_FILE_BYTES)!;
-    // Windows PowerShell saves redirected output as UTF-16.
-    return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+    return new TextDecoder(encodingOf(bytes)).decode(bytes);
   } catch {
     // The path is not repeated: someone may have set the variable to the token.
     throw new AttoError("INVALID_INPUT", "ATTO_TOKEN_FILE must name a readable file of at most 4 KiB.");

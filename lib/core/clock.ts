@@ -35,11 +35,6 @@ export function hasJumped(clock: Clock, since: Moment): boolean {
   return Math.abs((clock.now() - since.now) - (clock.elapsed() - since.elapsed)) > JUMP_MS;
 }
 
-/** The time since that moment, sleep included. Setting the clock back does not shorten it. */
-export function ageMs(clock: Clock, since: Moment): number {
-  return Math.max(clock.now() - since.now, clock.elapsed() - since.elapsed);
-}
-
 /** Resolves after the delay, or as soon as the signal aborts. It never rejects: check the signal afterwards. */
 export function pause(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
   if (signal?.aborted) return Promise.resolve();

@@ -14,7 +14,7 @@ import { serverFactory } from "./server.ts";
 export type HttpRequest = { method: string; headers: Record<string, string>; body: Uint8Array<ArrayBuffer> };
 
 export type ResponsePart = {
-  /** The replies to give, as JSON, if this sandbox ends first. Until they are known, nothing has been done. */
+  /** The replies to give, as JSON, if this sandbox ends first. The sandbox sends them before it acts on the request. */
   fallbacks?: string[];
   head?: { status: number; headers: Record<string, string> };
   text?: string;

@@ -127,7 +127,8 @@ async function listen(ctx: CallContext, id: string, channel: Channel, signal: Ab
         const press = secret && await pressButton(vault, id, secret);
         if (!press) continue;
         const message = (await words()).describePress(press, vault.directory);
-        // The answer is a courtesy, and the next press does not wait for it. The last button's outlives this listener.
+        // The next press does not wait for this reply. It has its own signal, because the listener stops after the last
+        // button has been pressed.
         const reply = { event: newEvent("button.pressed", vault.clock.now(), {}), message };
         channel.send(reply, new AbortController().signal).catch(() => {});
       }

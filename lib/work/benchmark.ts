@@ -40,10 +40,10 @@ export async function runBenchmark(
 function whyNoGpu(adapter?: Adapter): string {
   if (adapter) return `The adapter ${adapter.adapter} failed to run the shader, or hashed wrongly. Update its driver.`;
   const needs = Deno.build.os === "linux"
-    ? "It needs the card's Vulkan driver and libvulkan1. NVIDIA's driver also needs libegl1 and the other GL loaders, and " +
+    ? "the card's Vulkan driver and libvulkan1. NVIDIA's driver also needs libegl1 and the other GL loaders, and " +
       "a container needs the driver's graphics capability."
-    : "It needs a graphics card with a current Metal, Direct3D 12 or Vulkan driver.";
-  return `WebGPU offers no adapter. ${needs}`;
+    : "a current Metal, Direct3D 12 or Vulkan driver.";
+  return `WebGPU found no adapter. If this computer has a graphics card, it needs ${needs}`;
 }
 
 function requireWithin(name: string, value: number, max: number): void {

@@ -27,8 +27,8 @@ export type Order = Pick<PurchaseRequest, "requestId" | "budget" | "reason"> & {
 export type CallerOrder = { requestId: string; requirements: object; url?: string; maxRaw: bigint };
 export type BuyTask = Omit<SendTask, "waitMs">;
 
-type Receipt = ReturnType<typeof toReceipt>;
-type Fetched = { answer: Answer; payment?: Receipt; replayed?: true };
+type PurchaseReceipt = ReturnType<typeof toReceipt>;
+type Fetched = { answer: Answer; payment?: PurchaseReceipt; replayed?: true };
 
 /** Fetches from approved sites, and pays those that ask for it, at most once for each request ID. */
 export class Buyer {
@@ -101,7 +101,7 @@ export class Buyer {
     throw error ? fromFailure(error) : new AttoError("PUBLICATION_UNCERTAIN", "The payment is being voided.");
   }
 
-  async finishForCaller(requestId: string, isRefused: boolean): Promise<Receipt> {
+  async finishForCaller(requestId: string, isRefused: boolean): Promise<PurchaseReceipt> {
     const { vault, signer, closed } = this.parts;
     const find = async () => {
       const found = await vault.findPurchase(requestId, CALLER_DIGEST);

@@ -57,7 +57,7 @@ export async function listen(parts: ListenerParts, signal: AbortSignal): Promise
   await vault.renewListener({ ...report, coverage: "leaving" });
 }
 
-/** One unbroken spell of listening. It ends after a sleep, or when another process has taken over. */
+/** One period of listening without a gap. It ends after the computer has slept, or when another process takes over. */
 class Listener {
   /** By name: the addresses of a stream with commas between, or WHOLE_NETWORK. */
   readonly #streams = new Map<string, AbortController>();
@@ -184,7 +184,7 @@ class Listener {
   async #goRound(signal: AbortSignal): Promise<void> {
     const { reader, reader: { vault, clock, node: { batchSize: count } }, record } = this.parts;
     const running = new Set<Target[]>();
-    for (let turn = 0; !signal.aborted;) {
+    for (let step = 0; !signal.aborted;) {
       // Streams that keep reconnecting use up the allowance of requests, but may not stop the round altogether.
       const latest = clock.elapsed() + LONGEST_ROUND_WAIT_MS;
       do {
@@ -192,8 +192,8 @@ class Listener {
       } while (clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted);
       if (running.size >= MAX_ROUND_STREAMS || signal.aborted) continue;
       const skip = [...running].flat().map(({ index }) => index);
-      // Most turns only list what is pending, which takes one request instead of two.
-      const kinds = turn % 4 === 0 ? ["unverified", "unlisted"] as const : ["unlisted", "unverified"] as const;
+      // Three steps in four only list what is pending, which takes one request instead of two.
+      const kinds = step % 4 === 0 ? ["unverified", "unlisted"] as const : ["unlisted", "unverified"] as const;
       let [kind] = kinds;
       let targets = await vault.watchTargets({ kind, count, skip });
       if (targets.length === 0) targets = await vault.watchTargets({ kind: kind = kinds[1], count, skip });
@@ -204,7 +204,7 @@ class Listener {
         if (running.size === 0) this.#failures.delete(ROUND);
         continue;
       }
-      turn++;
+      step++;
       running.add(targets);
       checkAddresses(reader, { targets, verifies, record, quietMs: BELIEVED_QUIET_MS }, signal)
         .then(() => this.#failures.delete(ROUND), (error) => this.#failures.set(ROUND, toFailure(error)))
