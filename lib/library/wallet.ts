@@ -128,7 +128,9 @@ export async function openWallet(options: WalletOptions | ServiceOptions = {}): 
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
         // A program gets whole results. They are shortened only to fit a model's context.
-        const whole = tool.inputSchema.properties?.cursor ? { brief: false, ...input } : input;
+        // The cursor of `events_wait` is a place in the log, and that tool takes no length.
+        const { cursor, limit, brief } = tool.inputSchema.properties ?? {};
+        const whole = cursor && (limit || brief) ? { brief: false, ...input } : input;
         return await tool.call(whole, options) as Result<Name>;
       },
       tools,

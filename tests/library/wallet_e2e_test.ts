@@ -36,6 +36,13 @@ Deno.test("the library", async (t) => {
     assert.deepEqual([receipt.kind, receipt.client], ["refused", "my-program"]);
   });
 
+  await t.step("follows events from a cursor", async () => {
+    const { cursor } = await wallet.call("events_wait");
+    await wallet.call("limits_propose", { policy: { perRequest: { amount: "20", unit: "ATTO" }, rolling: [] } });
+    const { events } = await wallet.call("events_wait", { cursor });
+    assert.deepEqual(events.map(({ type }) => type), ["proposal.waiting"]);
+  });
+
   await t.step("refuses input that JSON would change, or that is too long, and pays nothing", async () => {
     for (const fault of [{ index: NaN }, { amount: 2n }, { reason: "x".repeat(2 ** 21) }]) {
       await assert.rejects(wallet.call("send", { ...payment, requestId: "c", ...fault }), coded("INVALID_INPUT"));

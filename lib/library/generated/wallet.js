@@ -86,7 +86,8 @@ async function openWallet(options = {}) {
       async call(name, input, options2) {
         const tool = tools.find((each) => each.name === name);
         if (!tool) throw new AttoError("UNKNOWN_OPERATION", "There is no such tool. `wallet.tools` lists them.");
-        const whole = tool.inputSchema.properties?.cursor ? { brief: false, ...input } : input;
+        const { cursor, limit, brief } = tool.inputSchema.properties ?? {};
+        const whole = cursor && (limit || brief) ? { brief: false, ...input } : input;
         return await tool.call(whole, options2);
       },
       tools,
