@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers";
+import { isDeepStrictEqual } from "node:util";
 import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { isValidWork, type WorkOrder } from "../protocol/work.ts";
@@ -99,8 +100,9 @@ export class SearchQueue {
 
   #offer(puzzle: Puzzle, nonce: bigint): boolean {
     const work = nonceToWork(nonce);
+    // Several sandboxes may have asked for the same work.
     for (const [id, search] of this.#searches) {
-      if (search.puzzle !== puzzle) continue;
+      if (!isDeepStrictEqual(search.puzzle, puzzle)) continue;
       if (!isValidWork(search.order, work)) return false;
       search.outcome.resolve(work);
       this.#searches.delete(id);

@@ -52,6 +52,13 @@ Deno.test("easy work and estimates start no thread", async () => {
   assert.equal(threads.length, 0);
 });
 
+Deno.test("one answer ends every search for the same work", async () => {
+  const { local } = setUp();
+  const works = await Promise.all(["a", "b", "c"].map((id) => local.find(id, orderOf(1), AWAITED)));
+  assert.equal(new Set(works).size, 1);
+  assert.ok(isValidWork(orderOf(1), works[0]));
+});
+
 Deno.test("easy work does not wait for hard work, and can be cancelled", async () => {
   const { local } = setUp();
   local.find("hard", live, AWAITED);
