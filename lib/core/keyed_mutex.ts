@@ -1,5 +1,5 @@
 /** A place at the front of one account's queue. */
-export type MutexGuard = { index: number; leave(): void };
+export type MutexGuard = { index: number; hasWaited: boolean; leave(): void };
 
 /**
  * Calls that need the same account take turns, first come first served. This only saves them from all asking the
@@ -14,8 +14,8 @@ export class KeyedMutex {
 
   /** Null if the signal aborts first. */
   enter(index: number, signal: AbortSignal): Promise<MutexGuard | null> {
-    const guard = { index, leave: () => this.#passOn(index) };
     const queue = this.#queues.get(index);
+    const guard = { index, hasWaited: queue !== undefined, leave: () => this.#passOn(index) };
     if (signal.aborted) return Promise.resolve(null);
     if (!queue) {
       this.#queues.set(index, new Set());
