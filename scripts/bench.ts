@@ -1,4 +1,4 @@
-// Usage: deno task bench [targets] [tools] [terminal] [peers] [live] [flood] [purchases] [service] [work]
+// Usage: deno task bench [targets] [tools] [terminal] [peers] [live] [flood] [purchases] [service] [features] [work]
 // Measures the source and the binary in dist/, or only the binary that ATTO_BINARY names. All of it is on loopback.
 
 import { existsSync } from "node:fs";
@@ -14,6 +14,7 @@ const SECTIONS: Record<string, { eachBuild: boolean; run(): Promise<unknown> }> 
   flood: { eachBuild: true, run: async () => await (await import("./bench/flood.ts")).benchFlood() },
   purchases: { eachBuild: true, run: async () => await (await import("./bench/purchases.ts")).benchPurchases() },
   service: { eachBuild: true, run: async () => await (await import("./bench/service.ts")).benchService() },
+  features: { eachBuild: true, run: async () => await (await import("./bench/features.ts")).benchFeatures() },
   work: { eachBuild: false, run: async () => await (await import("./bench/work.ts")).benchWork() },
 };
 

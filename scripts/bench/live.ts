@@ -4,6 +4,7 @@
 import { table } from "../../lib/cli/layout.ts";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import { receiveElsewhere } from "../../tests/support/other_wallet.ts";
+import { startService, tokenFor } from "../../tests/support/service.ts";
 import { isPublish } from "../../tests/support/test_node.ts";
 import { atto, eventually, keyAt, stranger } from "../../tests/support/wallet.ts";
 import { openOfficial } from "./peers.ts";
@@ -76,6 +77,15 @@ async function sends(server: WorkServer, count: number): Promise<string[]> {
   return row(`${count} sends at once, work ${server.name}`, ours, theirs?.ms);
 }
 
+async function agents(count: number): Promise<string[]> {
+  await using live = await startLive(STEADY);
+  await using service = await startService(live.rig);
+  const all: Agent[] = [];
+  while (all.length < count) all.push(await service.agent(await tokenFor(live.rig, `agent-${all.length}`)));
+  const ours = await live.measure(count, () => Promise.all(all.map((agent) => agent.ok("send", newPayment()))));
+  return row(`${count} agents pay at once, over HTTP`, ours);
+}
+
 async function batch(count: number): Promise<string[]> {
   await using live = await startLive(STEADY);
   const agent = await live.rig.agent();
@@ -132,7 +142,7 @@ export async function benchLive(): Promise<void> {
   for (const [server, count] of [[STEADY, 20], [STEADY, 70], [VARYING, 20], [LIMITED, 20]] as const) {
     rows.push(await sends(server, count));
   }
-  rows.push(await batch(70), ...await incoming(), await consolidation());
+  rows.push(await agents(20), await batch(70), ...await incoming(), await consolidation());
   console.log(
     table(rows, {
       header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"],

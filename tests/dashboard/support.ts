@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and typed scripts import this.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { request } from "node:http";

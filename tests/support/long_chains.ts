@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and typed scripts import this.
 // Chains too long to sign in a test. Entries carry no signature, so a node can simply make them up.
 
 import { parseAddress } from "../../lib/protocol/address.ts";

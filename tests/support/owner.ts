@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and typed scripts import this.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { parseAddress } from "../../lib/protocol/address.ts";

@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and typed scripts import this.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
