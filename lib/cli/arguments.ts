@@ -43,7 +43,7 @@ function tokenise(args: string[], options: Record<string, Option>) {
   return parseArgs({ args, options: known, strict: false, tokens: true }).tokens;
 }
 
-/** What can be told before the command is known. It never fails. */
+/** Reads the command's words and the global flags before the command is known. It never fails. */
 export function scanArguments(args: string[]): { words: string[]; choice: ProfileChoice; has(flag: string): boolean } {
   const tokens = tokenise(args, { ...GLOBAL_OPTIONS, ...SERVER_OPTIONS });
   const flag = (name: string) => tokens.filter((token) => token.kind === "option").find((token) => token.name === name);

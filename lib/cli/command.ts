@@ -21,7 +21,7 @@ export type Command = {
   operands?: string[];
   /** By flag name, without the dashes. */
   options?: Record<string, Option>;
-  /** On a terminal it may be given a `--profile` that does not exist yet. Otherwise that is a slip of the fingers. */
+  /** On a terminal it may be given a `--profile` that does not exist yet. Other commands take that for a typo. */
   createsProfile?: true;
   /** How long it may take to end by itself after Ctrl+C or SIGTERM, if a second is too short. */
   stopMs?: number;

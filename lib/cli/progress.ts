@@ -6,7 +6,7 @@ const QUIET_MS = 1500;
 
 /** Says on stderr what a slow call is waiting for, each time that changes. A quick call says nothing. */
 export function showProgress(isAsking: () => boolean): Disposable & { update(message: string): void } {
-  // A log has no use for mere reassurance.
+  // "Still working" is for a person who is waiting, so it is left out when stderr is not a terminal.
   let [latest, shown] = [Deno.stderr.isTerminal() ? "Still working" : "", ""];
   const timer = setInterval(() => {
     if (latest !== shown && !isAsking()) remark(dim(`${plainText(shown = latest)}…`));

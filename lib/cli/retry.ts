@@ -12,7 +12,7 @@ const MAX_WAIT_MS = 60_000;
 type Cause = { code: string; httpStatus?: number };
 
 /** A connection fault, a 5xx, or a 429 that says when to come back. Any other answer would come again. */
-export function isTransient({ code, details = {} }: Failure): boolean {
+function isTransient({ code, details = {} }: Failure): boolean {
   const cause = (details.cause ?? { code, httpStatus: details.httpStatus }) as Cause;
   if (details.problem) return false;
   if (cause.httpStatus === undefined) return traitsOf(cause).retry === "soon";

@@ -119,7 +119,7 @@ async function perform(command: Command, given: Arguments): Promise<Output | nul
   }
 }
 
-/** Whatever Ctrl+C broke is not news, unless it leaves a block that may still confirm. */
+/** An error that Ctrl+C caused is reported as a plain cancellation, unless a block may still confirm. */
 function asCancelled(error?: unknown): AttoError {
   const isUnsettled = hasCode(error, "CANCELLED", "PUBLICATION_UNCERTAIN", "CALL_TIMEOUT", "CALL_INTERRUPTED");
   return isUnsettled ? new AttoError("CANCELLED", error.message, error) : new AttoError("CANCELLED", "Cancelled.");

@@ -20,6 +20,9 @@ const TEXT_PLACEHOLDERS: [RegExp, string][] = [
   [/^(id|requestId)$/, "ID"],
   [/^(budget|label|destinationLabel)$/, "NAME"],
   [/^(since|until)$/, "DATE"],
+  [/^amount$/, "AMOUNT"],
+  [/^hash$/, "HASH"],
+  [/^url$/, "URL"],
   [/Height$|Raw$/, "N"],
 ];
 /** With one of these flags, the operand is not expected: `labels set --index 1 Savings`. */

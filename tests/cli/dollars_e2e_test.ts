@@ -6,13 +6,12 @@ import { createAgentApi } from "../../lib/vault/agent_api.ts";
 import { currentProfile, readDailyPrices } from "../../lib/vault/owner_api.ts";
 import { agentOnClock } from "../support/in_process.ts";
 import { pathOf } from "../support/long_chains.ts";
-import { converse, YES } from "../support/owner.ts";
+import { converse, inAtto, YES } from "../support/owner.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../support/terminal.ts";
 import { addressAt, program, startAgent, startWallet, stranger, temporaryHome } from "../support/wallet.ts";
 
 const day = (offset) => dayOf(Date.now() + offset * DAY_MS);
 const onLive = (grant) => startWallet({ node: { network: "LIVE" }, settings: { work: "remote" }, grant });
-const inAtto = (amount) => ({ amount, unit: "ATTO" });
 const terminalTest = (name, fn) => Deno.test({ name, ignore: skipTerminal, fn });
 
 /** Without a value, the price service is down. */

@@ -1,3 +1,4 @@
+import { encodingOf } from "../../core/text_encoding.ts";
 import { readSmallFile } from "../../storage/private_file.ts";
 import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import { usageError } from "../arguments.ts";
@@ -27,8 +28,7 @@ export const commands: Command[] = [{
 function readAnchorFile(path: string): string {
   try {
     const bytes = readSmallFile(resolveTypedPath(path, "--anchor"), MAX_ANCHOR_BYTES)!;
-    // Windows PowerShell saves redirected output as UTF-16.
-    return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+    return new TextDecoder(encodingOf(bytes)).decode(bytes);
   } catch {
     throw usageError("--anchor is neither the line that `audit anchor` printed nor a readable file of at most 4 KiB.");
   }

@@ -22,8 +22,8 @@ export const commands: Command[] = [{
   summary: "Have running servers write encrypted backups and audit anchors to a folder",
   details: [
     "It asks for a passphrase, writes the first backup and anchor at once, and replaces any earlier schedule. " +
-    "The rest are written by a running server, unless it was started with `--no-background`. FOLDER must exist, " +
-    "outside the profile.",
+    "The rest are written by a running server, unless it was started with `--no-background`. FOLDER must " +
+    "exist, outside the profile. Each run writes two files:",
     {
       "`atto-SERIES-TIMESTAMP.backup`": "For `wallet restore FILE`, with that passphrase",
       "`atto-SERIES-TIMESTAMP.anchor`": "For `audit verify --anchor FILE`",
@@ -32,9 +32,9 @@ export const commands: Command[] = [{
     "locked, but cannot read them. Whoever has the profile or a backup can try to guess the passphrase, so " +
     "choose a long one. An anchor needs the key, so a locked server writes it after `unlock`. An audit that no " +
     "longer matches the last anchor gets no new one.",
-    "The oldest files are removed only after a new one has been read back. Each run of this command starts a " +
-    "new series, and files of another series are never removed. A failure, such as a missing folder, is logged, " +
-    "is shown by `doctor` and `backups status`, and is tried again after 5 minutes.",
+    "The oldest files are removed only after a new one has been read back. Each use of this command starts a " +
+    "new series, and files of another series are never removed. A failure, such as a missing folder, is " +
+    "logged, is shown by `doctor` and `backups status`, and is tried again after 5 minutes.",
   ],
   operands: ["FOLDER"],
   options: {

@@ -24,8 +24,9 @@ export const commands: Command[] = [{
   summary: "See and approve what agents do, in your browser",
   details: [
     "It serves a page on 127.0.0.1 until Ctrl+C. The link works once, within 10 minutes, and the terminal " +
-    "reports its use and any second attempt. If a confined browser, such as a snap, does not open it, paste the " +
-    "printed link. Over SSH, forward a port to the same number, and give `--no-open` and `--port`.",
+    "reports its use and any second attempt. If a confined browser, such as a snap, does not open it, paste " +
+    "the printed link. Over SSH, forward a port to the same number, and give `--no-open` and `--port`. The " +
+    "page has four screens:",
     {
       "Overview": "What needs attention or waits for your decision, the balance, 30 days of spending, recent " +
         "payments, limits, open invoices, an address to fund, and the state of the audit and of the " +
@@ -37,7 +38,8 @@ export const commands: Command[] = [{
       "Invoices": "Creating, cancelling and refunding invoices, and each one's QR code and payments",
     },
     "Only the terminal adds or removes an agent, changes the pool, or adds an ntfy topic with buttons or a " +
-    "token.",
+    "token. In the page, the word `unlimited` is also needed when every cap is at least a thousand times the " +
+    "balance.",
     "The owner's passphrase, if one is set, is asked at the start, and again in the page to loosen a limit, " +
     "resume, refund, or add or remove a notification destination. A key file's passphrase is asked for whatever " +
     "needs the key, unless `ATTO_PASSPHRASE_FILE` is set.",
@@ -68,7 +70,8 @@ async function runDashboard(context: Context) {
     const isRefused = error instanceof Deno.errors.AddrInUse || error instanceof Deno.errors.PermissionDenied;
     throw isRefused ? usageError(`Port ${port} is in use, or is not yours to use. Choose another.`, "port") : error;
   });
-  // Only now, since it takes this thread's network away. The page reports a failure to start.
+  // The sandbox starts after the listener, because starting it takes this thread's network away. If it fails to start,
+  // the page says so.
   await context.session().catch(() => {});
   const isOpening = context.options.open !== false && linkFile.use(openBrowser(dashboard.link));
   console.error(`${isOpening ? "If your browser does not open the dashboard, use" : "Open"} this link:\n`);

@@ -23,9 +23,21 @@ const VERDICTS = {
 export const commands: Command[] = [{
   words: "doctor",
   summary: "Check the profile, key, node and proof of work, and say how to fix what fails",
-  details: "It changes nothing, publishes no block and sends no notification, and it takes up to 40 s. It " +
-    "reports how the wallet's last block, the last scheduled backup and the latest notifications went. " +
-    "For a profile of @attocash/mcp, it tries the import without saving it.",
+  details: [
+    "It changes nothing, publishes no block and sends no notification, and it takes up to 40 s. It reports how " +
+    "the last scheduled backup and the latest notifications went. For a profile of @attocash/mcp, it tries the " +
+    "import without saving it.",
+    "The check `node.publish` reports what the wallet's last block met on this node, until another block is " +
+    "confirmed. After 15 minutes such a failure is only a warning. These are its codes, and the one for a node " +
+    "that cannot give history:",
+    {
+      "`NODE_REFUSES_BLOCKS`": "HTTP 400, 401 or 403. The node is behind, is set up wrongly or denies access",
+      "`NODE_OVERLOADED`": "HTTP 429. The node's queue was full",
+      "`NODE_PUBLISH_UNDECIDED`": "HTTP 500. The node reached no decision in time",
+      "`NETWORK_NO_QUORUM`": "HTTP 503. Too few voters were online, or the node is out of service",
+      "`NODE_STORES_NO_ENTRIES`": "The node only votes, so payments work but history does not",
+    },
+  ],
   options: { "global-directory": { help: "Also check the public directory of names" } },
   examples: ["doctor", "--json doctor --global-directory"],
   async run(context) {

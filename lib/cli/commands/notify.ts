@@ -44,7 +44,7 @@ export const commands: Command[] = [{
   summary: "Send notifications to your phone through ntfy, to a webhook, or to this desktop",
   details: [
     "A profile has up to 10 destinations besides the desktop. Notifications are sent by a running server, and " +
-    "by an agent's command that leaves something for you to decide.",
+    "by an agent's command that leaves something for you to decide. There are three kinds:",
     {
       "`desktop`": "It is on from the start, until `notify remove desktop`. It uses `gdbus` on Linux and " +
         "PowerShell on Windows. On macOS, Script Editor must be allowed to notify",

@@ -24,9 +24,10 @@ export const commands: Command[] = [{
   words: "send-batch",
   summary: "Pay the rows of a CSV file as one batch",
   details: [
-    "The file is UTF-8, with commas, semicolons, tabs or bars between cells, and has up to 10,000 rows. Titles " +
-    "above the header, empty rows and other columns are ignored. A file of only addresses and amounts needs no " +
-    "header. A last row that starts with `Total` must match the sum.",
+    "The file is UTF-8, with commas, semicolons, tabs or bars between cells, and has up to 10,000 rows. " +
+    "Titles above the header, empty rows and other columns are ignored. A file of only addresses and amounts " +
+    "needs no header. A last row that starts with `Total` must match the sum. These are the columns, each " +
+    "with its other names:",
     {
       "`address`, `destination`, `recipient`": "An address, a payment link or a label",
       "`label`, `name`, `payee`": "A label. Beside a column of addresses it is only a note, which is used if " +

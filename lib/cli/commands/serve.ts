@@ -15,9 +15,9 @@ export const commands: Command[] = [{
   words: "serve",
   summary: "Serve MCP over HTTP to agents that each have a token",
   details: [
-    "It prints its URL on stdout, and logs to stderr. At Ctrl+C or SIGTERM it gives running calls 3 s, answers " +
-    "the rest with `CALL_INTERRUPTED`, and exits within 5 s. A wallet in a key file starts locked, unless " +
-    "`ATTO_PASSPHRASE_FILE` is set.",
+    "It prints its URL on stdout, and logs to stderr. At Ctrl+C or SIGTERM it gives running calls 3 s, " +
+    "answers the rest with `CALL_INTERRUPTED`, and exits within 5 s. A wallet in a key file starts locked, " +
+    "unless `ATTO_PASSPHRASE_FILE` is set. It answers on these paths:",
     {
       "`/mcp`": "MCP's Streamable HTTP, in the 2026-07-28 and the 2025 revisions. It needs `Authorization: Bearer " +
         "TOKEN`, with a token from `agents add`",
@@ -30,7 +30,18 @@ export const commands: Command[] = [{
     "`Host` is a loopback name, the host in `--listen`, a name in the certificate or one given with " +
     "`--allow-host`. Any IP address is also accepted when the service listens beyond loopback. An `Origin` must " +
     "be the service's own, and no CORS headers are sent. A proxy in front must not buffer responses.",
-    "These are the metrics. An agent's token adds the last five, for that agent alone and with amounts in ATTO.",
+    "The log has a line when a check of `/healthz` starts to fail, at most 20 an hour for each, and a line " +
+    "when it recovers. It never has a token in it. A check fails in these cases:",
+    {
+      "`node`": "After a failed request or a silent minute, the node twice fails to give the time. It is then " +
+        "asked at least every 10 s",
+      "`work`": "The last request for proof of work failed",
+      "`key`": "The key is locked, or its store could not be read",
+      "`disk`": "The database cannot be read or written. A write is tried every 3 s",
+      "`backup`": "The last scheduled backup or anchor was not written",
+    },
+    "These are the metrics. The pool's balance and those that start with `atto_agent_` need an agent's token, " +
+    "and are for that agent alone. Amounts are in ATTO.",
     {
       "`atto_healthy{part}`": "0 while that check of `/healthz` fails",
       "`atto_wallet_locked`, `atto_wallet_frozen`, `atto_wallet_paused`": "1 while that holds",

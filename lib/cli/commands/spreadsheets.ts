@@ -9,7 +9,8 @@ export const commands: Command[] = [
       "It has a line for each confirmed block that moved money, oldest first, in every account and invoice that " +
       "the profile knows on this network. If the node leaves a block out or its balances do not add up, the " +
       "command fails with `HISTORY_GAP` or `STATEMENT_MISMATCH` and writes nothing. Signatures are not checked. " +
-      "It needs no key. Off a terminal it has only the notes of the agent `default`.",
+      "It needs no key. Off a terminal it has only the notes of the agent `default`. These are the CSV's " +
+      "columns:",
       {
         "`date_utc`": "The block's time",
         "`type`": "`in` or `out`. With `--since`, the CSV starts with each account's `opening`",

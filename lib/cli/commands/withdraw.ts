@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { green, yellow } from "../layout.ts";
 import { parseUnit } from "../review/limit_flags.ts";
 import { atto, list, paragraphs } from "../views/values.ts";
-import { findFunds, isOpen, paidRaw, rawOf, whatStays } from "../withdrawal/funds.ts";
+import { isOpen, paidRaw, rawOf, readFundedAccounts, whatStays } from "../withdrawal/funds.ts";
 import { payWithdrawal } from "../withdrawal/pay.ts";
 import { reviewWithdrawal } from "../withdrawal/review.ts";
 import { stopSandboxAtInterrupt } from "./send.ts";
@@ -45,7 +45,7 @@ async function withdraw(context: Context): Promise<Output> {
   const earlier = await listWithdrawals(owner);
   const withdrawal = withdrawalOf(context, earlier);
   if (withdrawal.isDone) return report(withdrawal, [], true);
-  const accounts = await findFunds(context);
+  const accounts = await readFundedAccounts(context);
   await reviewWithdrawal(owner, withdrawal, accounts, earlier);
   await owner.prove();
   await loadKey(owner);

@@ -41,7 +41,7 @@ function headedLayout(rows: CsvRow[]): Layout | undefined {
       cell ? cell.toLowerCase().replace(/(in )?usd|utc|[^a-z€£¥₹]/g, "") : undefined
     );
     const [day, price] = [DAY_HEADINGS, PRICE_HEADINGS].map((names) => names.find((name) => headings.includes(name)));
-    // A heading of which nothing is left counts only if it said "USD".
+    // A heading that is empty once it has been simplified names the price column only if it said "USD".
     if (day === undefined || price === undefined || price === "" && !/usd/i.test(cells[headings.indexOf("")]!)) {
       continue;
     }

@@ -28,7 +28,7 @@ export const pendingRaw = ({ pending }: Account) => sum(pending.map(({ amount })
 export const heldRaw = (account: Account) => account.balanceRaw + pendingRaw(account);
 
 /** The accounts that hold anything, richest first. */
-export async function findFunds(context: Context): Promise<Account[]> {
+export async function readFundedAccounts(context: Context): Promise<Account[]> {
   const owner = await context.owner();
   const [accounts, { settings }] = [await listWalletAccounts(owner), await currentProfile(owner.vault)];
   const { sandbox, ended } = await context.session();

@@ -10,12 +10,12 @@ import { prose } from "../review/prose.ts";
 import { atto, failureText } from "../views/values.ts";
 import {
   type Account,
-  findFunds,
   heldRaw,
   isOpen,
   paidRaw,
   type Part,
   pendingRaw,
+  readFundedAccounts,
   shortfall,
   whatStays,
 } from "./funds.ts";
@@ -30,13 +30,13 @@ export async function payWithdrawal(
 ): Promise<Account[]> {
   const { destination, totalRaw, payments: before } = await current();
   for (const payment of before.filter(isOpen)) await pay(context, destination, payment);
-  let accounts = before.length > 0 ? await findFunds(context) : seen;
+  let accounts = before.length > 0 ? await readFundedAccounts(context) : seen;
   // The parts are numbered on from this one reading. A second terminal with the same ID then meets the same numbers.
   const { id, payments, isDone } = await current();
   if (isDone) return accounts;
   if (payments.some(isOpen)) throw new AttoError("POOL_BUSY", "Another terminal is making this withdrawal.");
   let dueRaw = totalRaw === undefined ? undefined : totalRaw - paidRaw(payments);
-  if (await collect(context, accounts, dueRaw)) accounts = await findFunds(context);
+  if (await collect(context, accounts, dueRaw)) accounts = await readFundedAccounts(context);
 
   const sources = accounts.filter(canPay).sort((a, b) => Number(b.balanceRaw - a.balanceRaw));
   const availableRaw = sum(sources.map(({ balanceRaw }) => balanceRaw));
