@@ -1,4 +1,4 @@
-/** A place at the front of one account's queue. */
+/** The lock on one account. `leave` passes it to the next caller. */
 export type MutexGuard = { index: number; hasWaited: boolean; leave(): void };
 
 /**

@@ -12,7 +12,7 @@ export const MAX_SEARCHES = 256;
 
 const MAX_EASY_HASHES = 500_000n;
 // About a quarter of a millisecond, after which the main thread attends to its other callers.
-const NONCES_PER_TURN = 4096;
+const NONCES_PER_SLICE = 4096;
 
 /** Solved on the main thread in less time than a Worker takes to start. */
 export function isEasy({ threshold }: Puzzle): boolean {
@@ -82,15 +82,15 @@ export class SearchQueue {
     else this.#pool.rest();
     if (this.#turnPending || !this.#next({ easy: true })) return;
     this.#turnPending = true;
-    setImmediate(() => this.#takeTurn());
+    setImmediate(() => this.#searchSlice());
   }
 
-  #takeTurn(): void {
+  #searchSlice(): void {
     this.#turnPending = false;
     const puzzle = this.#next({ easy: true })?.puzzle;
     if (!puzzle) return;
     try {
-      const nonce = scanOnCpu(puzzle, randomNonce(), NONCES_PER_TURN);
+      const nonce = scanOnCpu(puzzle, randomNonce(), NONCES_PER_SLICE);
       if (nonce === null) this.#schedule();
       else if (!this.#offer(puzzle, nonce)) this.#giveUp(puzzle);
     } catch (cause) {
