@@ -17,6 +17,8 @@ export type Outline =
     | { claim: Claim | "previous"; representative?: Hex }
   );
 
+/** How many blocks of one account are drafted at most. */
+export const MAX_DRAFTED = 8;
 /** The oldest that a drafted block's date may be when it is signed. */
 export const DRAFT_LIFE_MS = 30_000;
 

@@ -466,8 +466,8 @@ export const MUTATIONS: Mutation[] = [{
   rule: "apart",
   name: "the journal lists every agent's payments",
   file: "vault/journal/queries.ts",
-  guard: "readerOf(tx) ?? undefined",
-  broken: "undefined",
+  guard: "      ...viewerOf(tx),",
+  broken: "null, null, null,",
   needs: ["named", "walk"],
 }, {
   rule: "apart",

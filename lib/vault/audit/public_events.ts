@@ -4,10 +4,10 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Actor, Tx } from "../context.ts";
-import { heldBudget, readerOf, shownId } from "../db/ownership.ts";
+import { shownId, viewerOf } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 import { lastReceipt, type ReceiptRow } from "./receipts.ts";
-import { isReadableBy } from "./verify.ts";
+import { IS_READABLE } from "./verify.ts";
 
 /** Each public type, with the kinds of receipt that give it. */
 const SOURCES = {
@@ -53,13 +53,12 @@ export async function readEvents(
   { afterSeq, types = EVENT_TYPES, limit }: { afterSeq: number; types?: readonly PublicEventType[]; limit: number },
 ): Promise<{ events: PublicEvent[]; lastSeq: number }> {
   const rows = await tx.sql.all<ReceiptRow>(
-    `SELECT * FROM receipts WHERE seq > ?1 AND kind IN (SELECT value FROM json_each(?2)) AND ${isReadableBy("?3", "?5")}
-     ORDER BY seq LIMIT ?4`,
+    `SELECT * FROM receipts WHERE seq > ?4 AND kind IN (SELECT value FROM json_each(?5)) AND ${IS_READABLE}
+     ORDER BY seq LIMIT ?6`,
+    ...viewerOf(tx),
     afterSeq,
     JSON.stringify(types.flatMap((type) => SOURCES[type])),
-    readerOf(tx),
     limit,
-    await heldBudget(tx),
   );
   const lastSeq = rows.length < limit ? (await lastReceipt(tx.sql)).seq : rows.at(-1)?.seq ?? afterSeq;
   return { events: rows.map((row) => toEvent(tx, row)), lastSeq };

@@ -3,7 +3,7 @@ import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { currentProfile, type Tx, type Vault } from "../context.ts";
 import { type Page, pageNewestFirst } from "../db/cursor.ts";
-import { heldBudget, readerOf } from "../db/ownership.ts";
+import { isVisibleSql, viewerOf } from "../db/ownership.ts";
 import { parseStored } from "../db/profile_row.ts";
 import { readAnchor } from "./anchor.ts";
 import { FIRST_PREVIOUS, hashReceipt, type ReceiptRow } from "./receipts.ts";
@@ -13,14 +13,8 @@ const BATCH = 1000;
 const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLOB 'node.*' OR kind GLOB 'sale.*'
   OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change', 'funds.received'))`;
 
-/**
- * SQL for the receipts that a caller may read. `reader` is the parameter that holds its agent, or null for the owner, and
- * `budget` the one that holds the stored name of the budget that it is held to, or null.
- */
-export function isReadableBy(reader: string, budget: string): string {
-  const isOtherBudget = `${budget} IS NOT NULL AND ${budget} <> ifnull(data ->> 'budget', ${budget})`;
-  return `(ifnull(ifnull(agent, '${DEFAULT_AGENT}') = ${reader}, 1) AND NOT (${isOtherBudget}) OR ${CONCERNS_ALL})`;
-}
+/** SQL for the receipts that a caller may read. The statement's first arguments are `viewerOf`. */
+export const IS_READABLE = `(${isVisibleSql(`ifnull(agent, '${DEFAULT_AGENT}')`, "data ->> 'budget'")} OR ${CONCERNS_ALL})`;
 
 export type Receipt = Omit<ReceiptRow, "data" | "agent"> & { agent?: string; data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };
@@ -30,17 +24,14 @@ export async function listReceipts(
   tx: Tx,
   query: { limit: number; cursor?: string; kind?: string },
 ): Promise<Page<Receipt>> {
-  const held = await heldBudget(tx);
   const page = await pageNewestFirst(query, query.kind, (belowSeq, count) =>
     tx.sql.all<ReceiptRow>(
-      `SELECT * FROM receipts WHERE seq < ?1 AND (?2 IS NULL OR instr(kind || '.', ?2 || '.') = 1)
-       AND ${isReadableBy("?4", "?5")}
-       ORDER BY seq DESC LIMIT ?3`,
+      `SELECT * FROM receipts WHERE seq < ?4 AND (?5 IS NULL OR instr(kind || '.', ?5 || '.') = 1) AND ${IS_READABLE}
+       ORDER BY seq DESC LIMIT ?6`,
+      ...viewerOf(tx),
       belowSeq,
       query.kind?.trim().toLowerCase() ?? null,
       count,
-      readerOf(tx),
-      held,
     ));
   return {
     ...page,

@@ -61,12 +61,27 @@ export function mayRead(caller: Caller, agent: string): boolean {
 }
 
 /** A server that is held to one budget does not see the payments or questions of others. */
+export function mayReadBudget(caller: Caller, budget: string | undefined): boolean {
+  const held = caller.principal.budget;
+  return held === undefined || budget === undefined || shownId(caller, budget) === held;
+}
+
 export function isVisible(
   caller: Caller,
   { agent = DEFAULT_AGENT, budget }: { agent?: string; budget?: string },
 ): boolean {
-  const held = caller.principal.budget;
-  return mayRead(caller, agent) && (held === undefined || budget === undefined || shownId(caller, budget) === held);
+  return mayRead(caller, agent) && mayReadBudget(caller, budget);
+}
+
+/** `isVisible` in SQL, given how to read a row's agent and budget. The statement's first arguments are `viewerOf`. */
+export function isVisibleSql(agent = "agent", budget = "budget"): string {
+  return `(?1 IS NULL OR ${agent} IN (?1, '${ALL_AGENTS}')) AND (?2 IS NULL OR ifnull(${budget} IN (?2, ?3), 1))`;
+}
+
+/** The caller's agent, and the two names under which the budget that it is held to may be stored. */
+export function viewerOf(caller: Caller): [string | null, string | null, string | null] {
+  const held = caller.principal.budget ?? null;
+  return [readerOf(caller), held, held && qualifiedId(agentOf(caller), held)];
 }
 
 /**

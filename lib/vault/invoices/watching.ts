@@ -4,6 +4,7 @@ import { MINUTE_MS } from "../../core/clock.ts";
 import type { Failure } from "../../core/errors.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Claim } from "../../protocol/next_block.ts";
+import { MAX_DRAFTED } from "../../protocol/outline.ts";
 import type { Receivable } from "../../protocol/records.ts";
 import type { Tx } from "../context.ts";
 import { IS_UNCLAIMED, readListener, sourceOf } from "./pending.ts";
@@ -171,10 +172,11 @@ export async function receivingJobs(tx: Tx, query: JobQuery): Promise<Job[]> {
 async function laterClaims(tx: Tx, index: number, skipHashes: Hex[]): Promise<Claim[]> {
   const rows = await tx.sql.all<{ hash: Hex; amount: string; sent_at: number }>(
     `SELECT hash, amount, sent_at FROM pending_payments INDEXED BY pending_payments_amount WHERE source = ? AND idx = ?
-     AND hash NOT IN (SELECT value FROM json_each(?)) AND ${IS_UNCLAIMED} ORDER BY amount DESC LIMIT 8`,
+     AND hash NOT IN (SELECT value FROM json_each(?)) AND ${IS_UNCLAIMED} ORDER BY amount DESC LIMIT ?`,
     sourceOf(tx),
     index,
     JSON.stringify(skipHashes),
+    MAX_DRAFTED,
   );
   return rows.map(({ hash, amount, sent_at }) => ({ hash, amount: BigInt(amount), timestamp: sent_at }))
     .filter(({ amount }) => amount >= BigInt(tx.profile.settings.minReceiveRaw));

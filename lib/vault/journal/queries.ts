@@ -5,7 +5,7 @@ import type { Hex } from "../../protocol/hex.ts";
 import { resolveLabel } from "../accounts/labels.ts";
 import type { Tx } from "../context.ts";
 import { type Page, pageNewestFirst } from "../db/cursor.ts";
-import { ALL_AGENTS, readerOf } from "../db/ownership.ts";
+import { isVisibleSql, viewerOf } from "../db/ownership.ts";
 import { budgetName, storedBudget } from "../grant/budgets.ts";
 import { blocksOfRequests, selectBlocks } from "./blocks.ts";
 import { asSeenBy, findPayment, type Payment, type PaymentRow, type Status, toPayment } from "./payments.ts";
@@ -38,20 +38,18 @@ export async function getRecord(tx: Tx, requestId: string): Promise<JournalRecor
 }
 
 export async function listRecords(tx: Tx, query: JournalQuery): Promise<Page<BriefRecord> & { spent: Amount }> {
-  const budgetOf = async (name?: string) => name && await storedBudget(tx, budgetName(name));
   const filters = Object.entries({
-    [`agent IN (?, '${ALL_AGENTS}')`]: readerOf(tx) ?? undefined,
-    "ifnull(budget = ?, 1)": await budgetOf(tx.principal.budget),
     "status = ?": query.status,
     "destination = ?": query.recipient && await recipientAddress(tx, query.recipient),
-    "budget = ?": await budgetOf(query.budget),
+    "budget = ?": query.budget && await storedBudget(tx, budgetName(query.budget)),
     "created_at >= ?": query.sinceMs,
     "created_at < ?": query.beforeMs,
   }).filter((filter): filter is [string, string | number] => filter[1] !== undefined);
-  const where = ["seq < ?", ...filters.map(([condition]) => condition)].join(" AND ");
-  const page = await pageNewestFirst(query, filters, (belowSeq, count) =>
+  const where = [isVisibleSql(), "seq < ?", ...filters.map(([condition]) => condition)].join(" AND ");
+  const page = await pageNewestFirst(query, [viewerOf(tx), filters], (belowSeq, count) =>
     tx.sql.all<PaymentRow>(
       `SELECT * FROM payments WHERE ${where} ORDER BY seq DESC LIMIT ?`,
+      ...viewerOf(tx),
       belowSeq,
       ...filters.map(([, value]) => value),
       count,

@@ -1,8 +1,7 @@
 import { DAY_MS } from "../../core/clock.ts";
-import { DEFAULT_AGENT } from "../../core/principal.ts";
 import { type Amount, RAW_PER_ATTO, sum, toAmount } from "../../protocol/amount.ts";
 import type { Tx } from "../context.ts";
-import { ALL_AGENTS, heldBudget, readerOf, shownId } from "../db/ownership.ts";
+import { ALL_AGENTS, isVisibleSql, shownId, viewerOf } from "../db/ownership.ts";
 
 export const GROUPINGS = ["payee", "day", "budget", "agent"] as const;
 export const MAX_GROUPS = 1000;
@@ -27,16 +26,14 @@ type Row = { key: string | null; count: number; whole: string | null; rest: stri
 export async function summarize(tx: Tx, query: SummaryQuery): Promise<Summary> {
   const { beforeMs = Number.MAX_SAFE_INTEGER, by = "payee" } = query;
   const since = query.sinceMs ?? Math.min(beforeMs, tx.now) - DEFAULT_SPAN_MS;
-  const reader = readerOf(tx);
-  const held = await heldBudget(tx);
   const filters = [
-    "status = 'published' AND network = ?1 AND created_at >= ?2 AND created_at < ?3",
-    `(?4 IS NULL OR ${PAYER} IN (?4, '${ALL_AGENTS}', iif(?4 = '${DEFAULT_AGENT}', '(owner)', ?4)))`,
-    "(?5 IS NULL OR ifnull(budget = ?5, 1))",
+    "status = 'published' AND network = ?4 AND created_at >= ?5 AND created_at < ?6",
+    // This is just the agent, but only the owner's payments have to be fetched from the table for it.
+    isVisibleSql(`ifnull(nullif(${PAYER}, '(owner)'), agent)`),
   ].join(" AND ");
   const matching = (index: string) => `FROM payments INDEXED BY payments_by_${index} WHERE ${filters}`;
   const select = (statement: string, from = since, until = beforeMs) =>
-    tx.sql.all<Row>(statement, tx.profile.settings.network, from, until, reader, held);
+    tx.sql.all<Row>(statement, ...viewerOf(tx), tx.profile.settings.network, from, until);
   const totals = totalsOf(WHOLE, REST);
 
   let rows: Row[] = [];

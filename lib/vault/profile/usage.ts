@@ -3,11 +3,11 @@ import { toPlain } from "../../protocol/exact_json.ts";
 import type { Tx } from "../context.ts";
 import { briefGrant } from "../db/allowlists.ts";
 import { capRaw } from "../db/grant_terms.ts";
-import { isVisible, shownId } from "../db/ownership.ts";
+import { isVisible, mayReadBudget, shownId } from "../db/ownership.ts";
 import { readPrice } from "../db/prices.ts";
 import { accessNow } from "../grant/access.ts";
 import { boundAgent, callerGrant } from "../grant/agent_grants.ts";
-import { findApproval, listApproved, listWaiting, waitingAsSeenBy } from "../grant/approvals.ts";
+import { findApproval, listApproved, listWaiting, type Waiting, waitingAsSeenBy } from "../grant/approvals.ts";
 import { visibleBudgets } from "../grant/budgets.ts";
 import { readProposals } from "../grant/proposals.ts";
 import { budgetUse, rollingWindows } from "../grant/spending.ts";
@@ -25,9 +25,9 @@ export async function readUsage(tx: Tx) {
     const { remainingRaw, reservedRaw } = budgetUse(name, balanceRaw, unfinished);
     return { name: shownId(tx, name), remaining: toAmount(remainingRaw), reserved: toAmount(reservedRaw) };
   });
-  const isOwn = (record: { agent?: string; budget?: string }) => isVisible(tx, record);
+  const isInBudget = ({ budget }: Waiting) => mayReadBudget(tx, budget);
   const approvedUnpaid = [];
-  for (const approved of (await listApproved(tx)).filter(isOwn)) {
+  for (const approved of (await listApproved(tx)).filter(isInBudget)) {
     const approval = (await findApproval(tx, approved.requestId))!;
     const heldUp = await obstacleTo(tx, approval, tx.vault.keys.isLocked(tx.profile));
     approvedUnpaid.push({ ...waitingAsSeenBy(tx, approved), ...(heldUp && { heldUp }) });
@@ -40,12 +40,11 @@ export async function readUsage(tx: Tx) {
     frozen: tx.profile.flags.frozen,
     paused: !!tx.profile.flags.pause,
     proposal: (await readProposals(tx)).at(-1) ?? null,
-    pendingRaw: sum(unfinished.filter(isOwn).map((payment) => payment.amountRaw))
-      .toString(),
+    pendingRaw: sum(unfinished.filter((payment) => isVisible(tx, payment)).map(({ amountRaw }) => amountRaw)).toString(),
     perRequest: perRequest && { ...perRequest, limitRaw: capRaw(perRequest).toString() },
     rolling: toPlain(await rollingWindows(tx, unfinished, boundAgent(tx))),
     budgets,
-    awaitingApproval: (await listWaiting(tx)).filter(isOwn).map((waiting) => waitingAsSeenBy(tx, waiting)),
+    awaitingApproval: (await listWaiting(tx)).filter(isInBudget).map((waiting) => waitingAsSeenBy(tx, waiting)),
     ...(approvedUnpaid.length > 0 && { approvedUnpaid }),
     ...(price && { price }),
   };

@@ -6,6 +6,7 @@ import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { typedId } from "../../core/prefix.ts";
 import { type Amount, formatAtto, parsePositiveAmount, sum, toAmount } from "../../protocol/amount.ts";
+import { MAX_DRAFTED } from "../../protocol/outline.ts";
 import { balanceOf, loadAccounts } from "../accounts/accounts.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { type CallContext, type Tx, writing } from "../context.ts";
@@ -33,8 +34,6 @@ import type { InnerStep, SigningState } from "./effects.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
 
 const LINES_LISTED = 100;
-/** The row to pay, and as many after it as can be drafted. */
-const ROWS_AHEAD = 9;
 
 export type BatchSummary = {
   batchId: string;
@@ -198,12 +197,12 @@ export async function leaveBatch(tx: Tx, batchId: string): Promise<BatchSummary>
   return summary;
 }
 
-/** The rows that follow, how long the pace delays the next one, and whether the owner has yet to answer. */
+/** The next row and those that can be drafted, how long the pace delays it, and whether the owner has yet to answer. */
 export async function nextRows(tx: Tx, batchId: string, after: number) {
   const { batch } = await readOrder(tx, { batchId });
   const paced = await paceRefusal(tx, { actor: tx.principal.actor, agent: batch.agent });
   return {
-    rows: await readRows(tx.sql, batch.id, after, ROWS_AHEAD),
+    rows: await readRows(tx.sql, batch.id, after, 1 + MAX_DRAFTED),
     delayMs: Number(paced?.details?.retryAfterMs ?? 0),
     isCancelled: batch.isCancelled,
     isWaiting: (await findApproval(tx, batch.id))?.status === "waiting",

@@ -4,10 +4,10 @@ import { toAddress } from "../../protocol/address.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Quote } from "../../protocol/quote.ts";
 import type { Tx } from "../context.ts";
-import { ALL_AGENTS, isVisible, readerOf, shownId } from "../db/ownership.ts";
+import { isVisibleSql, shownId, viewerOf } from "../db/ownership.ts";
 import { type Allowance, decide } from "../grant/decide.ts";
 import { requestFailed } from "../journal/payment_states.ts";
-import { findPayment, isUnfinished, type Payment, type PaymentRow, type Plan, toPayment } from "../journal/payments.ts";
+import { findPayment, isUnfinished, type Payment, type Plan } from "../journal/payments.ts";
 import { requireNoPurchase } from "../journal/purchases.ts";
 import { matchBinding, resolvePayee, storedRequestId } from "../journal/requests.ts";
 import { walletLocked } from "../keys/key_holder.ts";
@@ -65,7 +65,7 @@ export async function preview(state: SigningState, given: Enquiry): Promise<Step
   } else if (decision !== "deny" && state.vault.keys.isLocked(state.profile)) {
     outcome = denied("locked", walletLocked());
   } else if (decision !== "deny") {
-    const route = await findRoute(state, order, payment ? request.index : order.index);
+    const route = await findRoute(state, order);
     if ("next" in route) return route;
     outcome = { ...outcome, ...route };
   }
@@ -85,17 +85,16 @@ export async function preview(state: SigningState, given: Enquiry): Promise<Step
 
 /** A payment link names its amount, so paying one a second time looks like this. */
 async function findSame(tx: Tx, { destination, amountRaw }: Order): Promise<{ sameAs: string } | undefined> {
-  const row = await tx.sql.get<PaymentRow>(
-    `SELECT * FROM payments INDEXED BY payments_destination
-     WHERE destination = ? AND amount_raw = ? AND network = ? AND status <> 'failed' AND ifnull(agent IN (?4, ?5), 1)
+  const row = await tx.sql.get<{ request_id: string }>(
+    `SELECT request_id FROM payments INDEXED BY payments_destination
+     WHERE ${isVisibleSql()} AND destination = ? AND amount_raw = ? AND network = ? AND status <> 'failed'
      ORDER BY seq DESC LIMIT 1`,
+    ...viewerOf(tx),
     destination,
     `${amountRaw}`,
     tx.profile.settings.network,
-    readerOf(tx),
-    ALL_AGENTS,
   );
-  return row && isVisible(tx, toPayment(row)) ? { sameAs: shownId(tx, row.request_id) } : undefined;
+  return row && { sameAs: shownId(tx, row.request_id) };
 }
 
 function orderOf(state: SigningState, payment: Payment): Order {
@@ -108,11 +107,11 @@ function settledRuling({ status, failure, cancelRequested }: Payment): Ruling | 
   return cancelRequested && { decision: "deny", rule: "cancel-requested" };
 }
 
-async function findRoute(state: SigningState, order: Order, index?: number): Promise<Route | Ruling | Effect> {
+async function findRoute(state: SigningState, order: Order): Promise<Route | Ruling | Effect> {
   const look = await lookForUnknownSends(state);
   if (look) return look;
   try {
-    const choice = await chooseSource(state, { ...order, index });
+    const choice = await chooseSource(state, order);
     if ("read" in choice) return await readEffect(state, choice.read);
     if ("source" in choice) return toRoute(choice.source.index, toAddress(choice.source.publicKey), choice.plan);
     const publishing = choice.busy.find((account) => isPublishing(state, account));

@@ -6,12 +6,10 @@
 import type { Clock } from "../../core/clock.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import { type Claim, headOf, type Position, workTarget } from "../../protocol/next_block.ts";
-import { DRAFT_LIFE_MS, draftBlock, type Outline } from "../../protocol/outline.ts";
+import { DRAFT_LIFE_MS, draftBlock, MAX_DRAFTED, type Outline } from "../../protocol/outline.ts";
 import type { Priority } from "../../work/server_queue.ts";
 import type { WorkSource } from "../../work/work_source.ts";
 
-/** How many blocks of one account are drafted at most. It halves whenever drafts turn out wrong. */
-export const MAX_DRAFTED = 8;
 /** Drafts outlive their call by this long, since the call for the next block is often about to begin. */
 const LINGER_MS = 500;
 
@@ -25,6 +23,7 @@ export class Drafts {
   readonly #positions = new Map<number, Position>();
   /** By the work target that the drafted block follows. */
   readonly #drafted = new Map<Hex, { timestamp: number; search: AbortController }>();
+  /** How many blocks of one account are drafted. It halves whenever drafts turn out wrong. */
   #depth = MAX_DRAFTED;
   #cancelTimer = () => {};
 

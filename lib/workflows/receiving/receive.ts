@@ -1,8 +1,8 @@
 import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { isRefusal } from "../../network/node_faults.ts";
 import type { Hex } from "../../protocol/hex.ts";
+import { MAX_DRAFTED } from "../../protocol/outline.ts";
 import type { Received } from "../../vault/journal/records.ts";
-import { MAX_DRAFTED } from "../payments/drafts.ts";
 import type { Signer, Task } from "../payments/signer.ts";
 import { readAccounts } from "../read_accounts.ts";
 import type { LastListing } from "./last_listing.ts";

@@ -13,6 +13,7 @@ const PAYMENTS = [
   { amountRaw: HUGE, createdAt: NOW - 1, budget: "ads" },
   { amountRaw: 1n, destination: OTHER, actor: "owner" },
   { amountRaw: 999_999_999n, destination: OTHER, agent: "research", budget: "research::ads" },
+  { amountRaw: 7n, destination: OTHER, actor: "owner", agent: "research" },
   { amountRaw: 20n, agent: "*" },
   { amountRaw: 300n, createdAt: NOW - 31 * DAY_MS },
   { amountRaw: 4000n, status: "failed" },
@@ -39,12 +40,12 @@ Deno.test("totals are exact past 64 bits, and cover only the confirmed payments 
       ["2026-12-15", 1, 300n],
     ]);
     assert.deepEqual(await groups({}, { by: "budget", beforeMs: NOW }), [["ads", 1, HUGE]]);
-    assert.deepEqual(await groups({ agent: "research" }, { by: "budget" }), [["ads", 1, 999_999_999n], [null, 1, 20n]]);
+    assert.deepEqual(await groups({ agent: "research" }, { by: "budget" }), [["ads", 1, 999_999_999n], [null, 2, 27n]]);
     assert.deepEqual(await groups({ budget: "other" }, { by: "budget" }), [[null, 3, HUGE + 21n]]);
     assert.deepEqual(await groups({ actor: "owner" }, { by: "agent" }), [
       ["default", 2, 2n * HUGE],
       ["research", 1, 999_999_999n],
       [null, 1, 20n],
-      ["(owner)", 1, 1n],
+      ["(owner)", 2, 8n],
     ]);
   }));
