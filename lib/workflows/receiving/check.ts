@@ -26,10 +26,11 @@ export async function checkAddresses(reader: Reader, check: AddressCheck, signal
   const startedAt = clock.elapsed();
   const unlisted = new Set(targets.flatMap(({ invoice }) => invoice?.pending ?? []));
   let verifying: Promise<{ verified: number[]; failure?: unknown }> | undefined;
-  const conclude = async () => {
+  const conclude = async (connected: AbortSignal) => {
+    // A stream that has ended was not silent for long enough.
+    const isBelieved = quietMs >= BELIEVED_QUIET_MS && !connected.aborted;
     const { verified = [], failure } = await verifying ?? {};
     if (signal.aborted) return;
-    const isBelieved = quietMs >= BELIEVED_QUIET_MS;
     if (isBelieved) await record(await stillSent(reader, unlisted, signal));
     const listed = isBelieved ? targets.map(({ index }) => index) : [];
     // A moment more, so that what came first does not seem older than the listing.
@@ -49,7 +50,7 @@ export async function checkAddresses(reader: Reader, check: AddressCheck, signal
       for (const { hash } of items) unlisted.delete(hash);
       return record(items);
     },
-    linger: (connected) => conclude().then(() => check.linger?.(connected)),
+    linger: (connected) => conclude(connected).then(() => check.linger?.(connected)),
   }, signal);
 }
 

@@ -19,7 +19,7 @@ export type PendingScan = {
   /** If given, the node is also asked which of the accounts are opened. */
   onAccounts?(opened: Map<Hex, Account>): void;
   onPending(items: Receivable[]): unknown;
-  /** Called after the silence. The connections stay open for new payments until it resolves or they end. */
+  /** Called after the silence, but not after a failure. The connections stay open until it resolves or they end. */
   linger?(signal: AbortSignal): Promise<unknown>;
 };
 
@@ -35,11 +35,14 @@ export async function scanPending(
   using limit = deadline(clock, LONGEST_SCAN_MS, signal);
   using connected = deadline(clock, LONGEST_SCAN_MS, limit.signal);
   const startedAt = clock.elapsed();
-  let heard = false;
+  let [heard, hasFailed] = [false, false];
   const listen = async () => {
     await drain(clock, node.receivables(publicKeys, 1n, connected.signal), (items) => {
       heard = true;
       return onPending(items);
+    }).catch((error) => {
+      hasFailed = true;
+      throw error;
     });
     connected.abort();
   };
@@ -51,7 +54,7 @@ export async function scanPending(
       await pause(clock, Math.max(quietMs, answeredAt - startedAt), connected.signal);
     } while (heard && !connected.signal.aborted && clock.elapsed() - answeredAt < LONGEST_LISTING_MS);
     const ending = heard ? "flooded" : "quiet";
-    await linger?.(connected.signal);
+    if (!hasFailed) await linger?.(connected.signal);
     connected.abort();
     return ending;
   };

@@ -47,6 +47,18 @@ Deno.test("an invoice that was paid in time does not expire when the node's stre
   assert.equal((await command(wallet, "invoice", "show", "shown")).invoice.status, "paid");
 });
 
+for (const [fault, status] of [["is refused", 503], ["ends at once", 200]]) {
+  Deno.test(`an invoice that was paid in time does not expire when the node's stream ${fault}`, async () => {
+    await using wallet = await startWallet();
+    await paidInTime(wallet, "a");
+    const headers = { "content-type": "application/x-ndjson" };
+    wallet.node.intercept = async (request, pass) =>
+      isListing(request) ? (await sleep(500), new Response("", { status, headers })) : pass();
+    const { invoice } = await command(wallet, "invoice", "show", "a");
+    assert.deepEqual([invoice.status, invoice.mayBeBehind], ["open", true]);
+  });
+}
+
 Deno.test("an invoice does not expire while its claim is slow, or while the node cannot be asked", async () => {
   await using wallet = await startWallet();
   await paidInTime(wallet, "a");
@@ -132,6 +144,15 @@ Deno.test("a new invoice never takes an address that has a pending payment", asy
   await wallet.node.ledger.faucet(keyAt(first.index + 1), atto(1));
   await sleep(500);
   assert.notEqual((await bill(agent, "second", "1")).index, first.index + 1);
+});
+
+Deno.test("no invoice is made while the node refuses to say what is pending for its address", async () => {
+  await using wallet = await startWallet();
+  await wallet.node.ledger.faucet(keyAt(invoiceIndex(0)), atto(7));
+  wallet.node.intercept = async (request, pass) =>
+    isListing(request) ? (await sleep(300), new Response(null, { status: 503 })) : pass();
+  const agent = await wallet.agent();
+  await agent.fails("NODE_STREAM_ERROR", "invoice_create", { id: "a", amount: "7" });
 });
 
 Deno.test("a cancelled invoice keeps its address, and a late payment counts for it alone", async () => {
