@@ -7,13 +7,16 @@ export const HOW_CANCELLING_WORKS =
 
 /** What came of cancelling a payment. */
 export function describeCancel(
-  { record: { status, hash, raw, destination, resource }, rival }: Awaited<ReturnType<typeof findPayment>>,
+  { record: { status, hash, raw, destination, resource, failure }, rival }: Awaited<ReturnType<typeof findPayment>>,
 ) {
   if (status === "published") {
     const paid = `${formatAtto(BigInt(raw))} ATTO went to ${destination}`;
     return `Not cancelled: the payment's block was confirmed. ${paid}${hash ? ` in ${hash}` : ""}.`;
   }
   if (status !== "failed") return "The payment is not settled yet. Run the cancel again.";
+  if (failure === "paid-elsewhere") {
+    return "This payment did not go through, but another copy of this wallet has paid that address the same amount.";
+  }
   if (rival && resource) return "Cancelled: the rival block won, and nothing was paid.";
   if (rival) {
     return `Cancelled: the rival block won, and nothing was paid.\nIt changed the representative of index ` +

@@ -51,6 +51,12 @@ export async function requestCancel(owner: Owner, requestId: string): Promise<vo
   await writing(owner, async (tx) => {
     const payment = await requirePayment(tx, requestId);
     if (!isUnfinished(payment) || payment.cancelRequested) return;
+    // An imported profile can hold such a payment, and only its own network can show what became of its block.
+    if (payment.hash && payment.network !== tx.profile.settings.network) {
+      const message = `This payment was signed for ${payment.network}. To cancel it, first switch to that network ` +
+        "with `atto-mcp wallet configure`.";
+      throw new AttoError("NETWORK_MISMATCH", message);
+    }
     await savePayment(tx, { ...payment, cancelRequested: true });
     await appendReceipt(tx, "payment.cancel-requested", { requestId });
   });
