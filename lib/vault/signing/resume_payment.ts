@@ -7,6 +7,7 @@ import { hasWork, loadAccount, loadAccounts, type OwnAccount } from "../accounts
 import { appendReceipt } from "../audit/receipts.ts";
 import type { Actor, Tx } from "../context.ts";
 import { mayRead, shownId } from "../db/ownership.ts";
+import { grantOf } from "../grant/agent_grants.ts";
 import { findApproval, useApproval } from "../grant/approvals.ts";
 import { countForPace, decide } from "../grant/decide.ts";
 import { blocksOfRequests, findBlock, type OwnBlock, updateBlock } from "../journal/blocks.ts";
@@ -152,6 +153,9 @@ async function signLeg(
   }
   const { head } = account;
   if (head && head.balance >= amountRaw) {
+    // A suspended machine's clocks all stand still, so an earlier reading cannot show that a grant has not expired.
+    const canExpire = grantOf(state.profile, payment.agent).accessExpiresAt !== null;
+    if (!planStep && canExpire && !state.observations.clockTried) return { next: "clock" };
     const receiver = parseAddress(planStep?.destination ?? payment.destination);
     return await signNew(state, account, role, (now) => sendBlock({ ...account, head }, receiver, amountRaw, now));
   }

@@ -8,7 +8,6 @@ import { DRAFT_LIFE_MS } from "../../protocol/outline.ts";
 import { brokenBlockRule, signBlock, type Transaction } from "../../protocol/transaction.ts";
 import { isValidWork } from "../../protocol/work.ts";
 import { follows, type OwnAccount } from "../accounts/accounts.ts";
-import { callerGrant } from "../grant/agent_grants.ts";
 import {
   findBlock,
   type OwnBlock,
@@ -39,10 +38,7 @@ export async function signNew(
 ): Promise<InnerEffect> {
   if (state.observations.isOver) return { next: "wait", queueOn: account.index };
   const { nodeNow } = state;
-  const { doubtsClock, clockTried } = state.observations;
-  // A suspended machine's clocks all stand still, so an earlier reading cannot show that a grant has not expired.
-  const mayHaveExpired = role.purpose === "payment" && !clockTried && callerGrant(state).accessExpiresAt !== null;
-  if (nodeNow === undefined || doubtsClock || mayHaveExpired) return { next: "clock" };
+  if (nodeNow === undefined || state.observations.doubtsClock) return { next: "clock" };
   if (Math.abs(nodeNow - state.now) > MAX_CLOCK_OFFSET_MS) {
     throw new AttoError("CLOCK_SKEW", "This computer's clock and the node's are over a week apart. Run doctor.");
   }

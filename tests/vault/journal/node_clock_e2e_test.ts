@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { DAY_MS, HOUR_MS, MINUTE_MS, systemClock } from "../../../lib/core/clock.ts";
 import { noteNodeClock } from "../../../lib/vault/journal/node_clock.ts";
-import { decidePayment } from "../../../lib/vault/owner_api.ts";
+import { addAgent, decidePayment } from "../../../lib/vault/owner_api.ts";
 import { agentOnClock } from "../../support/in_process.ts";
-import { inAtto, payment } from "../../support/owner.ts";
+import { converse, inAtto, paidTo, payment, YES } from "../../support/owner.ts";
+import { skipTerminal } from "../../support/terminal.ts";
+import { receiveElsewhere } from "../../support/other_wallet.ts";
 import { isPublish } from "../../support/test_node.ts";
-import { atto, caps, startWallet } from "../../support/wallet.ts";
+import { atto, caps, startWallet, stranger } from "../../support/wallet.ts";
 
 /** A wallet whose own clock and whose node's can each be set wrong, while `pass` lets true time go by. */
 async function walletWithClocks(grant) {
@@ -21,6 +23,7 @@ async function walletWithClocks(grant) {
     ...wallet,
     ...agent,
     shift,
+    as: (name) => agentOnClock(wallet, clockOf("ours"), { agent: name }),
     owner: { ...wallet.owner, vault: { ...wallet.vault, clock: clockOf("ours") } },
     pass: (ms) => shift.passed += ms,
     pay: async (order) => (await agent.outcome("send", order)).error?.code ?? "paid",
@@ -108,6 +111,32 @@ for (const readsNodeFirst of [true, false]) {
     assert.equal(await wallet.pay(order), "APPROVAL_REQUIRED");
   });
 }
+
+Deno.test("an approval that pays nothing by itself is dated by the node too", { ignore: skipTerminal }, async () => {
+  await using wallet = await walletWithClocks({ askAbove: inAtto(0), policy: caps(10, 100) });
+  // The approving command has the system's clock, which is now an hour ahead of both.
+  wallet.shift.ours = wallet.shift.node = -HOUR_MS;
+  const order = { batchId: "a", payments: [{ destination: stranger(), amount: "1" }] };
+  await wallet.fails("APPROVAL_REQUIRED", "send_batch", order);
+  await converse(wallet.server("approve", "a"), [YES]);
+  wallet.pass(75 * MINUTE_MS);
+  await wallet.fails("APPROVAL_REQUIRED", "send_batch", order);
+});
+
+Deno.test("after the machine was paused, no call finishes the payment of an agent whose grant has expired", async () => {
+  await using wallet = await walletWithClocks({ pool: { indexes: [0, 1], consolidate: true } });
+  await receiveElsewhere(wallet.node.ledger, 1, atto(50));
+  await addAgent(wallet.owner, "brief", { access: "spend", accessExpiresAt: Date.now() + 30 * MINUTE_MS });
+  await using brief = await wallet.as("brief");
+  assert.equal(await wallet.pay(payment("first")), "paid");
+  const gathering = payment("a", 120);
+  wallet.node.intercept = (request, pass) => isPublish(request) ? new Response(null, { status: 400 }) : pass();
+  await brief.fails("PUBLICATION_UNCERTAIN", "send", gathering);
+  wallet.node.intercept = null;
+  wallet.shift.node = HOUR_MS;
+  await wallet.pay(payment("b"));
+  assert.deepEqual(await paidTo(wallet, gathering.destination), []);
+});
 
 Deno.test("a payment that was settled while our clock showed next year does not fill the cap 30 days later", async () => {
   await using wallet = await walletWithClocks({ policy: caps(10, 10) });
