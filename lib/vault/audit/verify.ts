@@ -14,7 +14,9 @@ const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLO
   OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change', 'funds.received'))`;
 
 /** SQL for the receipts that a caller may read. The statement's first arguments are `viewerOf`. */
-export const IS_READABLE = `(${isVisibleSql(`ifnull(agent, '${DEFAULT_AGENT}')`, "data ->> 'budget'")} OR ${CONCERNS_ALL})`;
+export const IS_READABLE = `(${
+  isVisibleSql(`ifnull(agent, '${DEFAULT_AGENT}')`, "data ->> 'budget'")
+} OR ${CONCERNS_ALL})`;
 
 export type Receipt = Omit<ReceiptRow, "data" | "agent"> & { agent?: string; data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };

@@ -224,13 +224,14 @@ export async function countForPace(tx: Tx, signer: Signer): Promise<void> {
   }
 }
 
-export async function paceRefusal(tx: Tx, signer: Signer): Promise<AttoError | null> {
+/** `share` is the part of the pace that the caller is content with. */
+export async function paceRefusal(tx: Tx, signer: Signer, share = 1): Promise<AttoError | null> {
   const { sql, now, nodeNow } = tx;
   for (const [agent, pace] of pacesOf(tx, signer)) {
     const oldest = await sql.get<{ ours: number; node: number }>(
       `SELECT ours, node FROM pace WHERE agent = ?1 AND seq = ${NEWEST_PACED} + 1 - ?2`,
       agent,
-      pace,
+      Math.ceil(pace * share),
     );
     if (!oldest) continue;
     // A minute must have passed on each clock. One that has been set back since says nothing, and must not block.

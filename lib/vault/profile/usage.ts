@@ -40,7 +40,8 @@ export async function readUsage(tx: Tx) {
     frozen: tx.profile.flags.frozen,
     paused: !!tx.profile.flags.pause,
     proposal: (await readProposals(tx)).at(-1) ?? null,
-    pendingRaw: sum(unfinished.filter((payment) => isVisible(tx, payment)).map(({ amountRaw }) => amountRaw)).toString(),
+    pendingRaw: sum(unfinished.filter((payment) => isVisible(tx, payment)).map(({ amountRaw }) => amountRaw))
+      .toString(),
     perRequest: perRequest && { ...perRequest, limitRaw: capRaw(perRequest).toString() },
     rolling: toPlain(await rollingWindows(tx, unfinished, boundAgent(tx))),
     budgets,

@@ -34,6 +34,8 @@ import type { InnerStep, SigningState } from "./effects.ts";
 import { pay, type PaymentRequest } from "./pay.ts";
 
 const LINES_LISTED = 100;
+/** A batch that used the whole pace would have every other payment refused until its last row. */
+const PACE_SHARE = 0.9;
 
 export type BatchSummary = {
   batchId: string;
@@ -42,7 +44,7 @@ export type BatchSummary = {
   total: Amount;
   paidRows: number;
   paid: Amount;
-  /** Rows that this batch will never pay. */
+  /** Rows whose payment failed for good, and which are still owed. */
   failedLines?: number[];
   /** Rows that are passed over, because a send that this profile did not sign has probably paid them. */
   doubtfulLines?: number[];
@@ -61,7 +63,7 @@ async function progressOf(tx: Tx, batch: Batch, newRows?: BatchRow[]): Promise<P
   const open = [...rows.filter(isUnderWay), ...unsigned];
   const [paid, failed] = [
     rows.filter((row) => row.status === "published"),
-    rows.filter((row) => row.status === "failed"),
+    rows.filter((row) => row.status === "failed" && !doubtful.has(row)),
   ];
   const linesOf = (listed: StoredRow[]) => listed.slice(0, LINES_LISTED).map(({ line }) => line);
   const ending = paid.length === rows.length ? "paid" : batch.isCancelled ? "cancelled" : "partly-paid";
@@ -78,14 +80,17 @@ async function progressOf(tx: Tx, batch: Batch, newRows?: BatchRow[]): Promise<P
   return { summary, unsigned, open };
 }
 
-/** After a restore, rows that were paid since the backup have lost their request IDs. No approval may repeat them. */
+/**
+ * After a restore, rows that were paid since the backup have lost their request IDs. No approval may repeat them. A row
+ * can also have failed because a copy of the wallet paid it first.
+ */
 async function doubtfulRows(tx: Tx, batch: Batch, rows: StoredRow[]): Promise<Set<StoredRow>> {
   const recovered = await tx.sql.all<{ destination: string }>(
     "SELECT DISTINCT destination FROM payments INDEXED BY payments_recovered WHERE details ->> 'recovered'",
   );
   const suspects = new Set(recovered.map(({ destination }) => destination));
   const doubtful = new Set<StoredRow>();
-  for (const row of rows.filter(({ status, address }) => !status && suspects.has(address))) {
+  for (const row of rows.filter(({ status, address }) => (!status || status === "failed") && suspects.has(address))) {
     if (await isDoubtful(tx, batch, row)) doubtful.add(row);
   }
   return doubtful;
@@ -156,16 +161,18 @@ export async function reviewBatch(tx: Tx, order: BatchOrder) {
 
 /**
  * Stores the batch if it is new, checks what is left of it, and asks the owner if need be. `after` is the number of the
- * row before the first that is open. `signedOnly` means that the rest is refused, but a signed row is still to be finished.
+ * row before the first that is open. `signedOnly` means that the rest is refused or waits for the owner, but a
+ * signed row is still to be finished.
  */
 export async function openBatch(tx: Tx, order: BatchOrder) {
   const { batch, newRows } = await readOrder(tx, order);
   const { summary, unsigned, open } = await progressOf(tx, batch, newRows);
   const after = open.reduce((least, { number }) => Math.min(least, number - 1), summary.rows);
+  const signedOnly = open.some(isUnderWay);
   try {
     await requirePayable(tx, batch, unsigned);
   } catch (error) {
-    if (error instanceof AttoError && open.some(isUnderWay)) return { summary, after, signedOnly: true };
+    if (error instanceof AttoError && signedOnly) return { summary, after, signedOnly };
     throw error;
   }
   if (newRows) await storeBatch(tx, batch, newRows);
@@ -173,7 +180,7 @@ export async function openBatch(tx: Tx, order: BatchOrder) {
   const { id: requestId, agent, totalRaw: amountRaw, budget } = batch;
   const { expiresAt } = await askOwner(tx, { requestId, agent, amountRaw, budget, repeatOnly: true });
   const command = ownerCommand(tx.vault.directory, ["approve"], typedId(requestId));
-  return { summary, after, question: { command, expiresAt } };
+  return { summary, after, signedOnly, question: { command, expiresAt } };
 }
 
 /** The same for the terminal. A label may have moved since the owner was `shown` the rows. */
@@ -200,7 +207,7 @@ export async function leaveBatch(tx: Tx, batchId: string): Promise<BatchSummary>
 /** The next row and those that can be drafted, how long the pace delays it, and whether the owner has yet to answer. */
 export async function nextRows(tx: Tx, batchId: string, after: number) {
   const { batch } = await readOrder(tx, { batchId });
-  const paced = await paceRefusal(tx, { actor: tx.principal.actor, agent: batch.agent });
+  const paced = await paceRefusal(tx, { actor: tx.principal.actor, agent: batch.agent }, PACE_SHARE);
   return {
     rows: await readRows(tx.sql, batch.id, after, 1 + MAX_DRAFTED),
     delayMs: Number(paced?.details?.retryAfterMs ?? 0),

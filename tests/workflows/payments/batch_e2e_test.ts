@@ -11,8 +11,8 @@ import {
   unfreeze,
 } from "../../../lib/vault/owner_api.ts";
 import { sendElsewhere } from "../../support/other_wallet.ts";
-import { converse, inAtto, paidTo, YES } from "../../support/owner.ts";
-import { runPiped, skipTerminal } from "../../support/terminal.ts";
+import { converse, inAtto, paidTo, payment, YES } from "../../support/owner.ts";
+import { runInTerminal, runPiped, skipTerminal } from "../../support/terminal.ts";
 import { isPublish } from "../../support/test_node.ts";
 import { addressAt, atto, caps, eventually, startWallet, stranger } from "../../support/wallet.ts";
 
@@ -245,4 +245,58 @@ Deno.test("a row that is signed is finished even when the rest of its batch is r
   await wallet.allow({ policy: caps(5, 2) });
   const { details } = await agent.fails("SPENDING_LIMIT", "send_batch", { batchId: "b" });
   assert.deepEqual([details.batch.paidRows, await timesPaid(wallet, payments)], [1, [1, 0, 0]]);
+});
+
+Deno.test("a row that is signed is finished even when its batch's approval has ended", async () => {
+  await using wallet = await start({ askAbove: inAtto(1) });
+  const [agent, payments] = [await wallet.agent(), rowsOf(3)];
+  await agent.fails("APPROVAL_REQUIRED", "send_batch", { batchId: "b", payments });
+  await decidePayment(wallet.owner, "b", "approved");
+  wallet.node.intercept = (request, pass) => isPublish(request) ? new Response(null, { status: 400 }) : pass();
+  await agent.fails("PUBLICATION_UNCERTAIN", "send_batch", { batchId: "b" });
+  wallet.node.intercept = null;
+  await writing(wallet.owner, ({ sql }) => sql.run("UPDATE approvals SET expires_at = 0"));
+  const { details } = await agent.fails("APPROVAL_REQUIRED", "send_batch", { batchId: "b" });
+  assert.deepEqual([details.batch.paidRows, await timesPaid(wallet, payments)], [1, [1, 0, 0]]);
+});
+
+Deno.test("a row that lost its place to the same payment by another copy is doubtful, not failed", async () => {
+  await using wallet = await start();
+  await setSharedPhrase(wallet.owner, true);
+  const [agent, payments] = [await wallet.agent(), rowsOf(2)];
+  wallet.node.intercept = async (request, pass) => {
+    if (!isPublish(request)) return pass();
+    wallet.node.intercept = null;
+    await sendElsewhere(wallet.node.ledger, 0, payments[0].destination, atto(1));
+    return new Response(null, { status: 400 });
+  };
+  const { status, failedLines, doubtfulLines } = await agent.ok("send_batch", { batchId: "a", payments });
+  assert.deepEqual(await timesPaid(wallet, payments), [1, 1]);
+  assert.deepEqual([status, failedLines, doubtfulLines], ["partly-paid", undefined, [1]]);
+});
+
+Deno.test("a long batch leaves part of the pace to other payments", async () => {
+  await using wallet = await start({ paymentsPerMinute: 10 });
+  const agent = await wallet.agent();
+  const isPaced = Promise.withResolvers();
+  const onprogress = ({ message }) => /waits for the pace/.test(message) && isPaced.resolve();
+  const paying = agent.ok("send_batch", { batchId: "a", payments: rowsOf(12) }, { onprogress });
+  await isPaced.promise;
+  const { error } = await agent.outcome("send", payment("alone"));
+  await writing(wallet.owner, ({ sql }) => sql.run("UPDATE pace SET ours = ours - 60000, node = node - 60000"));
+  assert.deepEqual([(await paying).status, error], ["paid", undefined]);
+});
+
+Deno.test("after Ctrl+C in mid-batch, the same command pays the rest once", { ignore: skipTerminal }, async () => {
+  await using wallet = await start();
+  const rows = rowsOf(8);
+  const launch = wallet.server("send-batch", fileOf(wallet, rows));
+  await using terminal = await runInTerminal(launch);
+  atPublish(wallet, 3, () => terminal.press("C-c").then(terminal.ended));
+  await terminal.answer(...YES);
+  const { code, screen } = await terminal.ended();
+  assert.match(screen, /Some rows may be paid. The same command resumes/);
+  assert.deepEqual([code, await timesPaid(wallet, rows)], [1, [1, 1, 1, 0, 0, 0, 0, 0]]);
+  assert.match(await converse(launch, [YES]), /Paid already +3 of the rows[^]*8 of 8 rows/);
+  assert.deepEqual(await timesPaid(wallet, rows), rows.map(() => 1));
 });
