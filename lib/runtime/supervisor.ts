@@ -4,8 +4,8 @@
 // and the vault's are the owner's terminal. It also means that a sandbox shares no memory with a key, and that running
 // out of memory does not end the vault.
 
-import { fileURLToPath } from "node:url";
 import { splitLines } from "../core/lines.ts";
+import { sourceCommandLine } from "../core/owner_command.ts";
 import { plainText } from "../core/plain_text.ts";
 import { readFrames, toFrame } from "./frames.ts";
 
@@ -77,9 +77,5 @@ async function copyLog(stream: ReadableStream<Uint8Array>): Promise<void> {
 }
 
 export function supervisorCommand(): string[] {
-  if (Deno.build.standalone) return [Deno.execPath(), "--supervisor"];
-  const inRoot = (name: string) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
-  // This process has already installed and checked the packages.
-  const flags = ["--quiet", "--no-prompt", "-P=atto", "--no-lock", "--node-modules-dir=manual"];
-  return [Deno.execPath(), "run", ...flags, "--config", inRoot("deno.json"), inRoot("main.ts"), "--supervisor"];
+  return [...Deno.build.standalone ? [Deno.execPath()] : sourceCommandLine(), "--supervisor"];
 }
