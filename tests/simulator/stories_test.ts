@@ -51,8 +51,8 @@ function story(name, tell) {
   });
 }
 
-story("a node that never answers a publish holds a call under 45 s, and no other account", async (scene) => {
-  const { world: { time }, node, order, pay } = scene;
+story("a node that never answers a publish holds a call under 45 s, and no other account", async (fixture) => {
+  const { world: { time }, node, order, pay } = fixture;
   node.intercept = async (request, pass) =>
     isPublish(request) && (await request.clone().text()).includes(`"publicKey":"${KEYS[0]}"`) ? never() : pass(request);
   const startedMs = time.elapsedMs;
@@ -99,8 +99,8 @@ story("a plan ends when another wallet has received its transfer", async ({ worl
   assert.equal((await pay(order({ amountRaw: 19n * STEP_RAW }))).result?.status, "published");
 });
 
-story("a payment that was signed while every clock was a day ahead can be cancelled", async (scene) => {
-  const { world, machine, node, order, pay } = scene;
+story("a payment that was signed while every clock was a day ahead can be cancelled", async (fixture) => {
+  const { world, machine, node, order, pay } = fixture;
   const early = order();
   node.intercept = (request) => isPublish(request) ? new Response(null, { status: 503 }) : undefined;
   await pay(early);
@@ -208,8 +208,8 @@ story("an approval that ended by a fast clock is not revived by setting it", asy
   assert.equal((await pay(asked)).error?.code, "APPROVAL_REQUIRED");
 });
 
-story("a purchase whose site is withdrawn after the seller named its price signs nothing", async (scene) => {
-  const { world, node, order, pay } = scene;
+story("a purchase whose site is withdrawn after the seller named its price signs nothing", async (fixture) => {
+  const { world, node, order, pay } = fixture;
   node.intercept = (request, pass) => {
     node.intercept = undefined;
     return changeGrant(world, { sites: [] }).then(() => pass(request));
@@ -217,8 +217,8 @@ story("a purchase whose site is withdrawn after the seller named its price signs
   assert.equal((await pay(order({ purchase: true }))).error.code, "SITE_NOT_APPROVED");
 });
 
-story("a block that a seller holds stalls no other account, and is voided at the deadline", async (scene) => {
-  const { world, machine, order, pay } = scene;
+story("a block that a seller holds stalls no other account, and is voided at the deadline", async (fixture) => {
+  const { world, machine, order, pay } = fixture;
   const held = order({ purchase: true });
   world.sellers.set(held.requestId, Object.assign(new Seller(world, held, 3600), { behaviour: "hold" }));
   const buying = pay(held);
@@ -232,8 +232,8 @@ story("a block that a seller holds stalls no other account, and is voided at the
   assert.equal(world.totals.get("representative put back"), 1);
 });
 
-story("a payment that finishes gathering a purchase's funds signs that purchase once", async (scene) => {
-  const { world, node, order, pay } = scene;
+story("a payment that finishes gathering a purchase's funds signs that purchase once", async (fixture) => {
+  const { world, node, order, pay } = fixture;
   const purchase = order({ purchase: true, amountRaw: 19n * STEP_RAW });
   world.sellers.set(purchase.requestId, new Seller(world, purchase, 3600));
   node.intercept = (request) => isPublish(request) ? new Response(null, { status: 503 }) : undefined;
@@ -246,8 +246,8 @@ story("a payment that finishes gathering a purchase's funds signs that purchase 
   await waiting;
 });
 
-story("an account outside the pool is still watched after a node has called it unopened", async (scene) => {
-  const { world, node, order, pay } = scene;
+story("an account outside the pool is still watched after a node has called it unopened", async (fixture) => {
+  const { world, node, order, pay } = fixture;
   await pay(order());
   await changeGrant(world, { pool: { indexes: [0], consolidate: false } });
   node.intercept = async (request, pass) => {

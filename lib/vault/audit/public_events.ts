@@ -1,7 +1,6 @@
 // The events that agents, webhooks and notifications read. Each is one receipt of the audit, in a form that stays fixed.
 
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { sha256Hex } from "../../core/sha256.ts";
 import { type Amount, toAmount } from "../../protocol/amount.ts";
 import type { Actor, Tx } from "../context.ts";
 import { shownId, viewerOf } from "../db/ownership.ts";
@@ -96,5 +95,5 @@ function idOf(type: PublicEventType, receipt: ReceiptRow, facts: Record<string, 
     "sale.settled": facts.hash,
     "invoice.paid": `${facts.network} ${facts.address}`,
   };
-  return `evt_${bytesToHex(sha256(utf8ToBytes(`${type} ${onChain[type] ?? receipt.hash}`))).slice(0, 32)}`;
+  return `evt_${sha256Hex(`${type} ${onChain[type] ?? receipt.hash}`).slice(0, 32)}`;
 }

@@ -34,7 +34,7 @@ export function readSchedule(directory: string): Schedule | null {
     const schedule: Schedule = JSON.parse(new TextDecoder().decode(bytes));
     if (schedule.keep >= 1 && schedule.everyMs > 0 && schedule.series && schedule.envelope) return schedule;
   } catch {
-    // The same advice fits every cause.
+    // Every cause gets the error below.
   }
   throw new AttoError("INVALID_STATE", `${path} cannot be read. The owner runs \`atto-mcp backups schedule\` again.`);
 }

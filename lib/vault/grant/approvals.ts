@@ -36,7 +36,7 @@ export type Refusal = { by: Actor; reason?: string };
 
 export type Approval = Question & {
   status: "waiting" | "approved" | "rejected" | "used" | "expired";
-  /** Stands for it before a sandbox that may not know whose it is. */
+  /** Identifies the approval to a sandbox that may not be told whose payment it is. */
   number: number;
   binding: { network: Network; address: string; label?: string };
   /** It is made without its agent, as soon as nothing stops it. */
@@ -138,7 +138,7 @@ function toApproval(tx: Tx, row: Row): Approval {
   };
 }
 
-export async function wasPaidBefore({ sql, profile }: Tx, address: string): Promise<boolean> {
+async function wasPaidBefore({ sql, profile }: Tx, address: string): Promise<boolean> {
   return !!await sql.get(
     `SELECT 1 FROM payments INDEXED BY payments_destination
      WHERE destination = ? AND network = ? AND status = 'published' LIMIT 1`,

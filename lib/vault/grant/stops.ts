@@ -51,7 +51,7 @@ export async function acceptKey(vault: Vault, phrase: string): Promise<void> {
   const { lockCount } = profile.flags;
   const path = unlockMark(vault.directory, lockCount);
   let mark;
-  // Only a look by `readLock` can be in the way, and that takes an instant.
+  // Only `readLock` takes a conflicting lock, and it holds that for an instant.
   while (!(mark = tryLock(path, "shared"))) await pause(systemClock, 10);
   using opening = new DisposableStack();
   opening.use(mark);

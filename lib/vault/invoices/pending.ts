@@ -38,7 +38,7 @@ export type Check = {
 
 export type ListenerRow = { holder: string; renewed_at: number; covered_since: number | null; problem: string | null };
 
-/** Whose word a row is. After a change of node, nothing that the earlier one said is used. */
+/** Names the node that a row came from. After a change of node, nothing that the earlier one said is used. */
 export function sourceOf({ profile: { settings } }: Tx): string {
   return `${settings.network} ${settings.nodeUrl}`;
 }

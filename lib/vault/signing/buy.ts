@@ -87,9 +87,9 @@ async function handOver(tx: Tx, payment: Payment, isNew: boolean): Promise<Inner
 /** Voids the purchase that holds this account, if that is due, and then puts the representative back. */
 export async function voidPurchase(state: SigningState, { index }: { index: number }): Promise<InnerStep<null>> {
   const account = await loadAccount(state, index);
-  const holder = reservationOf(state, account);
-  const step = holder
-    ? isVoidDue(state, holder) && await resumePayment(state, holder, holder.actor)
+  const reservation = reservationOf(state, account);
+  const step = reservation
+    ? isVoidDue(state, reservation) && await resumePayment(state, reservation, reservation.actor)
     : await restoreRepresentative(state, account);
   return step && "next" in step ? step : { next: "done", result: null };
 }

@@ -85,7 +85,7 @@ async function begin(
   if (await wasRefundedElsewhere(state, { ...order, requestId })) throw requestFailed("paid-elsewhere");
   if (verdict.decision === "ask") return await ask(state, { ...order, requestId, repeatOnly }, verdict.rule);
 
-  // Before the balance: a locked wallet receives nothing either, and would be blamed for being empty.
+  // The lock is checked before the balance. A locked wallet receives nothing, and would be reported as empty.
   if (state.vault.keys.isLocked(state.profile)) throw walletLocked();
   const look = await lookForUnknownSends(state);
   if (look) return queued(look, order);
@@ -137,14 +137,16 @@ async function freeOne(state: SigningState, accounts: OwnAccount[]): Promise<Inn
     const step = reserving ? await resumeReservation(state, reserving) : await prepareHead(state, account);
     if (step) return step;
   }
-  const holders = accounts.flatMap((account) => reservationOf(state, account) ?? []);
-  if (holders.some((holder) => holder.purchase && !isVoidDue(state, holder))) return { next: "held" };
+  const reservations = accounts.flatMap((account) => reservationOf(state, account) ?? []);
+  if (reservations.some((reservation) => reservation.purchase && !isVoidDue(state, reservation))) {
+    return { next: "held" };
+  }
   throw poolBusy(state, accounts);
 }
 
 export function poolBusy(state: SigningState, accounts: OwnAccount[]): AttoError {
-  const holders = new Set(accounts.flatMap((account) => reservationOf(state, account) ?? []));
-  const heldBy = [...holders].filter(({ agent }) => mayRead(state, agent)).map(({ requestId }) =>
+  const reservations = new Set(accounts.flatMap((account) => reservationOf(state, account) ?? []));
+  const heldBy = [...reservations].filter(({ agent }) => mayRead(state, agent)).map(({ requestId }) =>
     shownId(state, requestId)
   );
   const message = "Unfinished payments hold the funds (details.heldBy). Retry those; the owner can also cancel them.";

@@ -43,7 +43,8 @@ export async function resumePayment(
   const account = outstanding && await loadAccount(state, outstanding.index);
   if (outstanding && account) {
     if (hasPublishLease(state, outstanding)) return { next: "wait", queueOn: account.index };
-    // Looking comes before the grant: a payment that has gone through is reported whatever the grant says now.
+    // The node is asked before the grant is checked, so that a payment which has gone through is reported whatever the
+    // grant says now.
     if (!wasRead(state, account)) return await readEffect(state, [account]);
   }
   if (await hasMissedRebuild(state, payment) || (account && await hasLostClaim(state, account, outstanding))) {

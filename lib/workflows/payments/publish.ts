@@ -8,9 +8,12 @@ import { readAccounts, type Reader } from "../read_accounts.ts";
 const FIRST_LOOK_MS = 1000;
 const QUICK_LOOK_MS = 25;
 const LONGEST_LOOK_MS = 4000;
-/** A vote is usually over within a second, so this much silence about a block that was turned away is the filter's. */
+/**
+ * A vote is usually over within a second. If the node is silent for this long about a block that it turned away before,
+ * its filter of repeated blocks is ignoring this one.
+ */
 const FILTERED_AFTER_MS = 3000;
-/** Silence for this long is the network's failing, and not the caller's lack of time. */
+/** After silence for this long, the failure is put down to the network and not to the caller's time limit. */
 const UNCONFIRMED_AFTER_MS = 20_000;
 
 /** "decided": the vault has seen what holds the block's height. Otherwise the reason why that is still unknown. */

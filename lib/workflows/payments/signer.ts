@@ -27,7 +27,7 @@ const POLL_MS = 12;
 const HELD_POLL_MS = 100;
 /** Enough for a plan with 100 accounts, and a bound on what a node that contradicts itself can make us sign. */
 const MAX_OFFERS = 250;
-/** An old node refuses nothing aloud, so this many reminders of one block in vain count as its refusal. */
+/** An old node never reports a refusal, so republishing a block this many times without effect counts as one. */
 const MAX_REMINDERS = 5;
 /** With nobody waiting for the next block, its work must not compete with this answer. A near node needs this long. */
 const ANSWER_FIRST_MS = 6;
@@ -215,7 +215,8 @@ class SigningRun<Kind extends IntentKind> {
 
   async #read({ accounts, optional }: Effect & { next: "read" }): Promise<void> {
     const { time, reader } = this.signer;
-    // Alongside, since signing is likely to follow. If this fails, the vault asks for it by name.
+    // The node's clock is read at the same time, since signing is likely to follow. If that fails, the vault asks for
+    // it again.
     if (!time.isKnown) time.measure().catch(() => {});
     await readAccounts(reader, accounts, this.#signal).catch((error) => {
       if (!optional) throw error;
@@ -247,7 +248,7 @@ class SigningRun<Kind extends IntentKind> {
     if (outcome === "confirmed") observations.confirmed = hash;
     else signer.notifier.notify();
     if (typeof outcome === "object") {
-      // The block's date may be why.
+      // The block may have failed because of its date, so the node's clock is read again.
       signer.time.forget();
       observations.gaveUp.push(hash);
       if (step.helping) return;

@@ -33,7 +33,7 @@ export async function checkAddresses(reader: Reader, check: AddressCheck, signal
     if (signal.aborted) return;
     if (isBelieved) await record(await stillSent(reader, unlisted, signal));
     const listed = isBelieved ? targets.map(({ index }) => index) : [];
-    // A moment more, so that what came first does not seem older than the listing.
+    // The time is padded, so that the payments that came first do not seem older than the listing.
     await vault.noteChecked({
       listed,
       verified,

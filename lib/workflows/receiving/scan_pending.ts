@@ -9,7 +9,9 @@ import type { Account, Receivable } from "../../protocol/records.ts";
 const LONGEST_LISTING_MS = 20_000;
 const LONGEST_SCAN_MS = 5 * MINUTE_MS;
 const MAX_BURST = 500;
-/** With these a gateway gives up on a node that has sent nothing. No status means that it hung up. */
+/**
+ * The statuses with which a gateway ends a stream on which the node has sent nothing. No status means that it hung up.
+ */
 const IDLE_STATUSES: unknown[] = [undefined, 408, 502, 504, 524];
 
 export type PendingScan = {
