@@ -27,6 +27,7 @@ import { agentOf } from "./db/ownership.ts";
 import { readPrice, requirePricedNetwork, savePrice } from "./db/prices.ts";
 import { accessNow, requireAccess } from "./grant/access.ts";
 import { approveInClient } from "./grant/approvals.ts";
+import { budgetName } from "./grant/budgets.ts";
 import { requireSite } from "./grant/decide.ts";
 import { propose, tighten } from "./grant/proposals.ts";
 import { configure, type EndpointSettings, requireSameEndpoints } from "./grant/settings.ts";
@@ -152,7 +153,7 @@ export const AGENT_FUNCTIONS = {
     {
       // The owner stores a batch before giving its permit, so a sandbox never supplies rows in the owner's name.
       permitted: (permit, { batchId, payments }) => !payments && coversBatch(permit, batchId),
-      about: ({ batchId }) => ({ requestId: batchId }),
+      about: ({ batchId, budget }) => ({ requestId: batchId, budget: budget && budgetName(budget) }),
     },
   ),
   nextRows: reads("read-only", () => [is.text(128), z.int().min(0)], nextRows, { permitted: coversBatch }),

@@ -13,10 +13,15 @@ const BATCH = 1000;
 const CONCERNS_ALL = `(kind GLOB 'wallet.*' OR kind GLOB 'address.*' OR kind GLOB 'node.*' OR kind GLOB 'sale.*'
   OR kind IN ('send.unknown', 'settings.changed', 'block.receive', 'block.sweep', 'block.change', 'funds.received'))`;
 
+/** A receipt that names no budget has that of the payment, question or batch that it is about. */
+const BUDGET = `ifnull(data ->> 'budget', iif(kind = 'refused', NULL, coalesce(
+  (SELECT budget FROM payments WHERE request_id = data ->> 'requestId'),
+  (SELECT budget FROM approvals WHERE request_id = data ->> 'requestId'),
+  (SELECT budget FROM batches WHERE id = data ->> 'requestId')
+)))`;
+
 /** SQL for the receipts that a caller may read. The statement's first arguments are `viewerOf`. */
-export const IS_READABLE = `(${
-  isVisibleSql(`ifnull(agent, '${DEFAULT_AGENT}')`, "data ->> 'budget'")
-} OR ${CONCERNS_ALL})`;
+export const IS_READABLE = `(${isVisibleSql(`ifnull(agent, '${DEFAULT_AGENT}')`, BUDGET)} OR ${CONCERNS_ALL})`;
 
 export type Receipt = Omit<ReceiptRow, "data" | "agent"> & { agent?: string; data: Record<string, unknown> };
 export type Verification = { valid: boolean; count: number; head: string; problem?: { seq: number; message: string } };

@@ -7,6 +7,7 @@ import type { Permit } from "../../core/principal.ts";
 import { parseArguments } from "../../core/rpc_arguments.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Tx } from "../context.ts";
+import { budgetName } from "../grant/budgets.ts";
 import { notePublishFailure } from "../journal/publish_failures.ts";
 import { advance, type IntentKind, type IntentRequest } from "../signing/advance.ts";
 import type { Observations } from "../signing/effects.ts";
@@ -82,10 +83,11 @@ export function describeIntent(
   kind: IntentKind,
   request: Partial<IntentRequest<"pay"> & IntentRequest<"buy">>,
 ): object {
-  if (kind === "buy") return { intent: kind, requestId: request.requestId, resource: request.resource };
+  const budget = request.budget && budgetName(request.budget);
+  if (kind === "buy") return { intent: kind, requestId: request.requestId, resource: request.resource, budget };
   const { requestId, destination, destinationLabel, destinationIndex, amount, unit } = request;
   const payee = (destination ?? destinationLabel ?? destinationIndex)?.toString().slice(0, 200);
-  return { intent: kind, requestId, payee, amount, unit };
+  return { intent: kind, requestId, payee, amount, unit, budget };
 }
 
 function remember(set: Set<string>, item: string): void {

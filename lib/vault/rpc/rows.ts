@@ -112,7 +112,8 @@ export async function runRow(
     return await row.run({ vault, principal, sandbox }, admit, ...args);
   } catch (error) {
     if (!(error instanceof AttoError && traitsOf(error).audited)) throw error;
-    const facts = { ...row.about?.(...args), code: error.code, why: error.message };
+    const { budget } = principal;
+    const facts = { ...row.about?.(...args), ...(budget && { budget }), code: error.code, why: error.message };
     await writing({ vault, principal }, (tx) => recordUnlessFlooded(tx, "refused", facts));
     throw error;
   }

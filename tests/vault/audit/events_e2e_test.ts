@@ -179,3 +179,24 @@ Deno.test("after a restore, a cursor from before the backup goes on, and a later
   assert.deepEqual(await read(early), [undefined, ["payment.confirmed", "wallet.frozen"]]);
   assert.deepEqual(await read(late), [true, ["wallet.frozen"]]);
 });
+
+Deno.test("a server that is held to one budget hears nothing of another's payments", async () => {
+  await using wallet = await startWallet({
+    funds: { 0: 50 },
+    grant: { askAbove: inAtto(1), budgets: { ads: "9", travel: "9" } },
+  });
+  const held = (budget) => agentOnClock(wallet, systemClock, budget && { budget });
+  await using ads = await held("ads"), travel = await held("travel"), free = await held();
+  const { cursor } = await ads.ok("events_wait");
+  await travel.fails("APPROVAL_REQUIRED", "send", payment("trip", 2));
+  await decidePayment(wallet.owner, "trip", "rejected");
+  await travel.ok("send_batch", { batchId: "trips", payments: [{ destination: addressAt(50), amount: "1" }] });
+  await travel.fails("SPENDING_LIMIT", "send", payment("trip-2", 20));
+  await free.fails("SPENDING_LIMIT", "send", payment("trip-3", 20, { budget: "Travel" }));
+  const seenBy = async (agent) => {
+    const records = [...(await drain(agent, cursor)).events, ...(await agent.ok("audit_list")).items];
+    return [...new Set(records.flatMap(({ data }) => data.requestId ?? []))].sort();
+  };
+  assert.deepEqual(await seenBy(ads), []);
+  assert.deepEqual(await seenBy(travel), ["trip", "trip-2", "trip-3", "trips", "trips#1"]);
+});
