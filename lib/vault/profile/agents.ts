@@ -85,6 +85,12 @@ export async function agentOfToken(vault: Vault, token: string): Promise<string 
   return liveAgents(await currentProfile(vault)).find(({ tokenHash }) => tokenHash === hash)?.name ?? null;
 }
 
+/** Those of the tokens that have been replaced, or whose agent has been removed. */
+export async function revokedTokens(vault: Vault, tokens: string[]): Promise<string[]> {
+  const live = new Set(liveAgents(await currentProfile(vault)).map(({ tokenHash }) => tokenHash));
+  return tokens.filter((token) => !live.has(hashToken(token)));
+}
+
 /** Each agent's limits and use, as it would read them itself. The default agent comes first. */
 export async function listAgents(tx: Tx) {
   const agents = [];
