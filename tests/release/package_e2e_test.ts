@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { ROOT } from "../../scripts/bundle.ts";
-import { temporaryHome } from "../support/wallet.ts";
+import { stranger, temporaryHome } from "../support/wallet.ts";
 import { install, lacksNode, node } from "./install.ts";
 
 /** Each expected error is itself an error if the types have decayed to `any`. */
@@ -25,6 +25,18 @@ export async function mistakes() {
   (await wallet.call("balances_get")).sum;
 }`;
 const EXPECTED = `${JSON.stringify(["published", "SPENDING_LIMIT", ["requestId"]])}\n`;
+
+const X402_PROGRAM = `
+import { openWallet } from "atto-mcp";
+import { ExactAttoServer } from "atto-mcp/x402";
+import { ExactAttoClient } from "atto-mcp/x402/client";
+
+const wallet = await openWallet({ playground: true });
+const price = await new ExactAttoServer().parsePrice("0.25");
+const requirements = { scheme: "exact", network: "atto:local", ...price, payTo: process.argv[2], maxTimeoutSeconds: 60 };
+const { payload } = await new ExactAttoClient(wallet, { maxAmount: "1" }).createPaymentPayload(2, requirements);
+console.log(payload.transaction.block.amount);
+await wallet.close();`;
 
 for (const from of ["npm pack", "a git URL"]) {
   Deno.test(`the library, installed from ${from}`, { ignore: lacksNode }, async (t) => {
@@ -62,5 +74,10 @@ for (const from of ["npm pack", "a git URL"]) {
         assert.equal(await run(Deno.execPath(), ["run", "--check", ...permissions, "program.ts"], cache), EXPECTED);
       },
     );
+
+    await t.step("signs an x402 payment on Node through its two x402 exports", async () => {
+      Deno.writeTextFileSync(join(cwd, "x402.js"), X402_PROGRAM);
+      assert.equal(await run(node, ["x402.js", stranger()]), "250000000\n");
+    });
   });
 }
