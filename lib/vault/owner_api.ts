@@ -129,6 +129,7 @@ export const addAgent = lazy(agents, (of) => of.addAgent);
 export const removeAgent = lazy(agents, (of) => of.removeAgent);
 export const issueToken = lazy(agents, (of) => of.issueToken);
 export const agentOfToken = lazy(agents, (of) => of.agentOfToken);
+export const revokedTokens = lazy(agents, (of) => of.revokedTokens);
 
 // Settings, the key and the audit.
 
