@@ -3,13 +3,14 @@
 
 import * as z from "zod/v4";
 import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
+import { type SharedQueue, sharedQueue } from "../core/shared_mutex.ts";
 import * as is from "../vault/rpc/schemas.ts";
 import type { LocalWork } from "../work/types.ts";
 import type { Host } from "../workflows/options.ts";
 import { memberOf, remote } from "./rpc.ts";
 import type { Notices } from "./sandbox_api.ts";
 
-type HostApi = Host & Notices;
+type HostApi = Host & Notices & SharedQueue;
 
 const searchId = () => is.text(256);
 
@@ -24,6 +25,8 @@ export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi
     network: is.network(),
   })],
   inspect: () => [],
+  joinQueue: () => [is.index()],
+  leaveQueue: () => [is.index()],
   progress: () => [z.int(), is.text(1000)],
   receiving: () => [z.union([
     z.strictObject({ event: z.literal("reconnecting"), delayMs: z.number().min(0), error: is.failure().optional() }),
@@ -61,7 +64,9 @@ export function createHost(
 ): { host: HostApi; close(): Promise<void> } {
   const { get: work, close } = sharedWork ? { ...sharedWork, close: () => Promise.resolve() } : lazyWork();
   const prefix = crypto.randomUUID();
+  const { leaveAll, ...queue } = sharedQueue();
   const functions: HostApi = {
+    ...queue,
     find: async (id, order, options) => await (await work()).find(prefix + id, order, options),
     setBackground: async (id, background) => (await work()).setBackground(prefix + id, background),
     cancel: async (id) => (await work()).cancel(prefix + id),
@@ -75,5 +80,5 @@ export function createHost(
     const args = parseArguments(name, memberOf<() => z.ZodType[]>(HOST_SCHEMAS, name), given);
     return await memberOf<(...args: never[]) => unknown>(functions, name)(...args as never[]);
   });
-  return { host, close };
+  return { host, close: () => (leaveAll(), close()) };
 }

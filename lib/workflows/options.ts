@@ -1,4 +1,5 @@
 import type { Clock } from "../core/clock.ts";
+import type { SharedQueue } from "../core/shared_mutex.ts";
 import type { Fetch } from "../network/node.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
@@ -10,7 +11,7 @@ import type { FetchSite } from "./buying/exchange.ts";
 export type Endpoints = { nodeUrl: string; workerUrl: string; projectionsUrl: string };
 
 /** What only the vault's process can do, besides being the vault. */
-export type Host = LocalSearches & Pick<LocalWork, "benchmark"> & {
+export type Host = LocalSearches & SharedQueue & Pick<LocalWork, "benchmark"> & {
   /** The checks of doctor that need the disk or the key store. */
   inspect(): Promise<Inspection>;
 };
@@ -22,6 +23,8 @@ export type WorkflowOptions = {
   settings: Settings;
   endpoints: Endpoints;
   front: "mcp" | "cli";
+  /** The part that it plays in the HTTP service. */
+  service?: "agent" | "background";
   /** The words that start this program, if `atto-mcp` does not. */
   commandLine?: string[];
   clock: Clock;

@@ -3,6 +3,7 @@ import { heedRetryAfter } from "../network/retry_after.ts";
 import { requestWork } from "../network/work_server.ts";
 import type { Clock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
+import { SharedMutex } from "../core/shared_mutex.ts";
 import type { Settings } from "../vault/db/profile_row.ts";
 import { createWorkSource } from "../work/work_source.ts";
 import { Background } from "./background.ts";
@@ -50,7 +51,8 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
   });
   const projections = { url: endpoints.projectionsUrl, clock, fetch };
   const market = createMarket(projections, { vault, isLive: network === "LIVE" });
-  const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock });
+  const accountLocks = given.service && new SharedMutex(host);
+  const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock, accountLocks });
   const adopt = (current: Settings) => void (settings = current);
   const fetchSite = options.fetchSite ??
     (() => Promise.reject(new AttoError("SITE_UNAVAILABLE", "No site can be reached from here.")));

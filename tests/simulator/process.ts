@@ -190,6 +190,8 @@ export class Process {
       expectedMs: () => Promise.resolve(expectedMs),
       benchmark: never,
       inspect: never,
+      joinQueue: never,
+      leaveQueue: never,
     };
   }
 }

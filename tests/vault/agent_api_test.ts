@@ -208,6 +208,8 @@ Deno.test("the host's functions refuse malformed arguments", async () => {
     ["expectedMs", ORDER],
     ["benchmark", { threads: 1, durationMs: 1, network: "LOCAL" }],
     ["inspect"],
+    ["joinQueue", 0],
+    ["leaveQueue", 0],
     ["progress", 1, "text"],
     ["receiving", { event: "reconnecting", delayMs: 1 }],
   ];

@@ -52,12 +52,14 @@ export type SignerParts = {
   work: WorkSource;
   quote(usd: string, signal: AbortSignal): Promise<Quote>;
   clock: Clock;
+  /** Given where other sandboxes sign for the same accounts. */
+  accountLocks?: KeyedMutex;
 };
 
 /** Carries out the effects that the vault asks for on its way to a confirmed block. It decides nothing itself. */
 export class Signer {
   readonly parts: SignerParts;
-  readonly accountLocks = new KeyedMutex();
+  readonly accountLocks: KeyedMutex;
   /** Notified when a block of this process has been decided or given up. */
   readonly notifier: Notifier;
   readonly time: NodeTime;
@@ -67,6 +69,7 @@ export class Signer {
 
   constructor(parts: SignerParts) {
     this.parts = parts;
+    this.accountLocks = parts.accountLocks ?? new KeyedMutex();
     this.notifier = new Notifier(parts.clock);
     this.time = new NodeTime(() => this.reader, parts.clock);
     this.drafts = new Drafts(parts.work, parts.clock, () => this.time.now);
@@ -277,10 +280,9 @@ class SigningRun<Kind extends IntentKind> {
   async #lockAccount(index: number): Promise<boolean> {
     if (this.#guard?.index === index) return false;
     this.#unlockAccount();
-    const queued = this.signer.accountLocks.isTaken(index);
     this.#guard = await this.signer.accountLocks.enter(index, this.#signal);
     if (!this.#guard) throw this.#outOfTime();
-    return queued;
+    return this.#guard.hasWaited;
   }
 
   #unlockAccount(): void {
