@@ -1,4 +1,5 @@
 import { type Address, resolveAddress } from "../service/address.ts";
+import { resolveTypedPath } from "../storage/profile_paths.ts";
 import type { Option } from "./command.ts";
 import type { Context } from "./context.ts";
 
@@ -14,10 +15,14 @@ export function listenOptions(usual: string): Record<string, Option> {
 }
 
 export function addressFromFlags(context: Context, usual: string): Address {
+  const path = (flag: string) => {
+    const typed = context.text(flag);
+    return typed && resolveTypedPath(typed, `--${flag}`);
+  };
   return resolveAddress({
     listen: context.text("listen") ?? usual,
-    tlsCert: context.text("tls-cert"),
-    tlsKey: context.text("tls-key"),
+    tlsCert: path("tls-cert"),
+    tlsKey: path("tls-key"),
     trustedNetwork: !!context.options["trusted-network"],
     allowHosts: context.options["allow-host"] as string[] | undefined,
   });

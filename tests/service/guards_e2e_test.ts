@@ -237,7 +237,7 @@ Deno.test("with a certificate it speaks HTTPS, and a wrong key or a taken port i
       .outputSync();
     assert.ok(made.success);
   }
-  await using service = await startService(wallet, { args: ["--tls-cert", cert, "--tls-key", key] });
+  await using service = await startService(wallet, { args: ["--tls-cert", "~/cert.pem", "--tls-key", key] });
   assert.match(service.url, /^https:/);
   using client = Deno.createHttpClient({ caCerts: [Deno.readTextFileSync(cert)] });
   const reply = await service.fetch("/mcp", { client, token: await tokenFor(wallet, "one"), body: INITIALIZE });

@@ -103,7 +103,7 @@ function recoveredView(payments: Brief[]): string {
   return paragraphs(
     yellow("These payments were made since the backup, and have lost their request IDs:"),
     list(rows, "", ["Amount"]),
-    "They count against the limits and against every budget. An agent that repeats one would pay it again.",
+    "They count against the limits and against every budget. For 30 days, an agent that repeats one must ask you.",
   );
 }
 
