@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
-import { glance, readArguments } from "../lib/cli/arguments.ts";
+import { readArguments, scanArguments } from "../lib/cli/arguments.ts";
 import { loadCommand, matchWords } from "../lib/cli/lookup.ts";
 
 const ROOT = new URL("../", import.meta.url);
@@ -35,7 +35,7 @@ Deno.test("every command in a guide has the words, flags and operands that the p
   for (const line of lines) {
     const args = line.split(/ [#>|] /)[0].match(/"[^"]*"|\S+/g).slice(1);
     await assert.doesNotReject(
-      async () => readArguments(args, await loadCommand(matchWords(glance(args).words))),
+      async () => readArguments(args, await loadCommand(matchWords(scanArguments(args).words))),
       line,
     );
   }

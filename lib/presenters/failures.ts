@@ -2,8 +2,6 @@ import type { ErrorCode } from "../core/error_codes.ts";
 import { causeOf, type Failure } from "../core/errors.ts";
 import { plainText } from "../core/plain_text.ts";
 
-export { causeOf };
-
 // The wallet words its errors for an agent: what failed, then what to call or whom to ask. The owner reads the same
 // cause, followed by what the owner can do.
 

@@ -1,11 +1,11 @@
 // What the owner reads in a notification. A title never has anyone else's words in it.
 
 import { MINUTE_MS } from "../core/clock.ts";
+import { causeOf } from "../core/errors.ts";
 import { ownerCommand } from "../core/owner_command.ts";
 import { plainText } from "../core/plain_text.ts";
 import type { Price } from "../protocol/quote.ts";
 import type { Concern, Payee, Press, Profile } from "../vault/owner_api.ts";
-import { causeOf } from "./failures.ts";
 import { describeWaiting } from "./payments.ts";
 import { fitQuotes, splitQuotes } from "./quoting.ts";
 import { describeTime } from "./time.ts";

@@ -82,7 +82,7 @@ export async function openDatabase(path: string, readOnly?: ReadOnlyMode): Promi
   return {
     read: (body) => transact(BEGIN.read, body),
     write(body, { durable = true } = {}) {
-      // Also before, for a close that comes while it is under way.
+      // The checkpoint is also asked for before the write, in case the database is closed during it.
       log.soon();
       return transact(durable ? BEGIN.durable : BEGIN.disposable, body).finally(() => log.soon());
     },

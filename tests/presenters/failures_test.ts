@@ -7,7 +7,7 @@ import { COMMANDS } from "../../lib/tools/generated/commands.ts";
 const FOR_AN_AGENT = new RegExp(
   `\\b(${
     Object.keys(TOOLS).filter((name) => /_/.test(name)).join("|")
-  })\\b|limits propose|[Aa]sk the owner|retryAfterMs`,
+  })\\b|limits propose|[Aa]sk the owner|retryAfterMs|[Tt]he owner (can|runs|makes|ends|says)`,
 );
 
 /** Each error that the vault makes from text written in place, or in the constant just above. */

@@ -69,18 +69,18 @@ function failureOf(reply: Reply): string {
   return "error" in reply ? reply.error.message : NO_ANSWER;
 }
 
-type Outcome<Asked extends Query> = { found?: Found<Asked["action"]>; failure?: string };
+type QueryResult<Asked extends Query> = { found?: Found<Asked["action"]>; failure?: string };
 
-export async function find<Asked extends Query>(query: Asked): Promise<Outcome<Asked>> {
+export async function find<Asked extends Query>(query: Asked): Promise<QueryResult<Asked>> {
   const reply = await ask(query);
   if ("result" in reply) return { found: reply.result.found as Found<Asked["action"]> };
   return { failure: "error" in reply ? reply.error.message : "The command did not answer." };
 }
 
 /** The query's answer, asked again whenever the wallet changes. The last answer stays until the next one comes. */
-export function useQuery<Asked extends Query>(query: Asked): Outcome<Asked> {
+export function useQuery<Asked extends Query>(query: Asked): QueryResult<Asked> {
   const { view, link } = useDashboard();
-  const [outcome, setOutcome] = useState<Outcome<Asked>>({});
+  const [outcome, setOutcome] = useState<QueryResult<Asked>>({});
   const latest = useRef(0);
   useEffect(() => {
     const number = ++latest.current;

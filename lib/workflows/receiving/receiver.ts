@@ -15,7 +15,10 @@ import type { Signer, Task } from "../payments/signer.ts";
 import { forwardFunds } from "./forward_funds.ts";
 
 export const CONCURRENT_ACCOUNTS = 4;
-/** Then an invoice's funds are forwarded, and the account is left idle for longer than other processes take to notice. */
+/**
+ * After this many claims, an invoice's funds are forwarded, and the account is left idle for `YIELD_MS`, which is long
+ * enough for another process that needs it to notice.
+ */
 const CLAIMS_IN_A_ROW = 8;
 const YIELD_MS = 40;
 /** Long enough for work on a slow machine. */
