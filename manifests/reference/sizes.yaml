@@ -72,7 +72,7 @@ Addresses, invoices and receiving:
 Records:
   Labels: lib/vault/accounts/labels.ts#MAX_LABELS on each network, of which agents may keep lib/vault/accounts/labels.ts#MAX_AGENT_LABELS
   A label: lib/core/plain_text.ts#MAX_LABEL_CHARACTERS characters
-  A file of labels: lib/cli/spreadsheets/label_file.ts#MAX_FILE_MIB MiB
+  A file of labels: lib/cli/spreadsheets/sheet_file.ts#MAX_FILE_MIB MiB
   Groups in a summary of spending: lib/vault/journal/summary.ts#MAX_GROUPS
   Audit receipts for an agent's refused calls, and for its locks: lib/vault/audit/receipts.ts#REPEATS_PER_HOUR of each in an hour, then one that says more followed
   Outages of the node that become events: lib/vault/audit/node_outages.ts#OUTAGES_PER_HOUR in an hour

@@ -12,7 +12,7 @@ import {
   LABEL_HEADINGS,
   looksLikeAddress,
   readText,
-} from "../spreadsheets/label_file.ts";
+} from "../spreadsheets/sheet_file.ts";
 
 /** Makes the function that gives an entry's addresses. A label is looked up once, so moving it later changes nothing. */
 export function recipientReader(labels: Label[]): (entry: string) => string[] {

@@ -1,21 +1,20 @@
 import { MAX_BATCH_ROWS } from "../../core/batch_ids.ts";
-import { AttoError } from "../../core/errors.ts";
 import { LineErrors } from "../../core/line_errors.ts";
 import { formatAtto, parseAmount, parsePositiveAmount, sum } from "../../protocol/amount.ts";
 import { parseDestination } from "../../protocol/payment_uri.ts";
 import type { GivenRow } from "../../vault/owner_api.ts";
 import { amountReader, type Mark } from "./amount_column.ts";
-import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
+import { type CsvRow, fromTextCell } from "../../presenters/csv.ts";
 import {
   ADDRESS_HEADINGS,
-  DELIMITERS,
+  findSheet,
   hasAddress,
   headingsOf,
+  invalid,
   LABEL_HEADINGS,
   looksLikeAddress,
-  OPENING_LENGTH,
   readText,
-} from "./label_file.ts";
+} from "./sheet_file.ts";
 
 const HEADINGS = {
   address: [...ADDRESS_HEADINGS, "destination", "recipient", "to"],
@@ -29,16 +28,9 @@ const MAX_REASON_LENGTH = 500;
 /** Column numbers, which are -1 for a column that the file lacks. `line` is the header's, or 0 if there is none. */
 type Layout = Record<keyof typeof HEADINGS, number> & { line: number; width: number; isRaw?: boolean };
 
-const invalid = (message: string) => new AttoError("INVALID_INPUT", message);
-
 export function readBatchFile(path: string, mark?: Mark): GivenRow[] {
-  const text = readText(path);
-  for (const findLayout of [headedLayout, bareLayout]) {
-    for (const delimiter of DELIMITERS) {
-      const layout = findLayout(csvRows(text.slice(0, OPENING_LENGTH), delimiter));
-      if (layout) return paymentsIn(csvRows(text, delimiter), layout, delimiter, mark);
-    }
-  }
+  const sheet = findSheet(readText(path), [headedLayout, bareLayout]);
+  if (sheet) return paymentsIn(sheet.body, sheet.layout, sheet.delimiter, mark);
   throw invalid(
     "The file has no header that names an address or a label, and an amount. Start it with: address,amount",
   );
@@ -72,9 +64,7 @@ function bareLayout([first]: CsvRow[]): Layout | undefined {
   return { line: 0, width: 2, address, amount: 1 - address, label: -1, unit: -1, reason: -1 };
 }
 
-function paymentsIn(rows: CsvRow[], layout: Layout, delimiter: string, mark?: Mark): GivenRow[] {
-  const header = rows.find(({ line }) => line === layout.line)?.cells.join();
-  const body = rows.filter(({ line, cells }) => line > layout.line && cells.join() !== header);
+function paymentsIn(body: CsvRow[], layout: Layout, delimiter: string, mark?: Mark): GivenRow[] {
   const isTotal = ({ cells }: CsvRow) =>
     !cells.some(hasAddress) && /^((grand )?totals?|sum):?$/i.test(cells.find(Boolean)!);
   const totalRow = body.length > 1 && isTotal(body.at(-1)!) ? body.pop() : undefined;

@@ -1,57 +1,24 @@
 import { canonicalAddress } from "../../protocol/address.ts";
-import { AttoError } from "../../core/errors.ts";
-import { plainText } from "../../core/plain_text.ts";
-import { readSmallFile } from "../../storage/private_file.ts";
-import { resolveTypedPath } from "../../storage/profile_paths.ts";
 import { atLine, labelKey, type LabelLine, MAX_LABELS, parseLabel } from "../../vault/owner_api.ts";
-import { type CsvRow, csvRows, fromTextCell } from "../../presenters/csv.ts";
-
-/** Enough for the most labels that a wallet keeps, each as long as it can be. */
-export const MAX_FILE_MIB = 32;
-export const DELIMITERS = [",", ";", "\t", "|"];
-/** The header and the first label are looked for within this much of the start. */
-export const OPENING_LENGTH = 16_384;
-export const ADDRESS_HEADINGS = ["address", "attoaddress", "walletaddress", "account", "attoaccount", "wallet"];
-export const LABEL_HEADINGS = ["label", "name", "payee", "contact", "alias", "nickname"];
+import { type CsvRow, fromTextCell } from "../../presenters/csv.ts";
+import {
+  ADDRESS_HEADINGS,
+  findSheet,
+  hasAddress,
+  headingsOf,
+  invalid,
+  LABEL_HEADINGS,
+  readText,
+} from "./sheet_file.ts";
 
 /** Column numbers. `line` is the header's, or 0 if there is none. */
 type Layout = { line: number; address: number; label: number; width: number };
 
-const invalid = (message: string) => new AttoError("INVALID_INPUT", message);
-
 export function readLabelFile(path: string): LabelLine[] {
-  const text = readText(path);
-  for (const findLayout of [headedLayout, bareLayout]) {
-    for (const delimiter of DELIMITERS) {
-      const layout = findLayout(csvRows(text.slice(0, OPENING_LENGTH), delimiter));
-      if (layout) return labelsIn(csvRows(text, delimiter), layout);
-    }
-  }
+  const sheet = findSheet(readText(path), [headedLayout, bareLayout]);
+  if (sheet) return labelsIn(sheet.body, sheet.layout);
   throw invalid("The file has no header that names an address and a label column. Start it with: address,label");
 }
-
-export function readText(typedPath: string): string {
-  const path = resolveTypedPath(typedPath, "The file's name");
-  let bytes: Uint8Array | null;
-  try {
-    bytes = readSmallFile(path, MAX_FILE_MIB * 1024 * 1024);
-  } catch {
-    throw invalid(`${plainText(path)} is not a readable file of at most ${MAX_FILE_MIB} MiB.`);
-  }
-  if (!bytes) throw invalid(`There is no file ${plainText(path)}. Check the path.`);
-  const text = new TextDecoder().decode(bytes);
-  const damageAt = text.search(/[\uFFFD\0]/);
-  if (damageAt < 0) return text;
-  const line = text.slice(0, damageAt).split(/\r\n?|\n/).length;
-  const message = `Line ${line}: The file is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".`;
-  throw new AttoError("INVALID_INPUT", message, { details: { line } });
-}
-
-export const headingsOf = ({ cells }: Pick<CsvRow, "cells">) =>
-  cells.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
-/** It may be mistyped, but it is not meant for a label. */
-export const looksLikeAddress = (cell: string) => /:\/\/|[a-z2-7]{40}/i.test(cell);
-export const hasAddress = (cell: string) => /[a-z2-7]{61}/i.test(cell);
 
 function headedLayout(rows: CsvRow[]): Layout | undefined {
   for (const row of rows) {
@@ -76,9 +43,7 @@ function bareLayout([first]: CsvRow[]): Layout | undefined {
   return { line: 0, address, label: 1 - address, width: 2 };
 }
 
-function labelsIn(rows: CsvRow[], layout: Layout): LabelLine[] {
-  const header = rows.find(({ line }) => line === layout.line)?.cells.join();
-  const body = rows.filter(({ line, cells }) => line > layout.line && cells.join() !== header);
+function labelsIn(body: CsvRow[], layout: Layout): LabelLine[] {
   if (body.length > MAX_LABELS) throw invalid(`A file may have ${MAX_LABELS} labels. A wallet keeps no more.`);
   const [byAddress, byKey] = [new Map<string, LabelLine>(), new Map<string, LabelLine>()];
   for (const row of body) {

@@ -1,11 +1,10 @@
 // Reads a file of daily dollar prices, as a spreadsheet or a price site saves it.
 
-import { AttoError } from "../../core/errors.ts";
 import { plainText } from "../../core/plain_text.ts";
 import { dayOf, isDay, isPriceFigure } from "../../protocol/quote.ts";
 import { atLine } from "../../vault/owner_api.ts";
-import { type CsvRow, csvRows } from "../../presenters/csv.ts";
-import { DELIMITERS, OPENING_LENGTH, readText } from "./label_file.ts";
+import { type CsvRow } from "../../presenters/csv.ts";
+import { DELIMITERS, findSheet, invalid, readText } from "./sheet_file.ts";
 
 const DAY_HEADINGS = ["date", "day", "pricedate", "snappedat", "datetime", "timestamp", "time", "timeopen"];
 const PRICE_HEADINGS = ["price", "rate", "close", "closeprice", "attoprice", "atto", ""];
@@ -19,19 +18,13 @@ const TIME = /(?:T|,? +)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?([ap]m)? ?(?:Z|UTC|GMT
 /** Column numbers. `line` is the header's, or 0 if there is none. */
 type Layout = { line: number; day: number; price: number; width: number };
 
-const invalid = (message: string) => new AttoError("INVALID_INPUT", message);
 const shown = (cell: string) => `"${plainText(cell.slice(0, 40))}"`;
 
 /** The price of each day, as a plain decimal. */
 export function readPriceFile(path: string): Map<string, string> {
-  const text = readText(path).normalize("NFKC");
-  for (const findLayout of [headedLayout, bareLayout]) {
-    // A comma comes last, since it may be the decimal mark.
-    for (const delimiter of DELIMITERS.toReversed()) {
-      const layout = findLayout(csvRows(text.slice(0, OPENING_LENGTH), delimiter));
-      if (layout) return pricesIn(csvRows(text, delimiter), layout);
-    }
-  }
+  // A comma comes last, since it may be the decimal mark.
+  const sheet = findSheet(readText(path).normalize("NFKC"), [headedLayout, bareLayout], DELIMITERS.toReversed());
+  if (sheet) return pricesIn(sheet.body, sheet.layout);
   throw invalid("The file of prices has no header that names a date and a price column. Start it with: date,price");
 }
 
@@ -61,9 +54,7 @@ function bareLayout([first]: CsvRow[]): Layout | undefined {
   return isBare ? { line: 0, day: 0, price: 1, width: 2 } : undefined;
 }
 
-function pricesIn(rows: CsvRow[], layout: Layout): Map<string, string> {
-  const header = rows.find(({ line }) => line === layout.line)?.cells.join();
-  const body = rows.filter(({ line, cells }) => line > layout.line && cells.join() !== header);
+function pricesIn(body: CsvRow[], layout: Layout): Map<string, string> {
   const isDayFirst = orderOf(body.map(({ cells }) => cells[layout.day] ?? ""));
   const prices = new Map<string, string>();
   for (const { line, cells, isMisquoted } of body) {
