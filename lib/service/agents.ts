@@ -3,7 +3,7 @@
 import { MINUTE_MS } from "../core/clock.ts";
 import type { SandboxPlan } from "../runtime/kept_sandbox.ts";
 import { log, type ServedProfile } from "../runtime/served_profile.ts";
-import { agentOfToken, type Vault } from "../vault/owner_api.ts";
+import { agentOfToken, revokedTokens, type Vault } from "../vault/owner_api.ts";
 import { AgentRelay } from "./agent_relay.ts";
 
 /** Tokens are changed by other processes. Each request is checked as well, so this only times the end of a stream. */
@@ -15,10 +15,7 @@ export type Login = { agent: string; token: string };
 export class Agents {
   /** By token, so that nothing which was opened with a replaced token lives on under the new one. */
   readonly #relays = new Map<string, AgentRelay>();
-  readonly #polling = setInterval(
-    () => this.#relays.forEach((_, token) => this.#isCurrent(token).catch(() => {})),
-    POLL_MS,
-  );
+  readonly #polling = setInterval(() => this.#areCurrent([...this.#relays.keys()]).catch(() => {}), POLL_MS);
   #failures = { count: 0, since: -Infinity };
 
   constructor(
@@ -49,7 +46,7 @@ export class Agents {
   /** An agent's sandbox starts with its first request. */
   relayFor({ agent, token }: Login): AgentRelay {
     const relay = this.#relays.get(token) ??
-      new AgentRelay(this.profile, this.planFor(agent), () => this.#isCurrent(token));
+      new AgentRelay(this.profile, this.planFor(agent), () => this.#areCurrent([token]));
     this.#relays.set(token, relay);
     return relay;
   }
@@ -59,10 +56,13 @@ export class Agents {
     clearInterval(this.#polling);
   }
 
-  async #isCurrent(token: string): Promise<boolean> {
-    if (await agentOfToken(this.vault, token) !== null) return true;
-    void this.#relays.get(token)?.revoke();
-    this.#relays.delete(token);
-    return false;
+  /** Whether all of these tokens are still valid. It ends the relay of each one that is not. */
+  async #areCurrent(tokens: string[]): Promise<boolean> {
+    const revoked = tokens.length > 0 ? await revokedTokens(this.vault, tokens) : [];
+    for (const token of revoked) {
+      void this.#relays.get(token)?.revoke();
+      this.#relays.delete(token);
+    }
+    return revoked.length === 0;
   }
 }
