@@ -4,8 +4,8 @@ import { AttoError } from "../core/errors.ts";
 import { type Endpoint, exchange, JSON_TYPE, type Limits, MIB, parseReply, trimBase } from "./http.ts";
 import { diagnoseConnection, type Faults, toError } from "./http_faults.ts";
 
-export const DIRECTORY_PATH = "/projections/addresses";
-export const DIRECTORY_LIMITS: Limits = { timeoutMs: 3000, maxBytes: 2 * MIB };
+const DIRECTORY_PATH = "/projections/addresses";
+const DIRECTORY_LIMITS: Limits = { timeoutMs: 3000, maxBytes: 2 * MIB };
 const MAX_LIST_LENGTH = 10_000;
 const MAX_TEXT_LENGTH = 4096;
 const MAX_TAGS = 100;

@@ -2,8 +2,8 @@ import { AttoError } from "../core/errors.ts";
 import { type Endpoint, exchange, type Limits, MIB, parseReply, trimBase } from "./http.ts";
 import { diagnoseConnection, type Faults, toError } from "./http_faults.ts";
 
-export const METRICS_PATH = "/projections/metrics";
-export const METRICS_LIMITS: Limits = { timeoutMs: 10_000, maxBytes: MIB };
+const METRICS_PATH = "/projections/metrics";
+const METRICS_LIMITS: Limits = { timeoutMs: 10_000, maxBytes: MIB };
 
 export type Metric = { name: string; date: string; value: string };
 /** `source` is the URL that was read, and `fetchedAt` an ISO 8601 instant. */

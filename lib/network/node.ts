@@ -20,7 +20,7 @@ export const LOOKUP_LIMITS: Limits = { timeoutMs: 10_000, maxBytes: MIB };
 export const PUBLISH_LIMITS: Limits = { timeoutMs: 42_000, maxBytes: MIB };
 export const MAX_CONCURRENT_BATCHES = 4;
 /** However many batches there are, together they get this long. */
-export const ACCOUNTS_TIMEOUT_MS = 30_000;
+const ACCOUNTS_TIMEOUT_MS = 30_000;
 
 export type VoterWeight = { address: string; weight: bigint; lastVotedAt: number };
 

@@ -38,7 +38,7 @@ export type NodeStreams = {
   accountUpdates(scope: AccountScope, signal: AbortSignal): AsyncIterable<Account>;
 };
 
-export const MAX_CONNECTIONS_PER_STREAM = 256;
+const MAX_CONNECTIONS_PER_STREAM = 256;
 /** The longest real line, a SEND, is under 1 KiB. */
 export const MAX_LINE_BYTES = 16 * KIB;
 

@@ -1,6 +1,6 @@
 import { systemClock } from "../core/clock.ts";
 
-export const POLL_INTERVAL_MS = 100;
+const POLL_INTERVAL_MS = 100;
 
 /** Tells waiting streams that the ledger has grown. Blocks are numbered in the order of their commits. */
 export type Changes = {

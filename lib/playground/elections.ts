@@ -6,7 +6,7 @@ import type { Context } from "./context.ts";
 import { judge, type Reason } from "./rules.ts";
 import { append, factsAbout, type LedgerView } from "./store.ts";
 
-export const ELECTION_EXPIRY_MS = 30_000;
+const ELECTION_EXPIRY_MS = 30_000;
 const MAX_OPEN_ELECTIONS = 10_000;
 const MAX_FILTERED_HASHES = 100_000;
 

@@ -14,7 +14,7 @@ import { validateInput } from "./validate.ts";
  * A handler's signal aborts at the deadline, and at the limit the call fails even if the handler is still running.
  * Clients give up at 60 s.
  */
-export const CALL_DEADLINE_MS = 42_000;
+const CALL_DEADLINE_MS = 42_000;
 export const CALL_LIMIT_MS = 44_500;
 
 /** Binds each tool to its handler. Every call, from any front end, is validated, admitted and logged here. */

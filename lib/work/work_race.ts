@@ -5,7 +5,7 @@ import { isValidWork, type WorkOrder } from "../protocol/work.ts";
 import type { LocalSearches, WorkMode } from "./types.ts";
 
 /** Local work this quick beats a round trip to any server. */
-export const QUICK_LOCAL_MS = 50;
+const QUICK_LOCAL_MS = 50;
 
 /** How long the server has to itself in `auto` mode, with and without somebody waiting. */
 export const STALL_MS = 5_000;

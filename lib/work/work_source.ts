@@ -6,7 +6,7 @@ import { PRIORITIES, type Priority, ServerQueue } from "./server_queue.ts";
 import { WorkRace, type WorkSuppliers } from "./work_race.ts";
 
 export const MAX_RUNNING_PREPARATIONS = 4;
-export const MAX_QUEUED_PREPARATIONS = 100;
+const MAX_QUEUED_PREPARATIONS = 100;
 const MAX_REMEMBERED_ACCOUNTS = 256;
 
 export type WorkSourceOptions = WorkSuppliers & {

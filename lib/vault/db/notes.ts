@@ -5,7 +5,7 @@ import { parseStored } from "./profile_row.ts";
 
 // What the sandbox keeps between runs. It has no disk, and the vault bases no decision on any of it.
 
-export const MAX_CHECKPOINTS = 1000;
+const MAX_CHECKPOINTS = 1000;
 const MAX_CHECKPOINT_LENGTH = 16_384;
 const MAX_SNAPSHOT_LENGTH = 3 * 1024 * 1024;
 

@@ -15,7 +15,7 @@ import { discard, ensurePrivateDirectory, readSmallFile, writePrivateFile } from
 import { tryLock } from "../../storage/lease.ts";
 import { closeLetter, generateLetterKeys, type LetterKeys, openLetter } from "./unlock_letter.ts";
 
-export const UNLOCK_DIRECTORY = "unlock";
+const UNLOCK_DIRECTORY = "unlock";
 const LETTER_NAME = /^([0-9A-F]{64})\.letter$/;
 const LETTER_LIMIT_BYTES = 4096;
 const COLLECT_EVERY_MS = 250;

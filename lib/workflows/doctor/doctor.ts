@@ -14,7 +14,7 @@ import { checkDirectory, checkPrice } from "./service_checks.ts";
 import { workChecks } from "./work_checks.ts";
 
 /** Leaves a command time to start and stop within 40 s. */
-export const DOCTOR_LIMIT_MS = 36_000;
+const DOCTOR_LIMIT_MS = 36_000;
 
 export type Doctor = {
   /** Never rejects, and signs, publishes, repairs and stores nothing. */
