@@ -40,6 +40,8 @@ type Job = { vault: Vault; schedule: Schedule; rest(): Promise<void> };
 export async function scheduleBackups(owner: Owner, plan: Plan, askPassphrase: () => Promise<string>) {
   const { vault } = owner;
   const { wallet, phrase } = await exportPhrase(owner);
+  // The anchor needs the key too, and the owner should type its passphrase only once.
+  await vault.keys.unlock(await currentProfile(vault), phrase);
   const passphrase = await askPassphrase();
   using _alone = takeLock(vault) ?? beingWritten();
   const series = `atto-${toHex(crypto.getRandomValues(new Uint8Array(4))).toLowerCase()}`;

@@ -13,7 +13,7 @@ import { converse, payment, YES } from "../../support/owner.ts";
 import { assertNoSecretsIn } from "../../support/secrets.ts";
 import { startService } from "../../support/service.ts";
 import { runPiped, skipTerminal } from "../../support/terminal.ts";
-import { eventually, PHRASE, program, startAgent, startWallet } from "../../support/wallet.ts";
+import { eventually, PASSPHRASE, PHRASE, program, startAgent, startWallet } from "../../support/wallet.ts";
 
 const SECRET = "backup wörds";
 const typing = (text) => () => Promise.resolve(text);
@@ -41,7 +41,8 @@ Deno.test("what servers write restores with the passphrase alone", { ignore: ski
   const schedule = (...args) => wallet.server("backups", "schedule", ...args);
   assert.equal((await runPiped(schedule(folder, "--json"))).json.error.code, "TERMINAL_REQUIRED");
   await converse(schedule(wallet.directory), [], { fails: "own folder" });
-  await converse(schedule(folder, "--every", "6 hours"), [[/passphrase for the backups/, SECRET], [/again/, SECRET]]);
+  const typed = { ...schedule(folder, "--every", "6 hours"), env: { ...wallet.env, ATTO_PASSPHRASE_FILE: "" } };
+  await converse(typed, [[/of the key file/, PASSPHRASE], [/passphrase for the backups/, SECRET], [/again/, SECRET]]);
   const agent = await wallet.agent();
   const paid = await agent.ok("send", payment("later"));
   await agent.ok("labels_set", { address: payment("x").destination, label: "Only in the backup" });
