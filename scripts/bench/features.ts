@@ -214,7 +214,6 @@ async function dashboard(size: Size, note: Note): Promise<void> {
   await using terminal = await launch();
   const { ask, view } = await redeem(terminal.link);
   const ok = async (request: object) => assert.equal((await ask(request)).status, 200);
-  await eventually(async () => (await view()).audit.last, 300_000);
   const searches = [];
   for (const filter of SEARCHES) {
     searches.push((await time(rig.node, RUNS, () => ok({ action: "payments", filter, offset: 0 }))).ms);
