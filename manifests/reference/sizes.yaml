@@ -2,7 +2,7 @@
 
 MCP calls:
   One message from a client: lib/mcp/limits.ts#MAX_MESSAGE_BYTES. A longer one is skipped, with the JSON-RPC error `-32600`
-  Requests of any kind in flight: lib/mcp/limits.ts#MAX_REQUESTS_IN_FLIGHT. More get the JSON-RPC error `-32000`
+  Requests of any kind in flight: lib/mcp/limits.ts#MAX_REQUESTS_IN_FLIGHT. More get the JSON-RPC error `-32000`, or HTTP 429 from the service, which counts them for each agent
   Tool calls in flight: lib/tools/throttle.ts#MAX_CALLS_IN_FLIGHT for each server, or each agent of the service. More get `RATE_LIMITED`
   Rate of tool calls: A burst of lib/tools/throttle.ts#CALL_BURST, then lib/tools/throttle.ts#CALLS_PER_SECOND a second. `wallet_freeze` is always answered
   Time for one tool call: lib/tools/runtime.ts#CALL_LIMIT_MS. It then answers `CALL_TIMEOUT`
@@ -102,7 +102,7 @@ The HTTP service:
   One agent's open requests and streams: lib/service/refusals.ts#MAX_OPEN_REQUESTS. More get HTTP 429
   Connections with no admitted request: lib/service/listener.ts#MAX_IDLE_CONNECTIONS, each idle for up to lib/service/listener.ts#LIMITS.keepAliveTimeout. The oldest is closed to make room
   Requests without a valid token: lib/service/agents.ts#FAILED_LOGINS_PER_MINUTE a minute in all. More get HTTP 429, but valid tokens still get in
-  Output that a client has not read: lib/service/agent_relay.ts#MAX_UNREAD_BYTES. The connection is then closed
+  Output that one agent has not read: lib/service/agent_relay.ts#MAX_UNREAD_BYTES. Its connection with the most unread is then closed
   One agent's sessions under the 2025 protocols: lib/mcp/http_sessions.ts#MAX_SESSIONS in memory. The one idle longest is dropped, and opens again at its next use
   Calls and streams that are open when a token is replaced or removed: Closed within about lib/service/agents.ts#POLL_MS
   A sandbox process that hangs is replaced: After lib/runtime/sandbox_pool.ts#MAX_UNANSWERED_PINGS unanswered pings, lib/runtime/sandbox_pool.ts#PING_MS apart

@@ -36,7 +36,7 @@ tools:
       | --- | --- |
       | `paid` | Every row is confirmed |
       | `unfinished` | Rows remain, so repeat the call |
-      | `cancelled` | The rows that were not signed will never be paid |
+      | `cancelled` | The rows that had not begun will never be paid |
       | `partly-paid` | Nothing is left to do, but the rows in `failedLines` and `doubtfulLines` were not paid |
 
       A row is doubtful if the same amount has gone to the same payee in a send that this profile did not sign, as

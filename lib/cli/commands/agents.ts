@@ -122,7 +122,8 @@ export const commands: Command[] = [{
   summary: "End an agent's token and rights at once",
   details: "Its limits, budgets, labels and waiting requests end too, and a running service closes its calls. " +
     "Its payments and invoices stay on record, and a payment that it has already signed may still " +
-    "confirm. The agent `default` cannot be removed.",
+    "confirm. An agent that is later given the same name takes over those records and request IDs. The agent " +
+    "`default` cannot be removed.",
   operands: ["NAME"],
   examples: ["agents remove research"],
   run: remove,

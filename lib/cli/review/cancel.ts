@@ -29,11 +29,12 @@ export async function cancel(context: Context, requestId: string): Promise<Outpu
 }
 
 async function paymentFacts(owner: Owner, payment: Payment): Promise<string> {
-  const { requestId, amountRaw, destination, reason, index, status } = payment;
+  const { requestId, amountRaw, destination, reason, index, status, purchase } = payment;
   return facts({
     "Request ID": quotedId(requestId),
     Amount: `${formatAtto(amountRaw)} ATTO`,
     ...factEntries(describePayee(await readPayee(owner, destination))),
+    For: purchase && quotedLines(purchase.resource),
     Reason: reason && quotedLines(reason),
     "From index": `${index}`,
     Status: status,

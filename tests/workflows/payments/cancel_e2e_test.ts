@@ -84,6 +84,7 @@ for (const isCashed of [false, true]) {
     await using terminal = await runInTerminal(wallet.server("journal", "cancel", "a"));
     await terminal.answer(...YES);
     const { screen } = await terminal.ended();
+    assert.match(screen, /For +⟦GET http:\S+\/report⟧/);
     assert.match(screen, isCashed ? /Not cancelled/ : /Cancelled: the rival block won/);
 
     await seller.cash().catch(() => {});
