@@ -10,7 +10,7 @@ import type { Tx } from "../context.ts";
 /** Anyone can send dust, so only an address's largest payments are kept. The rest are listed again later. */
 export const MAX_PENDING = 1000;
 /** A listener that has not renewed its lease for this long has ended or is suspended. */
-export const LISTENER_LEASE_MS = 3000;
+const LISTENER_LEASE_MS = 3000;
 const AMOUNT_DIGITS = MAX_RAW.toString().length;
 
 /** The row of `blocks` is confirmed, and the account's head as the node last gave it is not below it. */

@@ -21,7 +21,7 @@ import { type Payment, savePayment, type Status } from "./payments.ts";
 const UNDER_WAY = ["reserved", "signed", "unknown"] as const;
 
 /** Every change of status, by the name of the function below that makes it. */
-export const TRANSITIONS = {
+const TRANSITIONS = {
   markSigned: { from: ["reserved", "unknown"], to: "signed" },
   markUnknown: { from: UNDER_WAY, to: "unknown" },
   markForRebuild: { from: ["signed"], to: "reserved" },
