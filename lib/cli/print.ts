@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
 import { programCommand } from "../core/owner_command.ts";
 import { fitQuotes } from "../presenters/quoting.ts";
@@ -36,7 +36,7 @@ export async function print(line: string): Promise<void> {
     } catch (error) {
       // The parent may have handed over a pipe that does not block.
       if (!(error instanceof Deno.errors.WouldBlock)) throw error;
-      await pause(systemClock, FULL_PIPE_WAIT_MS);
+      await delay(systemClock, FULL_PIPE_WAIT_MS);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { Backoff } from "../core/backoff.ts";
-import { type Clock, pause, systemClock } from "../core/clock.ts";
+import { type Clock, delay, systemClock } from "../core/clock.ts";
 import { AttoError, type Failure, toFailure, traitsOf } from "../core/errors.ts";
 import type { Context } from "./context.ts";
 import { remark } from "./print.ts";
@@ -38,7 +38,7 @@ export async function withRetries<T>(attempt: () => Promise<T>, { clock, signal,
       if (count === MAX_ATTEMPTS || signal.aborted || !isTransient(failure) || waitMs > MAX_WAIT_MS) throw error;
       const { code } = (failure.details?.cause ?? failure) as Cause;
       say(`Attempt ${count} of ${MAX_ATTEMPTS} failed (${code}). Trying again in ${Math.ceil(waitMs / 1000)} s.`);
-      if (waitMs > backoff.delayMs) await pause(clock, waitMs - backoff.delayMs, signal);
+      if (waitMs > backoff.delayMs) await delay(clock, waitMs - backoff.delayMs, signal);
     }
     await backoff.wait(clock, signal);
     if (signal.aborted) throw new AttoError("CANCELLED", "Cancelled.");

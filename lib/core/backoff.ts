@@ -1,4 +1,4 @@
-import { type Clock, pause } from "./clock.ts";
+import { type Clock, delay } from "./clock.ts";
 
 const FIRST_MS = 1000;
 const LONGEST_MS = 30_000;
@@ -20,7 +20,7 @@ export class Backoff {
   async wait(clock: Clock, signal: AbortSignal): Promise<void> {
     const { delayMs } = this;
     this.delayMs = Math.min(delayMs * 2, this.longestMs);
-    await pause(clock, delayMs, signal);
+    await delay(clock, delayMs, signal);
   }
 }
 
@@ -31,7 +31,7 @@ export class Backoff {
 export async function untilWake(clock: Clock, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     const before = clock.now();
-    await pause(clock, TICK_MS, signal);
+    await delay(clock, TICK_MS, signal);
     if (Math.abs(clock.now() - before) > SLEPT_MS) return;
   }
 }

@@ -36,7 +36,7 @@ export function hasJumped(clock: Clock, since: Moment): boolean {
 }
 
 /** Resolves after the delay, or as soon as the signal aborts. It never rejects: check the signal afterwards. */
-export function pause(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+export function delay(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
   if (signal?.aborted) return Promise.resolve();
   return new Promise((resolve) => {
     const finish = () => {
@@ -78,3 +78,5 @@ export function deadline(clock: Clock, delayMs: number, parent?: AbortSignal): D
   else parent?.addEventListener("abort", abort);
   return { signal: controller.signal, abort, [Symbol.dispose]: abort };
 }
+
+export { delay as pause };

@@ -1,6 +1,6 @@
 import { parseAddress, toAddress } from "../protocol/address.ts";
 import { formatAtto, parseAmount, sum } from "../protocol/amount.ts";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { AttoError, hasCode } from "../core/errors.ts";
 import { toHex } from "../protocol/hex.ts";
 import { PLAYGROUND_SITE } from "../protocol/sites.ts";
@@ -37,7 +37,7 @@ async function untilBalance({ call }: DemoSession, expectedRaw: bigint): Promise
   const giveUpAt = systemClock.now() + WAIT_LIMIT_MS;
   while (BigInt((await call("balances_get", { index: 0 })).total.raw) !== expectedRaw) {
     expect(systemClock.now() < giveUpAt, `a balance of ${formatAtto(expectedRaw)} ATTO`);
-    await pause(systemClock, POLL_MS);
+    await delay(systemClock, POLL_MS);
   }
   return formatAtto(expectedRaw);
 }

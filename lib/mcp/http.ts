@@ -2,7 +2,7 @@
 // request that it has admitted, unread.
 
 import { createMcpHandler, isJSONRPCRequest, isLegacyRequest } from "@modelcontextprotocol/server";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { Runtime } from "../tools/types.ts";
 import { HttpSessions } from "./http_sessions.ts";
@@ -83,7 +83,7 @@ export function serveHttp(runtime: Runtime, link: HttpLink, version: string, too
       // The last pause lets a reply follow the call that has just ended.
       for (let wasBusy = true; wasBusy && performance.now() < endsAt;) {
         wasBusy = runningCalls > 0;
-        await pause(systemClock, DRAIN_POLL_MS);
+        await delay(systemClock, DRAIN_POLL_MS);
       }
     },
     close: async () => void await Promise.all([modern.close(), sessions.close()]),

@@ -7,7 +7,7 @@ import {
   type ServerEvent,
   type ServerEventBus,
 } from "@modelcontextprotocol/server";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import listing from "../tools/generated/listing.json" with { type: "json" };
 import type { Result, Runtime } from "../tools/types.ts";
 import { runTool } from "./call.ts";
@@ -55,7 +55,7 @@ export class ResourceUpdates implements ServerEventBus {
       onReady();
       if ("error" in outcome) {
         if (outcome.error.code === "INVALID_CURSOR") cursor = undefined;
-        await pause(systemClock, RETRY_MS, signal);
+        await delay(systemClock, RETRY_MS, signal);
         continue;
       }
       const page = outcome.result as Result<"events_wait">;

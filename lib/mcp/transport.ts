@@ -7,7 +7,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { EDGE_BYTES, type Line } from "../core/lines.ts";
 import { MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT, SERVER_BUSY } from "./limits.ts";
 import { interrupted, renumbered, REPLAY_ID } from "./restart.ts";
@@ -91,7 +91,7 @@ export class LineTransport implements Transport {
   /** Takes no new requests, and gives those in flight a moment to be answered. */
   async drain(): Promise<void> {
     if (this.#state === "open") this.#state = "draining";
-    if (this.#inFlight.size > 0) await pause(systemClock, GRACE_MS, this.#drained.signal);
+    if (this.#inFlight.size > 0) await delay(systemClock, GRACE_MS, this.#drained.signal);
   }
 
   close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Clock, pause } from "../core/clock.ts";
+import { type Clock, delay } from "../core/clock.ts";
 import { type Fetch, retryAfterMs } from "./http.ts";
 
 /** A request waits this long at most, which leaves a lookup half of its time. */
@@ -30,7 +30,7 @@ export function heedRetryAfter(fetch: Fetch, clock: Clock): Fetch {
         const { until, status } = longest;
         const leftMs = until - clock.now();
         if (until > sendBy) return new Response(null, { status, headers: { "retry-after": `${leftMs / 1000}` } });
-        await pause(clock, leftMs, request.signal);
+        await delay(clock, leftMs, request.signal);
         request.signal.throwIfAborted();
         waitedUntil = until;
         continue;

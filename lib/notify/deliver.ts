@@ -2,7 +2,7 @@
 // the database with payments, and holds no transaction while it waits for a server.
 
 import { Backoff } from "../core/backoff.ts";
-import { pause } from "../core/clock.ts";
+import { delay } from "../core/clock.ts";
 import { toFailure, traceUnforeseen } from "../core/errors.ts";
 import { DEFAULT_AGENT } from "../core/principal.ts";
 import { lastReceipt } from "../vault/audit/receipts.ts";
@@ -71,7 +71,7 @@ export async function deliver(
         listener = { stop, ended: listen(ctx, id, await channel(), stop.signal).catch(traceUnforeseen) };
       }
       if (!now.due) {
-        await pause(clock, POLL_MS, signal);
+        await delay(clock, POLL_MS, signal);
         continue;
       }
       const delivery = await prepare(ctx, now.destination, now.due);

@@ -1,4 +1,4 @@
-import { pause } from "../core/clock.ts";
+import { delay } from "../core/clock.ts";
 import { traceUnforeseen } from "../core/errors.ts";
 import type { Sql } from "../storage/database.ts";
 import { tryLock } from "../storage/lease.ts";
@@ -30,7 +30,7 @@ export async function runDeliverer(vault: Vault, options: DeliveryOptions): Prom
       serving.set(id, serve(destination).catch(traceUnforeseen).finally(() => serving.delete(id)));
     }
     if (once) break;
-    await pause(vault.clock, POLL_MS, signal);
+    await delay(vault.clock, POLL_MS, signal);
   }
   await Promise.all(serving.values());
 }

@@ -1,4 +1,4 @@
-import { pause, untilAborted } from "../core/clock.ts";
+import { delay, untilAborted } from "../core/clock.ts";
 import { REPEAT_FILTER_MS } from "../network/node_faults.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { Transaction } from "../protocol/transaction.ts";
@@ -110,7 +110,7 @@ export class Elections {
 
   async #vote(transaction: Transaction, hash: Hex, seenAt: number): Promise<ElectionResult | null> {
     const { behaviour: { noQuorum, confirmationMs }, changes, clock, closing, write } = this.#context;
-    if (noQuorum || confirmationMs > 0) await pause(clock, noQuorum ? ELECTION_EXPIRY_MS : confirmationMs, closing);
+    if (noQuorum || confirmationMs > 0) await delay(clock, noQuorum ? ELECTION_EXPIRY_MS : confirmationMs, closing);
     if (closing.aborted) return null;
     if (noQuorum) return { kind: "refused", reason: "ELECTION_EXPIRED" };
     const stored = await write(async (sql): Promise<{ json: string; sequence?: number } | null> => {

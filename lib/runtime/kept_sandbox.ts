@@ -1,4 +1,4 @@
-import { pause, systemClock, untilAborted } from "../core/clock.ts";
+import { delay, systemClock, untilAborted } from "../core/clock.ts";
 import { AttoError, toFailure } from "../core/errors.ts";
 import { type Identity, log, type ServedProfile } from "./served_profile.ts";
 import { type Session, type SessionDeps, type SessionOptions, startSession } from "./session.ts";
@@ -81,7 +81,7 @@ export class KeptSandbox {
         log(`The sandbox${agent ? ` of ${agent}` : ""} stopped unexpectedly. Starting another.`);
       }
       pauseMs = performance.now() - startedAt > STABLE_MS ? FIRST_PAUSE_MS : Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
-      await pause(systemClock, pauseMs, signal);
+      await delay(systemClock, pauseMs, signal);
     }
   }
 

@@ -1,4 +1,4 @@
-import { deadline, pause } from "../core/clock.ts";
+import { deadline, delay } from "../core/clock.ts";
 import { traceUnforeseen } from "../core/errors.ts";
 import { lastReceipt } from "../vault/audit/receipts.ts";
 import { type CallContext, reading, type Vault } from "../vault/context.ts";
@@ -18,7 +18,7 @@ async function deliver(vault: Vault, signal: AbortSignal, once = false): Promise
 /** Delivers the profile's notifications until the result is disposed, which must be before the vault is closed. */
 export function startNotifications(vault: Vault): AsyncDisposable {
   const stop = new AbortController();
-  const running = pause(vault.clock, START_DELAY_MS, stop.signal).then(() => deliver(vault, stop.signal))
+  const running = delay(vault.clock, START_DELAY_MS, stop.signal).then(() => deliver(vault, stop.signal))
     .catch(traceUnforeseen);
   return { [Symbol.asyncDispose]: () => (stop.abort(), running) };
 }

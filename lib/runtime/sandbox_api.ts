@@ -3,7 +3,7 @@ import type { Resumed } from "../mcp/transport.ts";
 import { createFetch } from "../network/environment.ts";
 import type { ToolSet } from "../tools/tool_sets.ts";
 import type { AgentApi } from "../vault/agent_api.ts";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { aimHints } from "../core/hints.ts";
 import type { Hex } from "../protocol/hex.ts";
 import { createRuntime } from "../tools/runtime.ts";
@@ -110,7 +110,7 @@ export function createSandboxApi(
     },
     async close(): Promise<void> {
       workflows.close();
-      if (config.front === "mcp" || isReceiving) await pause(systemClock, WIND_DOWN_MS, new AbortController().signal);
+      if (config.front === "mcp" || isReceiving) await delay(systemClock, WIND_DOWN_MS, new AbortController().signal);
     },
   };
 }

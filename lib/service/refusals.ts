@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { MAX_MESSAGE_BYTES } from "../mcp/limits.ts";
 
 export const MAX_OPEN_REQUESTS = 128;
@@ -41,7 +41,7 @@ const REFUSALS = {
 export async function refuse(response: ServerResponse, reason: keyof typeof REFUSALS): Promise<void> {
   const { status, message, headers }: Refusal = REFUSALS[reason];
   // A client that repeats at once would otherwise keep the vault's thread busy with refusing it.
-  if (status === 429) await pause(systemClock, 1000 * RETRY_SECONDS);
+  if (status === 429) await delay(systemClock, 1000 * RETRY_SECONDS);
   reply(response, status, { jsonrpc: "2.0", id: null, error: { code: SERVER_ERROR, message } }, headers);
 }
 

@@ -1,7 +1,7 @@
 // The HTTP service: one vault, a sandbox for each agent, and one more for the background work.
 
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { deadline, pause, systemClock, untilAborted } from "../core/clock.ts";
+import { deadline, delay, systemClock, untilAborted } from "../core/clock.ts";
 import { traceUnforeseen } from "../core/errors.ts";
 import { BACKGROUND } from "../core/principal.ts";
 import { lazyWork } from "../runtime/host.ts";
@@ -73,7 +73,7 @@ export async function startService(choice: ProfileChoice, options: ServiceOption
     await agents.close(0);
     throw error;
   });
-  opened.defer(() => pause(systemClock, FLUSH_MS).then(listener.close));
+  opened.defer(() => delay(systemClock, FLUSH_MS).then(listener.close));
   await opened.adopt(new KeptSandbox(profile, planFor(BACKGROUND)), (sandbox) => sandbox.close()).started;
   opened.defer(async () => {
     stopping.abort();

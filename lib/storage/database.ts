@@ -1,6 +1,6 @@
 import type Libsql from "libsql";
 import { dirname, resolve } from "node:path";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import { cannotWrite, probeDirectory, systemCode } from "./disk_problems.ts";
 import { driver } from "./driver.ts";
@@ -144,7 +144,7 @@ async function untilFree<T>(path: string, attempt: () => T | Promise<T>): Promis
     } catch (error) {
       if (!systemCode(error).startsWith("SQLITE_")) throw error;
       if (!isBusy(error) || performance.now() > giveUpAt) throw explain(path, error);
-      await pause(systemClock, 1);
+      await delay(systemClock, 1);
     }
   }
 }

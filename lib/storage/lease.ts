@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import { cannotWrite, tryLockFile } from "./disk_problems.ts";
 import { ensurePrivateDirectory } from "./private_file.ts";
@@ -32,7 +32,7 @@ export async function markSelfOpening(directory: string): Promise<Lease> {
   for (let tries = 0; tries < 100; tries++) {
     const mark = tryLock(join(directory, SELF_OPENING_FILE), "shared");
     if (mark) return mark;
-    await pause(systemClock, 10);
+    await delay(systemClock, 10);
   }
   throw new AttoError("WALLET_BUSY", "Another process is locking this wallet. Resume or end it, then retry.");
 }

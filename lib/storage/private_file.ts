@@ -22,14 +22,14 @@ export function ensurePrivateDirectory(path: string): void {
 }
 
 /** A file that is being written beside its final path, for the current user alone. Disposing of it removes it. */
-export type Draft = Disposable & {
+export type StagedFile = Disposable & {
   path: string;
   append(bytes: Uint8Array): void;
   /** Moves it to the final path, whole or not at all. It is on disk when this returns. */
   commit(): void;
 };
 
-export function startDraft(target: string): Draft {
+export function stageFile(target: string): StagedFile {
   const path = join(dirname(target), `.${crypto.randomUUID()}.tmp`);
   const attempt = <T>(task: () => T): T => {
     try {
@@ -58,9 +58,9 @@ export function startDraft(target: string): Draft {
 
 /** Replaces the file whole or not at all, for the current user alone. It is on disk when this returns. */
 export function writePrivateFile(path: string, bytes: Uint8Array): void {
-  using draft = startDraft(path);
-  draft.append(bytes);
-  draft.commit();
+  using staged = stageFile(path);
+  staged.append(bytes);
+  staged.commit();
 }
 
 /** Many network shares cannot sync a directory, or let it be read. Only a disk that fails or is full is an error. */

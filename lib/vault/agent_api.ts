@@ -56,7 +56,17 @@ import { GROUPINGS, summarize } from "./journal/summary.ts";
 import { readPool, readSituation, readStatus } from "./profile/status.ts";
 import { readUsage } from "./profile/usage.ts";
 import { advanceIntent, describeIntent, INTENTS, noteOwnFailure, releaseOwnBlock } from "./rpc/intents.ts";
-import { type Call, hearsay, notes, reads, type Row, runRow, type SandboxState, steps, writes } from "./rpc/rows.ts";
+import {
+  type Call,
+  notes,
+  notesFromNode,
+  reads,
+  type Row,
+  runRow,
+  type SandboxState,
+  steps,
+  writes,
+} from "./rpc/rows.ts";
 import type { IntentKind, IntentRequest, IntentResult } from "./signing/advance.ts";
 import { confirmPurchase, openPurchases } from "./signing/buy.ts";
 import { leaveBatch, nextRows, openBatch, withdrawRequest } from "./signing/batches.ts";
@@ -118,7 +128,7 @@ export const AGENT_FUNCTIONS = {
   lock: writes("read-only", is.none, lock),
   terms: reads("read-only", is.none, ({ profile }) => ({ ...TERMS, accepted: termsAccepted(profile) })),
   readPrice: reads("read-only", is.none, readPrice),
-  savePrice: hearsay("read-only", () => [is.price()], savePrice),
+  savePrice: notesFromNode("read-only", () => [is.price()], savePrice),
   requirePricedNetwork: reads("read-only", is.none, requirePricedNetwork),
   acceptTerms: writes("spend", () => [is.text(128)], acceptTerms),
 
@@ -209,9 +219,9 @@ export const AGENT_FUNCTIONS = {
   ),
   dueRefunds: reads("read-only", () => [is.text(128)], dueRefunds),
   cancelInvoice: writes("receive", () => [is.text(128)], cancelInvoice),
-  noteSeen: hearsay("read-only", () => [is.list(is.sighting(), 3000)], noteSeen),
-  noteChecked: hearsay("read-only", () => [is.addressCheck()], noteChecked),
-  renewListener: hearsay("read-only", () => [is.listenerReport()], renewListener),
+  noteSeen: notesFromNode("read-only", () => [is.list(is.sighting(), 3000)], noteSeen),
+  noteChecked: notesFromNode("read-only", () => [is.addressCheck()], noteChecked),
+  renewListener: notesFromNode("read-only", () => [is.listenerReport()], renewListener),
   listenerProblem: reads("read-only", is.none, listenerProblem),
   pendingFunds: reads("read-only", is.none, pendingFunds),
   watchTargets: reads("read-only", () => [is.targetQuery()], watchTargets),

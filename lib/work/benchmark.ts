@@ -1,4 +1,4 @@
-import { pause, systemClock } from "../core/clock.ts";
+import { delay, systemClock } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import type { Network } from "../protocol/network.ts";
 import { expectedHashes } from "../protocol/work.ts";
@@ -83,10 +83,10 @@ export async function timeThreads(
   });
   try {
     if (!await untilHashing(threads, stopped)) return undefined;
-    await pause(systemClock, WARM_UP_MS, stopped);
+    await delay(systemClock, WARM_UP_MS, stopped);
     // A new assignment restarts each thread's stopwatch.
     for (const thread of threads) thread.assign({ ...puzzle });
-    await pause(systemClock, durationMs, stopped);
+    await delay(systemClock, durationMs, stopped);
     if (stopped.aborted) return undefined;
     return { hashesPerSecond: threads.reduce((sum, thread) => sum + thread.hashesPerSecond(), 0), gpu };
   } finally {
@@ -98,7 +98,7 @@ async function untilHashing(threads: SearchThread[], stopped: AbortSignal): Prom
   const giveUpAt = systemClock.now() + MAX_START_MS;
   while (!stopped.aborted && systemClock.now() < giveUpAt) {
     if (threads.every((thread) => thread.hashesPerSecond() > 0)) return true;
-    await pause(systemClock, 20, stopped);
+    await delay(systemClock, 20, stopped);
   }
   return false;
 }

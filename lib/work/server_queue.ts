@@ -1,4 +1,4 @@
-import { type Clock, MINUTE_MS, pause } from "../core/clock.ts";
+import { type Clock, delay, MINUTE_MS } from "../core/clock.ts";
 import { AttoError } from "../core/errors.ts";
 import { Notifier } from "../core/notifier.ts";
 
@@ -57,7 +57,7 @@ export class ServerQueue {
         } catch (error) {
           const waitMs = error instanceof AttoError ? error.details?.retryAfterMs : undefined;
           if (typeof waitMs !== "number" || this.#clock.now() + waitMs > giveUpAt) throw error;
-          await pause(this.#clock, waitMs, signal);
+          await delay(this.#clock, waitMs, signal);
         }
       }
     } finally {

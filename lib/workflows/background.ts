@@ -1,4 +1,4 @@
-import { MINUTE_MS, pause } from "../core/clock.ts";
+import { delay, MINUTE_MS } from "../core/clock.ts";
 import { type Failure, toFailure } from "../core/errors.ts";
 import { Notifier } from "../core/notifier.ts";
 import type { Hex } from "../protocol/hex.ts";
@@ -158,7 +158,7 @@ export class Background {
   async #every(periodMs: number, signal: AbortSignal, chore: () => Promise<unknown>): Promise<void> {
     while (!signal.aborted) {
       await chore().catch(() => {});
-      await pause(this.signer.parts.clock, periodMs, signal);
+      await delay(this.signer.parts.clock, periodMs, signal);
     }
   }
 }

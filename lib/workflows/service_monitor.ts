@@ -1,5 +1,5 @@
 import { Backoff } from "../core/backoff.ts";
-import { type Clock, MINUTE_MS, pause } from "../core/clock.ts";
+import { type Clock, delay, MINUTE_MS } from "../core/clock.ts";
 import { type Failure, toFailure } from "../core/errors.ts";
 import { Notifier } from "../core/notifier.ts";
 import type { Fetch, Node } from "../network/node.ts";
@@ -76,7 +76,7 @@ export class ServiceMonitor {
       await this.#doubts.wait(SILENCE_MS, signal);
       if (this.#doubts.version === version && this.#answers > before) continue;
       const answers = this.#answers;
-      await pause(this.clock, SETTLE_MS, signal);
+      await delay(this.clock, SETTLE_MS, signal);
       if (this.#answers === answers) await this.#askUntilAnswered(node, signal);
     }
   }

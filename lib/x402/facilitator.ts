@@ -2,7 +2,7 @@
 // claims are kept by whoever calls it.
 
 import type { SettleResponse, SupportedResponse, VerifyResponse } from "@x402/core/types";
-import { deadline, pause } from "../core/clock.ts";
+import { deadline, delay } from "../core/clock.ts";
 import { plainText } from "../core/plain_text.ts";
 import { type Endpoint, MIB, NDJSON_TYPE, open, readText } from "../network/http.ts";
 import { createNode } from "../network/node.ts";
@@ -108,7 +108,7 @@ export function createFacilitator(endpoint: Endpoint, network: Network): Facilit
     using wait = deadline(clock, PUBLISH_WAIT_MS);
     const watch = async () => {
       for (;;) {
-        await pause(clock, LOOK_EVERY_MS, wait.signal);
+        await delay(clock, LOOK_EVERY_MS, wait.signal);
         const fate = await lookUpFate(payment, wait.signal);
         if (fate || wait.signal.aborted) return fate;
       }
@@ -118,7 +118,7 @@ export function createFacilitator(endpoint: Endpoint, network: Network): Facilit
       const isInTime = clock.now() <= broadcastDeadline(payment.transaction.block, payment.offer);
       if (isInTime && await publish(payment, wait.signal).catch(() => false)) return "confirmed";
       const fate = await lookUpFate(payment, wait.signal);
-      if (!fate) await pause(clock, LOOK_FOR_MS, wait.signal);
+      if (!fate) await delay(clock, LOOK_FOR_MS, wait.signal);
       return fate;
     };
     return await Promise.race([broadcast(), watch()]);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { deadline, pause } from "../../lib/core/clock.ts";
+import { deadline, delay } from "../../lib/core/clock.ts";
 import { splitLines } from "../../lib/core/lines.ts";
 import { chunksOf, type Endpoint, JSON_TYPE, KIB, NDJSON_TYPE, trimBase } from "../../lib/network/http.ts";
 import { createNode } from "../../lib/network/node.ts";
@@ -111,5 +111,5 @@ export async function connect(endpoint: Endpoint, funderKey: Uint8Array) {
     return { ...owner, open, payee, pay };
   }
 
-  return { now: clock.now, wait: (ms: number) => pause(clock, ms), ask, stream, offer, confirm, fund, openAccount };
+  return { now: clock.now, wait: (ms: number) => delay(clock, ms), ask, stream, offer, confirm, fund, openAccount };
 }

@@ -1,6 +1,6 @@
 import { serveMcp } from "../../lib/mcp/serve.ts";
 import { StdioRelay } from "../../lib/runtime/stdio_relay.ts";
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 import { AttoError, toFailure } from "../../lib/core/errors.ts";
 
 let started = 0;
@@ -28,7 +28,7 @@ const handlers = {
     started++;
     call.progress("first");
     call.progress("second");
-    await pause(systemClock, Number(id), call.signal);
+    await delay(systemClock, Number(id), call.signal);
     if (call.signal.aborted) aborted++;
     setTimeout(() => call.progress("late"));
     return { stopped: true };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 
 const PROGRAMS = ["dbus-run-session", "dbus-send", "gnome-keyring-daemon", "secret-tool"];
 const PATH = Deno.env.get("PATH") ?? "";
@@ -52,7 +52,7 @@ export async function startKeyring(): Promise<Keyring> {
   const giveUpAt = Date.now() + START_LIMIT_MS;
   while (!(await ask(env, "ReadAlias", "string:default")).includes("/login")) {
     if (Date.now() > giveUpAt) throw new Error("GNOME keyring did not start", { cause: await stop() });
-    await pause(systemClock, 25);
+    await delay(systemClock, 25);
   }
   const lock = async () => void await ask(env, "Lock", `array:objpath:${SERVICE}/collection/login`);
   return { env, lock, [Symbol.asyncDispose]: stop };

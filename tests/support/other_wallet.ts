@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { parseAddress } from "../../lib/protocol/address.ts";
 import { hashBlock, workOrderOf } from "../../lib/protocol/block.ts";
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 import { derivePrivateKey, publicKeyOf } from "../../lib/protocol/keys.ts";
 import { changeBlock, claimBlock, sendBlock } from "../../lib/protocol/next_block.ts";
 import { signBlock, transactionJson } from "../../lib/protocol/transaction.ts";
@@ -30,7 +30,7 @@ export async function publishElsewhere(ledger, index, build) {
   const reply = await ledger.handle(new Request("http://ledger/transactions", { method: "POST", headers, body }));
   assert.equal(reply.status, 200, await reply.text());
   // So that the next block, on whichever account, is dated later.
-  if (Date.now() <= block.timestamp) await pause(systemClock, 2);
+  if (Date.now() <= block.timestamp) await delay(systemClock, 2);
   return hashBlock(block);
 }
 

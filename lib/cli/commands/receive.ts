@@ -1,4 +1,4 @@
-import { pause, systemClock } from "../../core/clock.ts";
+import { delay, systemClock } from "../../core/clock.ts";
 import { quotedId } from "../../presenters/quoting.ts";
 import type { ReceiveEvent } from "../../workflows/receiving/receiver.ts";
 import { currentProfile, describeIncoming, loadKey, obstacleToReceiving } from "../../vault/owner_api.ts";
@@ -50,7 +50,7 @@ async function receive(context: Context): Promise<null> {
     const now = await look();
     if (now?.code !== heldBy) remark(now ? yellow(`Paused: ${failureText(now)}`) : RUNNING);
     heldBy = now?.code;
-    await pause(systemClock, LOOK_EVERY_MS, context.signal);
+    await delay(systemClock, LOOK_EVERY_MS, context.signal);
     await printed;
   }
   return null;

@@ -1,4 +1,4 @@
-import { pause, systemClock, untilAborted } from "../../core/clock.ts";
+import { delay, systemClock, untilAborted } from "../../core/clock.ts";
 import { AttoError, fromFailure, hasCode, toFailure, traitsOf } from "../../core/errors.ts";
 import { quoteForShell } from "../../core/owner_command.ts";
 import type { Permit } from "../../core/principal.ts";
@@ -94,7 +94,7 @@ export async function send(context: Context, order: Order): Promise<Output> {
 /** Once the sandbox has ended nothing more can be signed, so the journal's answer is final. */
 export async function stopSandboxAtInterrupt(context: Context) {
   const session = await context.session();
-  untilAborted(context.signal).then(() => pause(systemClock, GRACE_MS, session.ended)).then(session.terminate);
+  untilAborted(context.signal).then(() => delay(systemClock, GRACE_MS, session.ended)).then(session.terminate);
   return session;
 }
 

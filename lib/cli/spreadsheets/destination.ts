@@ -43,16 +43,16 @@ export async function deliver(
 
 /** The file appears complete or not at all, for the current user alone. */
 async function writeWhole(path: string, opening: string, chunks: Chunks): Promise<void> {
-  const draft = join(dirname(path), `.${crypto.randomUUID()}.tmp`);
+  const staged = join(dirname(path), `.${crypto.randomUUID()}.tmp`);
   try {
     {
-      using file = Deno.openSync(draft, { createNew: true, write: true, mode: 0o600 });
+      using file = Deno.openSync(staged, { createNew: true, write: true, mode: 0o600 });
       await pour(file, opening, chunks);
       file.syncSync();
     }
-    Deno.renameSync(draft, path);
+    Deno.renameSync(staged, path);
   } catch (error) {
-    discard(draft);
+    discard(staged);
     throw error instanceof AttoError ? error : cannotWrite(plainText(path), error);
   }
 }

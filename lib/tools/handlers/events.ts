@@ -1,4 +1,4 @@
-import { pause } from "../../core/clock.ts";
+import { delay } from "../../core/clock.ts";
 import type { Handler } from "../types.ts";
 
 /** Other processes write events too, and polling is the only way to learn of theirs. */
@@ -11,6 +11,6 @@ export const eventsWait: Handler<"events_wait"> = async ({ cursor, types, waitMs
     const leftMs = endsAt - clock.elapsed();
     if (page.events.length > 0 || page.rewound || leftMs <= 0 || signal.aborted) return page;
     cursor = page.cursor;
-    await pause(clock, Math.min(POLL_MS, leftMs), signal);
+    await delay(clock, Math.min(POLL_MS, leftMs), signal);
   }
 };

@@ -1,6 +1,6 @@
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { cannotWrite } from "../../storage/disk_problems.ts";
-import { startDraft } from "../../storage/private_file.ts";
+import { stageFile } from "../../storage/private_file.ts";
 import { appendReceipt } from "../audit/receipts.ts";
 import { currentProfile, type Owner, writing } from "../context.ts";
 import { readProfile, requireNoReset, requireWallet, type Wallet } from "../db/profile_row.ts";
@@ -20,15 +20,15 @@ export async function writeBackup(
 
   await recordIfWritable(owner, "wallet.exported");
   const madeAt = owner.vault.clock.now();
-  using draft = startDraft(path);
+  using staged = stageFile(path);
   await owner.vault.database.read(async (sql) => {
     const header = { version: await formatVersion(sql), madeAt, phrase, profile: await readProfile(sql) };
-    for await (const bytes of sealBackup(header, dumpTables(sql), passphrase)) draft.append(bytes);
+    for await (const bytes of sealBackup(header, dumpTables(sql), passphrase)) staged.append(bytes);
   });
-  await openBackup(draft.path, () => Promise.resolve(passphrase)).catch((cause) => {
+  await openBackup(staged.path, () => Promise.resolve(passphrase)).catch((cause) => {
     throw cannotWrite(path, cause);
   });
-  draft.commit();
+  staged.commit();
   return { madeAt, bytes: Deno.statSync(path).size };
 }
 

@@ -4,7 +4,7 @@
 import { createHash } from "node:crypto";
 import { open, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { MINUTE_MS, pause } from "../../core/clock.ts";
+import { delay, MINUTE_MS } from "../../core/clock.ts";
 import { AttoError, type Failure, toFailure } from "../../core/errors.ts";
 import { toHex } from "../../protocol/hex.ts";
 import { openDatabase } from "../../storage/database.ts";
@@ -138,12 +138,12 @@ async function addFile(
   rest: Job["rest"],
 ): Promise<string> {
   const name = `${series}-${new Date(at).toISOString().replace(/[-:]|\.\d+/g, "")}.${kind}`;
-  // One name for every draft, so that a killed process leaves at most one behind.
-  const [path, draft] = [join(folder, name), join(folder, `.${series}.tmp`)];
+  // One name for every staged file, so that a killed process leaves at most one behind.
+  const [path, staged] = [join(folder, name), join(folder, `.${series}.tmp`)];
   try {
     const written = createHash("sha256");
-    await rm(draft, { force: true });
-    const file = await open(draft, "wx", 0o600);
+    await rm(staged, { force: true });
+    const file = await open(staged, "wx", 0o600);
     try {
       for await (const bytes of content) {
         written.update(bytes);
@@ -154,14 +154,14 @@ async function addFile(
     } finally {
       await file.close();
     }
-    if (await digestOf(draft) !== written.digest("hex")) throw cannotWrite(path, "Read back differently");
-    await rename(draft, path);
+    if (await digestOf(staged) !== written.digest("hex")) throw cannotWrite(path, "Read back differently");
+    await rename(staged, path);
     const isOlder = (other: string) => other !== name && other.startsWith(`${series}-`) && other.endsWith(`Z.${kind}`);
     const surplus = (await readdir(folder)).filter(isOlder).sort().reverse().slice(keep - 1);
     for (const old of surplus) await rm(join(folder, old));
     return path;
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
+    await rm(staged, { force: true }).catch(() => {});
     // A database's own errors are explained by the transaction that this runs in.
     if (error instanceof AttoError || systemCode(error).startsWith("SQLITE_")) throw error;
     if (systemCode(error) !== "ENOENT") throw cannotWrite(path, error);
@@ -181,7 +181,7 @@ async function digestOf(path: string): Promise<string> {
 function pacer({ clock }: Vault, signal: AbortSignal): Job["rest"] {
   let startedAt = clock.elapsed();
   return async () => {
-    await pause(clock, Math.min(REST_RATIO * (clock.elapsed() - startedAt), LONGEST_REST_MS), signal);
+    await delay(clock, Math.min(REST_RATIO * (clock.elapsed() - startedAt), LONGEST_REST_MS), signal);
     signal.throwIfAborted();
     startedAt = clock.elapsed();
   };

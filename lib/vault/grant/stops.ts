@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { appendReceipt, recordUnlessFlooded } from "../audit/receipts.ts";
 import { isAnySelfOpening, tryLock } from "../../storage/lease.ts";
-import { pause, systemClock } from "../../core/clock.ts";
+import { delay, systemClock } from "../../core/clock.ts";
 import { ownerCommand } from "../../core/owner_command.ts";
 import { changeProfile, currentProfile, type Tx, type Vault } from "../context.ts";
 import { reopenApprovals } from "./approvals.ts";
@@ -52,7 +52,7 @@ export async function acceptKey(vault: Vault, phrase: string): Promise<void> {
   const path = unlockMark(vault.directory, lockCount);
   let mark;
   // Only `readLock` takes a conflicting lock, and it holds that for an instant.
-  while (!(mark = tryLock(path, "shared"))) await pause(systemClock, 10);
+  while (!(mark = tryLock(path, "shared"))) await delay(systemClock, 10);
   using opening = new DisposableStack();
   opening.use(mark);
   await vault.keys.unlock(profile, phrase);

@@ -8,7 +8,7 @@
  */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { deadline, pause, systemClock } from "../../core/clock.ts";
+import { deadline, delay, systemClock } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { type Hex, isHex } from "../../protocol/hex.ts";
 import { discard, ensurePrivateDirectory, readSmallFile, writePrivateFile } from "../../storage/private_file.ts";
@@ -75,7 +75,7 @@ async function deliver(root: string, server: Hex, phrase: string, limitMs: numbe
     writePrivateFile(file("letter"), bytes);
     while (!existsSync(file("accepted"))) {
       if (limit.signal.aborted || existsSync(file("refused")) || !existsSync(mailbox)) return false;
-      await pause(systemClock, ANSWER_POLL_MS, limit.signal);
+      await delay(systemClock, ANSWER_POLL_MS, limit.signal);
     }
     return true;
   } catch (error) {

@@ -2,7 +2,7 @@
 // program counts as any other wallet that has the phrase.
 
 import { join } from "node:path";
-import { pause, systemClock } from "../../core/clock.ts";
+import { delay, systemClock } from "../../core/clock.ts";
 import { AttoError } from "../../core/errors.ts";
 import { canonicalAddress } from "../../protocol/address.ts";
 import type { Hex } from "../../protocol/hex.ts";
@@ -155,7 +155,7 @@ async function lockImport(directory: string): Promise<Lease> {
   for (const giveUpAt = performance.now() + LOCK_LIMIT_MS; performance.now() < giveUpAt;) {
     const lock = tryLock(join(directory, LOCK_FILE), "exclusive");
     if (lock) return lock;
-    await pause(systemClock, 20);
+    await delay(systemClock, 20);
   }
   throw new AttoError(
     "WALLET_BUSY",

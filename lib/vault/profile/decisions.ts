@@ -1,4 +1,4 @@
-import { pause } from "../../core/clock.ts";
+import { delay } from "../../core/clock.ts";
 import { AttoError, type Failure } from "../../core/errors.ts";
 import { ambiguousId, matchingIds } from "../../core/prefix.ts";
 import { DEFAULT_AGENT } from "../../core/principal.ts";
@@ -206,7 +206,7 @@ export async function carryOutApproval(
   }
   const endsAt = clock.elapsed() + SERVER_WAIT_MS;
   while (outcome.number !== undefined && !outcome.obstacle && clock.elapsed() < endsAt) {
-    await pause(clock, SERVER_POLL_MS);
+    await delay(clock, SERVER_POLL_MS);
     outcome = await readApprovalOutcome(ctx, requestId);
   }
   return outcome;

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { pause } from "../../core/clock.ts";
+import { delay } from "../../core/clock.ts";
 import { type Failure, toFailure } from "../../core/errors.ts";
 import { Health } from "../../core/health.ts";
 import { Notifier } from "../../core/notifier.ts";
@@ -68,7 +68,7 @@ async function checkDisk(ctx: CallContext, health: Health): Promise<void> {
 async function keepBackingUp(vault: Vault, health: Health, signal: AbortSignal): Promise<void> {
   // The first wait keeps a backup away from the start, and from servers that live only for a moment.
   for (let waitMs = CHECK_EVERY_MS;; waitMs = BACKUP_CHECK_EVERY_MS) {
-    await pause(vault.clock, waitMs, signal);
+    await delay(vault.clock, waitMs, signal);
     if (signal.aborted) return;
     const failure = existsSync(join(vault.directory, SCHEDULE_FILE))
       ? await import("../backup/scheduled.ts").then(({ backUpIfDue }) => backUpIfDue(vault, signal)).catch(toFailure)

@@ -82,7 +82,7 @@ export const notes = rowsOf<{ sql: Sql; agent: string }>(async (call, admit, bod
   return await call.vault.database.write(async (sql) => await body({ sql, agent: agentOf(call) }), { durable: false });
 });
 /** The same for what a node has said, which only the sandbox of the current node may report. */
-export const hearsay = inTransaction((ctx, body) =>
+export const notesFromNode = inTransaction((ctx, body) =>
   noting(ctx, (tx) => (requireSameEndpoints(tx, (ctx as Call).sandbox.started), body(tx)))
 );
 

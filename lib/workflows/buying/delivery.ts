@@ -1,4 +1,4 @@
-import { type Clock, deadline, pause, untilAborted } from "../../core/clock.ts";
+import { type Clock, deadline, delay, untilAborted } from "../../core/clock.ts";
 import { toFailure } from "../../core/errors.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
 import type { Bought } from "../../vault/signing/buy.ts";
@@ -71,7 +71,7 @@ export async function awaitConfirmation(
 ) {
   using limit = deadline(clock, LOOK_LIMIT_MS, closed);
   for (const pauseMs of LOOK_PAUSES_MS) {
-    if (pauseMs > 0) await pause(clock, pauseMs, limit.signal);
+    if (pauseMs > 0) await delay(clock, pauseMs, limit.signal);
     if (limit.signal.aborted) return;
     const confirmed = await signer.reader.node.transaction(bought.hash!, limit.signal).catch(() => null);
     if (!confirmed) continue;

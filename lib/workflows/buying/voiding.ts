@@ -1,4 +1,4 @@
-import { deadline, pause } from "../../core/clock.ts";
+import { deadline, delay } from "../../core/clock.ts";
 import type { Signer } from "../payments/signer.ts";
 import { readAccounts } from "../read_accounts.ts";
 
@@ -29,6 +29,6 @@ export async function sweepPurchases(signer: Signer, signal: AbortSignal, untilN
     if (untilNoneOpen && open?.length === 0) return;
     const outcomes = await Promise.allSettled((open ?? []).map(settle));
     const hasFailed = !open || outcomes.some(({ status }) => status === "rejected");
-    await pause(clock, hasFailed ? AFTER_FAILURE_MS : SWEEP_EVERY_MS, signal);
+    await delay(clock, hasFailed ? AFTER_FAILURE_MS : SWEEP_EVERY_MS, signal);
   }
 }

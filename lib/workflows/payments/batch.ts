@@ -1,5 +1,5 @@
 import { rowId } from "../../core/batch_ids.ts";
-import { pause } from "../../core/clock.ts";
+import { delay } from "../../core/clock.ts";
 import { AttoError, hasCode, toFailure } from "../../core/errors.ts";
 import { parseAddress } from "../../protocol/address.ts";
 import type { AgentApi } from "../../vault/agent_api.ts";
@@ -41,7 +41,7 @@ export async function sendBatch(
       }
       if (delayMs > 0 && !row.status) {
         task.progress?.(`Row ${row.number} of ${count} waits for the pace`);
-        await pause(clock, Math.min(delayMs, 1000), task.signal);
+        await delay(clock, Math.min(delayMs, 1000), task.signal);
         continue;
       }
       task.progress?.(`Paying row ${row.number} of ${count}`);
@@ -70,7 +70,7 @@ export async function sendBatch(
     if (opened.question && task.waitMs > 0) {
       task.progress?.("Waiting for the owner's approval");
       while (isWithin(task.waitMs) && (await vault.nextRows(batchId, opened.summary.rows)).isWaiting) {
-        await pause(clock, POLL_MS, task.signal);
+        await delay(clock, POLL_MS, task.signal);
       }
       opened = await vault.openBatch({ batchId });
     }

@@ -1,6 +1,6 @@
 import { PUBLISH_LIMITS } from "../../network/node.ts";
 import { isRefusal, REPEAT_FILTER_MS, stillIgnored } from "../../network/node_faults.ts";
-import { deadline, pause } from "../../core/clock.ts";
+import { deadline, delay } from "../../core/clock.ts";
 import { AttoError, toFailure } from "../../core/errors.ts";
 import type { Publish } from "../../vault/signing/effects.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
@@ -53,7 +53,7 @@ export async function publish(reader: Reader, step: Publish, signal: AbortSignal
 
 /** Rejects, with the time to come back, rather than sit out 40 s of silence in the node's repeat filter. */
 async function failIfFiltered({ vault, clock }: Reader, { hash }: Publish, sentAt: number, signal: AbortSignal) {
-  await pause(clock, FILTERED_AFTER_MS, signal);
+  await delay(clock, FILTERED_AFTER_MS, signal);
   const earlier = !signal.aborted && await vault.findPublishFailure(hash);
   if (!earlier || (earlier.httpStatus !== 429 && earlier.httpStatus !== 400)) return;
   const clearsAt = earlier.at + REPEAT_FILTER_MS;
@@ -76,7 +76,7 @@ async function noteFailure({ vault, clock }: Reader, { hash }: Publish, failure:
 
 async function lookUntilDecided(reader: Reader, step: Publish, firstMs: number, signal: AbortSignal): Promise<boolean> {
   for (let delayMs = firstMs; !step.replay; delayMs = Math.min(delayMs * 2, LONGEST_LOOK_MS)) {
-    await pause(reader.clock, delayMs, signal);
+    await delay(reader.clock, delayMs, signal);
     if (signal.aborted) break;
     if (await lookOnce(reader, step, signal) === "decided") return true;
   }

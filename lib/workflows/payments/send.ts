@@ -1,4 +1,4 @@
-import { type Clock, pause } from "../../core/clock.ts";
+import { type Clock, delay } from "../../core/clock.ts";
 import { AttoError, toFailure, traitsOf } from "../../core/errors.ts";
 import { clientQuestion } from "../../presenters/payments.ts";
 import type { Waiting } from "../../vault/grant/approvals.ts";
@@ -62,7 +62,7 @@ export function approvalWaiter(vault: SignerVault, clock: Clock, task: SendTask)
       return;
     }
     task.progress?.("Waiting for the owner's approval");
-    if (clock.now() < giveUpAt) await pause(clock, Math.min(APPROVAL_POLL_MS, giveUpAt - clock.now()), task.signal);
+    if (clock.now() < giveUpAt) await delay(clock, Math.min(APPROVAL_POLL_MS, giveUpAt - clock.now()), task.signal);
     else throw approvalRequired(waiting, command, rule);
   };
 }

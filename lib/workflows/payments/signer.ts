@@ -1,4 +1,4 @@
-import { type Clock, deadline, pause } from "../../core/clock.ts";
+import { type Clock, deadline, delay } from "../../core/clock.ts";
 import { AttoError, hasCode } from "../../core/errors.ts";
 import { KeyedMutex, type MutexGuard } from "../../core/keyed_mutex.ts";
 import { Notifier } from "../../core/notifier.ts";
@@ -89,7 +89,7 @@ export class Signer {
     const { queries, needsClock } = await this.parts.vault.unsettledAccounts();
     using limit = deadline(this.parts.clock, LOOK_LIMIT_MS, signal);
     await Promise.allSettled([
-      needsClock && Promise.race([this.time.measure(), pause(this.parts.clock, CLOCK_WAIT_MS, limit.signal)]),
+      needsClock && Promise.race([this.time.measure(), delay(this.parts.clock, CLOCK_WAIT_MS, limit.signal)]),
       ...queries.map(async (query) => await readAccounts(this.reader, [query], limit.signal)),
     ]);
   }

@@ -5,7 +5,7 @@
 // asks about each address in turn, which finds what arrived while no stream was open.
 
 import { ACCEPTED_AFTER_MS, Backoff, untilWake } from "../../core/backoff.ts";
-import { MINUTE_MS, pause } from "../../core/clock.ts";
+import { delay, MINUTE_MS } from "../../core/clock.ts";
 import { type Failure, toFailure } from "../../core/errors.ts";
 import type { Notifier } from "../../core/notifier.ts";
 import { inBatches } from "../../network/batches.ts";
@@ -52,7 +52,7 @@ export async function listen(parts: ListenerParts, signal: AbortSignal): Promise
   const report = { holder: crypto.randomUUID(), problem: null };
   while (!signal.aborted) {
     const isOurs = await vault.renewListener({ ...report, coverage: "none" });
-    await (isOurs ? new Listener(parts, report.holder).run(signal) : pause(clock, RENEW_MS / 2, signal));
+    await (isOurs ? new Listener(parts, report.holder).run(signal) : delay(clock, RENEW_MS / 2, signal));
   }
   await vault.renewListener({ ...report, coverage: "leaving" });
 }
@@ -87,7 +87,7 @@ class Listener {
   async #renew(signal: AbortSignal): Promise<void> {
     const { vault, clock } = this.parts.reader;
     // The first wait is short, so that others soon learn that somebody listens.
-    await pause(clock, RENEW_MS / 10, signal);
+    await delay(clock, RENEW_MS / 10, signal);
     while (!signal.aborted) {
       const [problem = null] = this.#failures.values();
       const isCovering = this.#hearsNetwork || this.#holdsAll && [...this.#failures.keys()].every((of) => of === ROUND);
@@ -97,7 +97,7 @@ class Listener {
       const isOurs = await vault.renewListener({ holder: this.holder, coverage, problem });
       // An answer this late means that the server was suspended, which its connections may not have survived.
       if (!isOurs || clock.elapsed() - askedAt > SUSPENDED_MS) return;
-      await pause(clock, RENEW_MS, signal);
+      await delay(clock, RENEW_MS, signal);
     }
   }
 
@@ -122,7 +122,7 @@ class Listener {
         this.#streams.set(name, new AbortController());
         this.#keepOpen(name, this.#streams.get(name)!.signal);
       }
-      await pause(clock, SHORTEST_PLAN_MS, signal);
+      await delay(clock, SHORTEST_PLAN_MS, signal);
       await changes.wait(REPLAN_MS, signal, version);
     }
   }
@@ -148,11 +148,11 @@ class Listener {
         onEvent({ event: "reconnecting", delayMs: backoff.delayMs, error });
         await Promise.all([
           backoff.wait(clock, signal),
-          pause(clock, Number(error?.details?.retryAfterMs ?? 0), signal),
+          delay(clock, Number(error?.details?.retryAfterMs ?? 0), signal),
         ]);
       } else {
         backoff.reset();
-        await pause(clock, Math.max(0, this.#streams.size * RECONNECT_SPACING_MS - lastedMs), signal);
+        await delay(clock, Math.max(0, this.#streams.size * RECONNECT_SPACING_MS - lastedMs), signal);
       }
       this.#delayRound(1);
     }
@@ -188,7 +188,7 @@ class Listener {
       // Streams that keep reconnecting use up the allowance of requests, but may not stop the round altogether.
       const latest = clock.elapsed() + LONGEST_ROUND_WAIT_MS;
       do {
-        await pause(clock, RENEW_MS / 4, signal);
+        await delay(clock, RENEW_MS / 4, signal);
       } while (clock.elapsed() < Math.min(this.#roundAt, latest) && !signal.aborted);
       if (running.size >= MAX_ROUND_STREAMS || signal.aborted) continue;
       const skip = [...running].flat().map(({ index }) => index);

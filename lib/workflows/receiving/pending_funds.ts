@@ -1,4 +1,4 @@
-import { deadline, pause } from "../../core/clock.ts";
+import { deadline, delay } from "../../core/clock.ts";
 import { sum } from "../../protocol/amount.ts";
 import type { Hex } from "../../protocol/hex.ts";
 import type { Account } from "../../protocol/records.ts";
@@ -49,8 +49,8 @@ export async function readPendingFunds(
   }
   if (streaming) {
     const seemsEmpty = opened && stored.accounts.length === 0 && !opened.values().some(({ balance }) => balance > 0n);
-    await pause(clock, GLANCE_MS, limit.signal);
-    if (seen.size === 0 && (seemsEmpty || moved.length > 0)) await pause(clock, CAREFUL_MS, limit.signal);
+    await delay(clock, GLANCE_MS, limit.signal);
+    if (seen.size === 0 && (seemsEmpty || moved.length > 0)) await delay(clock, CAREFUL_MS, limit.signal);
     limit.abort();
     await streaming;
     if (seen.size > 0) stored = await vault.pendingFunds();

@@ -1,7 +1,7 @@
 // Receives the payments that the vault holds as pending, for active addresses and invoices alike, and forwards what
 // invoices have received. The vault is the queue, so whatever fails or is cut short is simply found again.
 
-import { deadline, HOUR_MS, MINUTE_MS, pause } from "../../core/clock.ts";
+import { deadline, delay, HOUR_MS, MINUTE_MS } from "../../core/clock.ts";
 import { type Failure, hasCode, toFailure } from "../../core/errors.ts";
 import { Notifier } from "../../core/notifier.ts";
 import { isRefusal } from "../../network/node_faults.ts";
@@ -127,7 +127,7 @@ export class Receiver {
       ({ receivable, later } = (await this.#findJobs(index, []))[0] ?? {});
     }
     this.#jobs.set(index, "forwarding");
-    if (kind === "address") await pause(clock, receivable ? YIELD_MS : 0, task.signal);
+    if (kind === "address") await delay(clock, receivable ? YIELD_MS : 0, task.signal);
     else {
       this.notifier.notify();
       // Also after a failure, since a claim is refused when another copy of the wallet has made it.

@@ -1,4 +1,4 @@
-import { type Clock, deadline, MINUTE_MS, pause } from "../../core/clock.ts";
+import { type Clock, deadline, delay, MINUTE_MS } from "../../core/clock.ts";
 import { ACCEPTED_AFTER_MS } from "../../core/backoff.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Node } from "../../network/node.ts";
@@ -53,7 +53,7 @@ export async function scanPending(
     const answeredAt = clock.elapsed();
     do {
       heard = false;
-      await pause(clock, Math.max(quietMs, answeredAt - startedAt), connected.signal);
+      await delay(clock, Math.max(quietMs, answeredAt - startedAt), connected.signal);
     } while (heard && !connected.signal.aborted && clock.elapsed() - answeredAt < LONGEST_LISTING_MS);
     const ending = heard ? "flooded" : "quiet";
     if (!hasFailed) await linger?.(connected.signal);
@@ -75,7 +75,7 @@ export async function drain<T>(clock: Clock, stream: AsyncIterable<T>, take: (it
     iterator.next().then(({ done, value }) => done ? "end" : [value], (error) => (failure = error, "end" as const));
   for (let next = read(); await next !== "end";) {
     const items: T[] = [];
-    const soon = pause(clock, 1);
+    const soon = delay(clock, 1);
     for (let arrived; items.length < MAX_BURST && Array.isArray(arrived = await Promise.race([next, soon]));) {
       items.push(...arrived);
       next = read();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { addAgent, issueToken, listAgents } from "../../../lib/vault/owner_api.ts";
 import { join } from "node:path";
-import { pause, systemClock } from "../../../lib/core/clock.ts";
+import { delay, systemClock } from "../../../lib/core/clock.ts";
 import { openBackup } from "../../../lib/vault/backup/backup_file.ts";
 import { dumpTables } from "../../../lib/vault/backup/backup_tables.ts";
 import { INVOICE_WINDOW } from "../../../lib/vault/invoices/numbering.ts";
@@ -118,7 +118,7 @@ Deno.test("a restored wallet signs nothing until it has caught up, and pays no u
   // The first goes through as it was signed, and the second as another block.
   const hashes = [(await agent.ok("send", orders[0])).hash];
   await agent.client.close();
-  await pause(systemClock, 2);
+  await delay(systemClock, 2);
   hashes.push(await sendElsewhere(wallet.node.ledger, 1, orders[1].destination, atto(2)));
 
   const backup = await openBackup(file, () => Promise.resolve(SECRET));

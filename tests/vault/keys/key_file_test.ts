@@ -73,7 +73,7 @@ Deno.test("an unusable passphrase file is refused with the cause, without echoin
   });
 });
 
-Deno.test("a write that fails says so and leaves no draft behind", () => {
+Deno.test("a write that fails says so and leaves no temporary file behind", () => {
   using directory = temporaryDirectory();
   Deno.mkdirSync(join(directory.path, "taken/inside"), { recursive: true });
   for (const name of ["taken", "absent/file"]) {
