@@ -2,7 +2,7 @@
 // asking the vault and asks for the same proof of work, so the cost grows with the square of their number. Like
 // `KeyedMutex`, it only saves effort: what keeps payments safe is the vault's transaction.
 
-import { type Clock, pause, systemClock } from "./clock.ts";
+import { type Clock, delay, systemClock } from "./clock.ts";
 import { KeyedMutex, type MutexGuard } from "./keyed_mutex.ts";
 
 /** A sandbox that stays at the front for longer may have hung, so the next one goes ahead beside it. */
@@ -27,7 +27,7 @@ export function sharedQueue(clock: Clock = systemClock): SharedQueue & { leaveAl
       places.set(index, place);
       place.signal.addEventListener("abort", () => places.delete(index));
       const guard = await queues.enter(index, place.signal);
-      if (guard) pause(clock, MAX_HOLD_MS, place.signal).then(() => (place.abort(), guard.leave()));
+      if (guard) delay(clock, MAX_HOLD_MS, place.signal).then(() => (place.abort(), guard.leave()));
       return guard?.hasWaited ?? true;
     },
     leaveQueue,

@@ -1,7 +1,7 @@
 // What a paid call costs when work is ready, with the seller and the node each at a distance.
 
 import { table } from "../../lib/cli/layout.ts";
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 import { startSeller } from "../../tests/support/seller.ts";
 import { figure, median, type Rig, startRig, untilWorkReady } from "./rig.ts";
 
@@ -12,7 +12,7 @@ const LATENCIES_MS = [0, 50];
 export async function approvedSeller(rig: Rig, latencyMs = 0) {
   const seller = startSeller(rig.node, {});
   const { handle } = seller;
-  if (latencyMs > 0) seller.handle = (request: Request) => pause(systemClock, latencyMs).then(() => handle(request));
+  if (latencyMs > 0) seller.handle = (request: Request) => delay(systemClock, latencyMs).then(() => handle(request));
   await rig.allow({ sites: [seller.url] });
   const newPurchase = () => ({ url: `${seller.url}/report`, maxAmount: "1", requestId: crypto.randomUUID() });
   return Object.assign(seller, { newPurchase });

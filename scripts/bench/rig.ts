@@ -1,4 +1,4 @@
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 import { saveAddress } from "../../lib/vault/accounts/addresses.ts";
 import { writing } from "../../lib/vault/context.ts";
 import { receiveElsewhere } from "../../tests/support/other_wallet.ts";
@@ -11,7 +11,7 @@ export type Rig = Awaited<ReturnType<typeof startWallet>> & { node: TestNode };
 export type Agent = Awaited<ReturnType<Rig["agent"]>>;
 export type Timing = { ms: number; requests: number };
 
-export const sleep = (ms: number) => pause(systemClock, ms);
+export const sleep = (ms: number) => delay(systemClock, ms);
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 export const figure = (value: number) => value.toFixed(value < 1 ? 2 : value < 100 ? 1 : 0);
 export const newPayment = () => ({ destination: stranger(), amount: "0.01", requestId: crypto.randomUUID() });

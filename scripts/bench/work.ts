@@ -1,5 +1,5 @@
 // Proof of work: our kernels beside other libraries, in one run. Run: deno run -A scripts/bench/work.ts
-import { pause, systemClock } from "../../lib/core/clock.ts";
+import { delay, systemClock } from "../../lib/core/clock.ts";
 import { timeThreads } from "../../lib/work/benchmark.ts";
 import { scanOnCpu } from "../../lib/work/cpu_kernel.ts";
 import { createLocalWork } from "../../lib/work/local_work.ts";
@@ -64,7 +64,7 @@ async function stopping(processor: Processor): Promise<WorkFigure> {
   for (let pass = 0; pass <= PASSES; pass++) {
     event = Promise.withResolvers();
     thread.assign(UNSOLVABLE);
-    await pause(systemClock, 200);
+    await delay(systemClock, 200);
     const startedAt = performance.now();
     thread.assign({ ...UNSOLVABLE, threshold: 2n ** 58n });
     await event.promise;
