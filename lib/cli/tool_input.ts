@@ -76,7 +76,7 @@ function optionOf(input: CommandInput, spec: ToolCommand): Option {
     description,
     spec.arguments.includes(name) ? "Can be an operand" : input.required && "Required",
     input.default !== undefined && `Default ${input.default}`,
-    input.nullable && "null for none",
+    input.nullable && "null removes this setting",
   ];
   return {
     help: notes.filter(Boolean).join(". "),

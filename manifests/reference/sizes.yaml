@@ -32,7 +32,7 @@ Approvals:
 Payments and batches:
   A payment's reason: lib/vault/grant/approvals.ts#MAX_REASON_LENGTH characters
   A payment's `metadata`: lib/tools/rules.ts#METADATA.maxBytes of JSON, lib/tools/rules.ts#METADATA.maxValues values and lib/tools/rules.ts#METADATA.maxDepth levels, with top-level keys of up to lib/tools/rules.ts#METADATA.maxKeyLength characters
-  A request ID that was only ever refused stays bound to its payee: For the next lib/vault/journal/requests.ts#UNUSED_PINS_KEPT request IDs
+  A request ID that was only ever refused stays bound to its payee: Until lib/vault/journal/requests.ts#UNUSED_PINS_KEPT newer request IDs have been used
   Repeating a send that this profile did not sign needs approval: For lib/vault/grant/decide.ts#REPEAT_MS after that send was found
   Rows in a batch: lib/core/batch_ids.ts#MAX_BATCH_ROWS. Over MCP they must also fit in one message
   Rows in all of an agent's batches: lib/vault/signing/batch_order.ts#MAX_ROWS_A_DAY in any 24 hours

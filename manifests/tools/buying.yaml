@@ -51,6 +51,7 @@ tools:
       `[hidden]`. See also the [size and time limits](sizes.md#buying).
     hints: [destructive, idempotent, openWorld]
     access: spend
+    sets: [core]
     capabilities: [buyer]
     handler: buying#paidFetch
     names: none

@@ -96,7 +96,7 @@ types:
     received: Amount
     refunded?: Amount
     pending?: Amount -- Seen at the node, and not yet received
-    withdrawn?: Amount -- Counted earlier, but the node no longer bears it out
+    withdrawn?: Amount -- Counted earlier, but the node no longer has those blocks
     mayBeBehind?: true -- The node may hold a payment that is not shown
     memo?: string
     createdAt: EpochMs

@@ -107,10 +107,10 @@ Deno.test("commands are unambiguous, and their examples use real flags", () => {
   assert.deepEqual(namesWhere(({ session }) => !session).filter((name) => !COMMANDS.some((c) => c.tool === name)), []);
 });
 
-Deno.test("the core set can pay, get paid and stop, and serves every resource", () => {
+Deno.test("the core set can pay, buy, get paid and stop, and serves every resource", () => {
   const core = namesWhere(({ sets }) => sets.includes("core"));
   assert.ok(core.length <= 20, `${core.length} tools`);
-  for (const name of ["send", "wallet_freeze", ...resources.map(({ tool }) => tool)]) {
+  for (const name of ["send", "paid_fetch", "wallet_freeze", ...resources.map(({ tool }) => tool)]) {
     assert.ok(core.includes(name), name);
   }
 });

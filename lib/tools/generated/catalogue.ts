@@ -309,7 +309,7 @@ export const TOOLS = {
     listsNames: false,
     duringReset: false,
     session: false,
-    sets: [],
+    sets: ["core"],
     ignoresInput: false,
     throttled: true,
     admitted: true,

@@ -297,7 +297,7 @@ export type Invoice = {
   refunded?: Amount;
   /** Seen at the node, and not yet received */
   pending?: Amount;
-  /** Counted earlier, but the node no longer bears it out */
+  /** Counted earlier, but the node no longer has those blocks */
   withdrawn?: Amount;
   /** The node may hold a payment that is not shown */
   mayBeBehind?: true;
