@@ -78,5 +78,3 @@ export function deadline(clock: Clock, delayMs: number, parent?: AbortSignal): D
   else parent?.addEventListener("abort", abort);
   return { signal: controller.signal, abort, [Symbol.dispose]: abort };
 }
-
-export { delay as pause };
