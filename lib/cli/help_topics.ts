@@ -41,9 +41,9 @@ export const TOPICS: Record<string, Topic> = {
       "Off a terminal, a command has the rights of the agent `default`, and one that is for the owner only " +
       "fails with `TERMINAL_REQUIRED`. `call` and `fetch` have an agent's rights even on a terminal, and " +
       "`preview` shows what an agent's payment would meet.",
-      "On a command that reads records, `--agent NAME` keeps to that agent's. Labels are always one agent's, so " +
-      "without the flag they are those of `default`. The flag is not a login: whoever can open the profile can " +
-      "act as any agent.",
+      "On a command that reads records, `--agent NAME` keeps to that agent's. Without it, `labels` shows those of " +
+      "`default`. Every agent can use the labels that the owner set. The flag is not a login: whoever can open the " +
+      "profile can act as any agent.",
     ],
   },
   "ids": {

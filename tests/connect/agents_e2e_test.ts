@@ -53,8 +53,8 @@ test("a user with no profile connects with a typed token, and pays through the b
   using user = temporaryHome();
   const connect = (...args) => ({ ...program("connect", ...args), env: user.env });
   const line = connect("claude-desktop", "--url", service.url);
-  await converse(line, [GIVE, [/The agent's token/, "not a token"]], { fails: "INVALID_INPUT" });
-  const screen = await converse(line, [GIVE, [/The agent's token/, ` ${token} `]]);
+  await converse(line, [[/The agent's token/, "not a token"]], { fails: "INVALID_INPUT" });
+  const screen = await converse(line, [[/The agent's token/, ` ${token} `], GIVE]);
   const { command, args, env } = entryIn(/Wrote (.*)/.exec(screen)[1].trim());
   assert.ok(!args.join(" ").includes(token) && !screen.includes(token));
   await using agent = await startAgent({ command, args, env: { ...user.env, ...env } });

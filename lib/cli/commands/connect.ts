@@ -16,7 +16,7 @@ import type { Command, Output } from "../command.ts";
 import type { Context } from "../context.ts";
 import { green, red } from "../layout.ts";
 import { askChoice, confirmTyped, say } from "../prompts.ts";
-import { ensureAgent, obtainToken, tokenFromEnvironment } from "../review/identity.ts";
+import { askToken, ensureAgent, newToken, tokenFromEnvironment } from "../review/identity.ts";
 import { prose } from "../review/prose.ts";
 
 const SHOWN_TOKEN = "TOKEN";
@@ -242,8 +242,10 @@ async function connectToService(context: Context, client: Client, url: string): 
   const entryWith = (token: string) => remoteEntry(client, url, token, !!context.options["allow-http"]);
   const shown = entryWith(SHOWN_TOKEN);
   showEdit(client, name, planEdit(client, name, shown), shown.remote);
+  // People come with the token ready to paste, and the confirmation would echo it, so that comes second.
+  const given = context.agent === undefined ? tokenFromEnvironment() ?? await askToken() : undefined;
   await confirmTyped(`Give ${client.title} the wallet at that URL?`);
-  const backup = applyEdit(client, name, entryWith(await obtainToken(context)));
+  const backup = applyEdit(client, name, entryWith(given ?? await newToken(context, context.agent!)));
   const next = `The file holds the agent's token, so only you can read it.\nRestart ${client.title} to use the wallet.`;
   return finished(client, { client: client.id, path: client.path, name, url, agent: context.agent }, backup, next);
 }

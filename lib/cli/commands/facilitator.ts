@@ -23,26 +23,7 @@ export const commands: Command[] = [{
     "and `POST /settle`, which take no token. It needs no key, so the wallet may be locked, frozen or absent. " +
     "It uses the profile's network and node, and the rules for `--listen` are those of `serve`.",
     "`/verify` checks the payment, and `/settle` checks it again and publishes it. A refusal is HTTP 200, with " +
-    "one of these in `invalidReason` or `errorReason`:",
-    {
-      "`invalid_x402_version`, `invalid_scheme`, `invalid_network`": "It is not version 2, not `exact`, or not " +
-        "for this network",
-      "`invalid_payment_requirements`": "They are malformed, or are not those that the buyer accepted",
-      "`invalid_payload`": "It is not a well-formed send to another account",
-      "`invalid_exact_atto_recipient_mismatch`, `invalid_exact_atto_amount_mismatch`": "It does not pay `payTo`, " +
-        "or not the exact amount",
-      "`invalid_exact_atto_signature`, `invalid_exact_atto_pow`": "The signature or the proof of work is invalid",
-      "`invalid_exact_atto_chain_state`": "The block is not next on the buyer's chain, or its balances do not add " +
-        "up",
-      "`insufficient_funds`": "The buyer's balance does not cover it",
-      "`invalid_exact_atto_timestamp`": "It is not after the previous block, is over 60 s ahead, or is past its " +
-        "deadline",
-      "`unexpected_verify_error`, `unexpected_settle_error`": "The node cannot be read, or `/verify` met an " +
-        "undecided settlement of this payment",
-      "`duplicate_settlement`": "It has succeeded before, or another request is settling it now",
-      "`settlement_pending`": "It was not confirmed within 20 s, and may still be. Send the same `/settle` again " +
-        "to get its one success",
-    },
+    "its reason in `invalidReason` or `errorReason`. After `settlement_pending`, send the same `/settle` again.",
     "A payment succeeds only once, because its hash is recorded in the profile before it is published. So all " +
     "facilitators of one seller must share one profile. A payment that was refused before it was published can " +
     "be tried again.",

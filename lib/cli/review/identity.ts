@@ -29,16 +29,14 @@ export function tokenFromEnvironment(): string | undefined {
   return Deno.env.get("ATTO_TOKEN") || Deno.env.get("ATTO_TOKEN_FILE") ? readToken() : undefined;
 }
 
-/** A new token for the agent that `--agent` names. Otherwise the one in the environment, or one that is typed. */
-export async function obtainToken(context: Context): Promise<string> {
-  const { agent } = context;
-  if (agent === undefined) return tokenFromEnvironment() ?? await askToken();
+/** Ends the agent's old token, if it has one. */
+export async function newToken(context: Context, agent: string): Promise<string> {
   const { hasToken } = await ensureAgent(context, agent);
   if (hasToken) await confirmTyped(`Replace the token of ${agent}? Whatever uses the old one stops working.`);
   return await issueToken(await context.owner(), agent);
 }
 
-async function askToken(): Promise<string> {
+export async function askToken(): Promise<string> {
   const token = parseToken(await askSecret("The agent's token, from `atto-mcp agents add`"), "The answer");
   if (typeof token !== "string") throw fromFailure(token);
   return token;
