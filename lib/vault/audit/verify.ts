@@ -49,7 +49,7 @@ export async function listReceipts(
 /** Checks every link. With an anchor, also that the receipts it covered are still the first ones. */
 export async function verifyAudit(vault: Vault, anchorText?: string): Promise<Verification> {
   const anchor = anchorText === undefined ? null : readAnchor(anchorText, (await currentProfile(vault)).wallet);
-  const { root, ...verification } = await walkReceipts(vault, anchor?.count ?? 0);
+  const { root, ...verification } = await sharedWalk(vault, anchor?.genuine ? anchor.count : 0);
   if (!anchor || !verification.valid) return verification;
   const invalid = (seq: number, message: string) => ({ ...verification, valid: false, problem: { seq, message } });
   if (!anchor.genuine) return invalid(anchor.count, "This wallet did not sign that anchor.");
@@ -57,6 +57,17 @@ export async function verifyAudit(vault: Vault, anchorText?: string): Promise<Ve
     return invalid(verification.count + 1, `The anchor covers ${anchor.count} receipts: the last ones are gone.`);
   }
   return root === anchor.root ? verification : invalid(anchor.count, "Receipts under the anchor were rewritten.");
+}
+
+const walks = new WeakMap<Vault, Map<number, ReturnType<typeof walkReceipts>>>();
+
+/** Callers join a walk that is under way. Many walks at once would leave the vault's thread no time for payments. */
+function sharedWalk(vault: Vault, rootCount: number): ReturnType<typeof walkReceipts> {
+  const underWay = walks.get(vault) ?? walks.set(vault, new Map()).get(vault)!;
+  if (!underWay.has(rootCount)) {
+    underWay.set(rootCount, walkReceipts(vault, rootCount).finally(() => underWay.delete(rootCount)));
+  }
+  return underWay.get(rootCount)!;
 }
 
 /** Also gives the Merkle root of the first `rootCount` receipts. Reads in batches, so payments go on meanwhile. */

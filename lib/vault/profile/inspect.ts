@@ -22,6 +22,8 @@ import { explainProfile, readStoredProfile, writeProblem } from "./stored_profil
 
 /** Long enough to answer a prompt, and short enough to leave the network its share of doctor's time. */
 const KEYCHAIN_LIMIT_MS = 15_000;
+/** A process trusts a passed integrity check for this many times as long as the check took. */
+const PASS_LIFE_FACTOR = 500;
 
 export type ProfileFacts = {
   /** Of index 0. Null if there is no wallet. */
@@ -112,7 +114,6 @@ async function factsOf(profile: Profile, sql: Sql, directory: string): Promise<P
   );
   // Doctor migrates nothing, so the profile may be in an older format.
   const hasTable = (name: string) => sql.get("SELECT 1 FROM attached.sqlite_schema WHERE name = ?", name);
-  const verdict = await sql.get<{ integrity_check: string }>("PRAGMA attached.integrity_check(1)").catch(() => {});
   return {
     publicKey: wallet?.publicKey ?? null,
     playground: wallet?.store === "play",
@@ -133,8 +134,20 @@ async function factsOf(profile: Profile, sql: Sql, directory: string): Promise<P
     notify: wallet && await hasTable("notify_destinations")
       ? await readNotifyFacts(sql, profile, directory)
       : undefined,
-    intact: verdict?.integrity_check === "ok",
+    intact: await isIntact(sql, directory),
   };
+}
+
+const intactUntil = new Map<string, number>();
+
+/** The check holds up the vault's thread for about a second in each 100,000 payments, and any agent can ask for it. */
+async function isIntact(sql: Sql, directory: string): Promise<boolean> {
+  const startedAt = performance.now();
+  if (startedAt < (intactUntil.get(directory) ?? 0)) return true;
+  const row = await sql.get<{ integrity_check: string }>("PRAGMA attached.integrity_check(1)").catch(() => {});
+  if (row?.integrity_check !== "ok") return false;
+  intactUntil.set(directory, startedAt + PASS_LIFE_FACTOR * (performance.now() - startedAt));
+  return true;
 }
 
 async function findOriginal(directory: string, wallet: Wallet | null, signal: AbortSignal): Promise<OriginalFacts> {

@@ -7,6 +7,7 @@ import {
   recordChange,
   REPEATS_PER_HOUR,
 } from "../../../lib/vault/audit/receipts.ts";
+import { verifyAudit } from "../../../lib/vault/audit/verify.ts";
 import { writing } from "../../../lib/vault/context.ts";
 import { converse, payment } from "../../support/owner.ts";
 import { runPiped, skipTerminal } from "../../support/terminal.ts";
@@ -91,4 +92,14 @@ Deno.test("a runaway client cannot grow the audit or the call log without bound"
   await change(ctx);
   await assert.rejects(change(ctx), { code: "RATE_LIMITED" });
   await change({ ...ctx, principal: wallet.owner.principal });
+});
+
+Deno.test("verifications that overlap read the receipts once, and a later one reads them again", async () => {
+  await using wallet = await startWallet();
+  let reads = 0;
+  const vault = { ...wallet.vault, database: { read: (body) => (reads++, wallet.vault.database.read(body)) } };
+  const alone = await verifyAudit(vault);
+  const readsOfOne = reads;
+  const together = await Promise.all(Array.from({ length: 10 }, () => verifyAudit(vault)));
+  assert.deepEqual([together, reads], [Array(10).fill(alone), 2 * readsOfOne]);
 });
