@@ -5,19 +5,13 @@ import type { Hex } from "../protocol/hex.ts";
 import { isValidWork, type WorkOrder } from "../protocol/work.ts";
 import { randomNonce } from "./assignment.ts";
 import { scanOnCpu } from "./cpu_kernel.ts";
-import { nonceToWork, type Puzzle, toPuzzle } from "./puzzle.ts";
+import { isEasy, nonceToWork, type Puzzle, toPuzzle } from "./puzzle.ts";
 import { type PoolOptions, ThreadPool } from "./thread_pool.ts";
 
 export const MAX_SEARCHES = 256;
 
-const MAX_EASY_HASHES = 500_000n;
 // About a quarter of a millisecond, after which the main thread attends to its other callers.
 const NONCES_PER_SLICE = 4096;
-
-/** Solved on the main thread in less time than a Worker takes to start. */
-export function isEasy({ threshold }: Puzzle): boolean {
-  return threshold >= 2n ** 64n / MAX_EASY_HASHES;
-}
 
 type Search = { order: WorkOrder; puzzle: Puzzle; background: boolean; outcome: PromiseWithResolvers<Hex | null> };
 

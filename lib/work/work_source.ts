@@ -1,7 +1,7 @@
 import { AttoError } from "../core/errors.ts";
 import type { Hex } from "../protocol/hex.ts";
 import type { WorkOrder } from "../protocol/work.ts";
-import { toPuzzle } from "./puzzle.ts";
+import { isEasy, toPuzzle } from "./puzzle.ts";
 import { PRIORITIES, type Priority, ServerQueue } from "./server_queue.ts";
 import { WorkRace, type WorkSuppliers } from "./work_race.ts";
 
@@ -104,9 +104,11 @@ class Searches {
   }
 
   draft(publicKey: Hex, order: WorkOrder, priority: Priority, signal: AbortSignal): void {
-    // This machine gains nothing by searching for several at once.
-    if (this.#closed || this.#options.mode() === "local") return;
+    if (this.#closed) return;
     try {
+      // This machine, which also takes the easy work in `auto` mode, gains nothing by searching for several at once.
+      const mode = this.#options.mode();
+      if (mode === "local" || (mode === "auto" && isEasy(toPuzzle(order)))) return;
       const key = keyOf(publicKey, order);
       if (this.#byKey.has(key) || this.#found.get(publicKey)?.key === key) return;
       const { promise, resolve: reached } = Promise.withResolvers<void>();

@@ -245,3 +245,19 @@ Deno.test("work that was queued in the background is asked for as soon as a paym
   source.close();
   await Promise.all([first, second]);
 });
+
+Deno.test("a drafted block's work is asked for only where a server would find it", async () => {
+  for (
+    const [mode, network, count] of [["auto", "LIVE", 1], ["auto", "LOCAL", 0], ["remote", "LOCAL", 1], [
+      "local",
+      "LIVE",
+      0,
+    ]]
+  ) {
+    const { source, asked, searched } = setUp(mode);
+    source.draft(ACCOUNT, orderOf(1, network), "payment", new AbortController().signal);
+    await settle();
+    assert.deepEqual([asked.length, searched.length], [count, 0], `${mode} on ${network}`);
+    source.close();
+  }
+});
