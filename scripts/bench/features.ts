@@ -17,7 +17,7 @@ import { runPiped } from "../../tests/support/terminal.ts";
 import { atto, eventually, keyAt, program, stranger } from "../../tests/support/wallet.ts";
 import { seedJournal } from "./journal.ts";
 import { approvedSeller } from "./purchases.ts";
-import { type Agent, figure, newPayment, type Rig, startRig, time, unscanned } from "./rig.ts";
+import { type Agent, figure, newPayment, type Rig, startRig, time, timeOnce, unscanned } from "./rig.ts";
 
 /** The usual sizes. Ten times as many waiting payments or agents is the most that a wallet may have. */
 const USUAL = { payments: 10_000, rows: 50, answerKb: 50, invoices: 10, waiting: 5, agents: 10, accounts: 10 };
@@ -31,12 +31,6 @@ type Note = (name: string, value: number) => void;
 
 const many = <T>(length: number, make: (at: number) => T) => Array.from({ length }, (_, at) => make(at));
 const newRow = () => ({ destination: stranger(), amount: `0.00${randomInt(1, 1e7)}` });
-
-async function timeOnce(action: () => Promise<unknown>): Promise<number> {
-  const startedAt = performance.now();
-  await action();
-  return performance.now() - startedAt;
-}
 
 async function startWithHistory({ payments }: Size): Promise<Rig> {
   const rig = await startRig();

@@ -8,7 +8,7 @@ import { startService, tokenFor } from "../../tests/support/service.ts";
 import { isPublish } from "../../tests/support/test_node.ts";
 import { atto, eventually, keyAt, stranger } from "../../tests/support/wallet.ts";
 import { openOfficial } from "./peers.ts";
-import { type Agent, figure, newPayment, type Rig, sleep, startRig } from "./rig.ts";
+import { type Agent, figure, newPayment, type Rig, sleep, startRig, timeOnce } from "./rig.ts";
 
 const [LATENCY_MS, VOTE_MS, WORK_MS, SLOTS] = [50, 200, 1000, 4];
 
@@ -86,14 +86,19 @@ async function agents(count: number): Promise<string[]> {
   return row(`${count} agents pay at once, over HTTP`, ours);
 }
 
-async function batch(count: number): Promise<string[]> {
+async function batch(count: number): Promise<string[][]> {
   await using live = await startLive(STEADY);
   const agent = await live.rig.agent();
-  const payments = Array.from({ length: count }, () => ({ destination: stranger(), amount: "0.001" }));
-  const ours = await live.measure(count, async () => {
-    while ((await agent.ok("send_batch", { batchId: "bench", payments })).status === "unfinished");
-  });
-  return row(`A batch of ${count} rows`, ours);
+  const pay = async (batchId: string, length: number) => {
+    const payments = Array.from({ length }, () => ({ destination: stranger(), amount: "0.001" }));
+    while ((await agent.ok("send_batch", { batchId, payments })).status === "unfinished");
+  };
+  const ours = await live.measure(count, () => pay("alone", count));
+  const running = pay("beside", count / 2);
+  await sleep(3 * WORK_MS);
+  const lone = await timeOnce(() => agent.ok("send", newPayment()));
+  await running;
+  return [row(`A batch of ${count} rows`, ours), ["One payment while a batch runs, in all", figure(lone), "", "", ""]];
 }
 
 const pend = ({ node }: Rig, count: number) => atOnce(count, () => node.ledger.faucet(keyAt(0), atto(1)));
@@ -142,7 +147,7 @@ export async function benchLive(): Promise<void> {
   for (const [server, count] of [[STEADY, 20], [STEADY, 70], [VARYING, 20], [LIMITED, 20]] as const) {
     rows.push(await sends(server, count));
   }
-  rows.push(await agents(20), await batch(70), ...await incoming(), await consolidation());
+  rows.push(await agents(20), ...await batch(70), ...await incoming(), await consolidation());
   console.log(
     table(rows, {
       header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"],

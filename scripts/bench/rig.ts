@@ -50,6 +50,12 @@ function todaysMetrics() {
   return { metrics: [{ name: "price.usd", date: new Date().toISOString().slice(0, 10), value: "0.00003594" }] };
 }
 
+export async function timeOnce(action: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await action();
+  return performance.now() - startedAt;
+}
+
 /** The median of several runs, after one that is not counted. `prepare` is not timed. */
 export async function time<T>(
   node: TestNode,

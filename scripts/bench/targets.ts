@@ -12,6 +12,7 @@ import {
   sleep,
   startRig,
   time,
+  timeOnce,
   type Timing,
   untilWorkReady,
 } from "./rig.ts";
@@ -51,6 +52,8 @@ async function emptyJournal(): Promise<Timing> {
   report("Idle memory", await idleMib(rig), "MiB", 100, "116 MiB");
 
   const agent = await rig.agent();
+  await sleep(3000);
+  report("A server's first send", await timeOnce(() => agent.ok("send", newPayment())), "ms", 1100, "");
   const send = await timeWarmSend(rig, agent);
   report("send, work cached", send, "ms", 10, "73 ms, 4 requests");
   const sendMany = () => Promise.all(Array.from({ length: 20 }, () => agent.ok("send", newPayment())));
