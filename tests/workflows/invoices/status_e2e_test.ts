@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseAddress } from "../../../lib/protocol/address.ts";
 import { writing } from "../../../lib/vault/context.ts";
 import { createInvoice } from "../../../lib/vault/invoices/create.ts";
@@ -14,7 +15,6 @@ import {
   isListing,
   pay,
   reaches,
-  sleep,
 } from "../../support/invoices.ts";
 import { runPiped } from "../../support/terminal.ts";
 import { startTestNode } from "../../support/test_node.ts";

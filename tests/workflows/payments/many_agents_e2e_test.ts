@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathOf } from "../../support/long_chains.ts";
-import { sleep } from "../../support/invoices.ts";
 import { payment } from "../../support/owner.ts";
 import { startService, tokenFor } from "../../support/service.ts";
 import { startWallet } from "../../support/wallet.ts";
