@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { bypassProxyForLoopback } from "./lib/network/environment.ts";
+import { endWithLauncher } from "./lib/runtime/launcher.ts";
 
 /** A process that exits while a thread is inside a GPU driver can crash, so it first gets this long to end by itself. */
 const BACKSTOP_MS = 500;
@@ -35,6 +36,7 @@ async function main(args: string[]): Promise<number> {
     }
     return await supervise(ENTRIES.get(args[1]));
   }
+  endWithLauncher();
   bypassProxyForLoopback();
   const flags = serverFlags(args);
   if (!flags) return await (await import("./lib/cli/run.ts")).run(args);

@@ -17,7 +17,12 @@ function fail(message) {
 function launch({ command, args, env }) {
   const child = spawn(command, [...args, ...process.argv.slice(2)], {
     stdio: "inherit",
-    env: { ...env, ATTO_LAUNCHER_NODE: process.execPath, ATTO_LAUNCHER: fileURLToPath(import.meta.url) },
+    env: {
+      ...env,
+      ATTO_LAUNCHER_NODE: process.execPath,
+      ATTO_LAUNCHER: fileURLToPath(import.meta.url),
+      ATTO_LAUNCHER_PID: `${process.pid}`,
+    },
   });
   // On Windows the console tells the child too, and `kill` would end it at once.
   for (const signal of SIGNALS) process.on(signal, () => IS_WINDOWS || child.kill(signal));

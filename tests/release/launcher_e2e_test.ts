@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import manifest from "../../package.json" with { type: "json" };
 import { runPiped } from "../support/terminal.ts";
 import { temporaryHome } from "../support/wallet.ts";
@@ -27,17 +28,18 @@ Deno.test("the npm launcher", { ignore: lacksNode }, async (t) => {
   });
 
   const ignore = Deno.build.os === "windows";
-  const servesUntilSignalled = async () => {
+  const servesUntil = (signal, code) => async () => {
     const options = { args: [launcher, "--data-dir", "wallet"], env, cwd: home, clearEnv: true };
     const child = new Deno.Command(node, { ...options, stdin: "piped", stdout: "piped" }).spawn();
     const [input, output] = [child.stdin.getWriter(), child.stdout.getReader()];
     await input.write(new TextEncoder().encode('{"jsonrpc":"2.0","id":7,"method":"ping"}\n'));
     assert.match(new TextDecoder().decode((await output.read()).value), /"id":7/);
-    child.kill("SIGTERM");
+    child.kill(signal);
     // The pipe ends only once the server, which shares it, has gone too.
-    assert.ok((await output.read()).done);
-    assert.equal((await child.status).code, 0);
+    assert.ok((await Promise.race([output.read(), sleep(30_000, {}, { ref: false })])).done);
+    assert.equal((await child.status).code, code);
     await input.close();
   };
-  await t.step({ name: "serves MCP, and passes on a signal", ignore, fn: servesUntilSignalled });
+  await t.step({ name: "serves MCP, and passes on a signal", ignore, fn: servesUntil("SIGTERM", 0) });
+  await t.step({ name: "leaves nothing running when it is killed", ignore, fn: servesUntil("SIGKILL", 137) });
 });
