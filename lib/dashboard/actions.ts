@@ -32,7 +32,7 @@ export async function act(session: Session, request: Action): Promise<string | S
       return await reject(owner, await findShown(session, "digest", request.digest), request.reason);
     case "freeze":
       await freeze(owner);
-      return "Frozen. Nothing is signed until you unfreeze.";
+      return "Frozen. Agents can pay nothing until you unfreeze.";
     case "unfreeze":
       await unfreeze(owner);
       return "Unfrozen.";

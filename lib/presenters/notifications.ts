@@ -75,7 +75,7 @@ function wordsFor({ type, data }: Concern, { directory, payee, price, buttonsExp
       return { title: "Agents are paused", lines: [cause, run("resume")], isUrgent: true };
     }
     case "wallet.frozen": {
-      const lines = ["Nothing is signed until you unfreeze it.", run("unfreeze")];
+      const lines = ["Agents can pay nothing until you unfreeze it.", run("unfreeze")];
       return { title: "An agent froze the wallet", lines, isUrgent: true };
     }
     case "limit.low": {

@@ -38,6 +38,7 @@ types:
     decidedAt?: EpochMs
   Window:
     ...: RollingCap
+    agent?: string -- Whose own cap this is. Absent for the wallet's, which is over all agents
     from: EpochMs
     until: EpochMs
     limitRaw: U64

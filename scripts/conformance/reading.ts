@@ -59,7 +59,7 @@ export const READING_RULES: Rules = {
         "receivables/stream?minAmount=x",
       ]
     ) {
-      assert.equal((await node.stream(`/accounts/${publicKey}/${query}`)).status, 400, query);
+      assert.equal((await node.stream(`/accounts/${publicKey}/${query}`, undefined, 5 * QUIET_MS)).status, 400, query);
     }
     for (const body of ["{", "{}", '{"addresses":["atto://x"]}']) {
       assert.equal((await node.ask("/accounts", body)).status, 400, body);

@@ -58,6 +58,7 @@ test("--agent changes and shows one agent's limits, and says what keeps it from 
   assert.deepEqual(await left("--agent", "other"), [[atto(25)], []]);
   assert.deepEqual(await left(), [[atto(25)], []]);
   assert.match(await converse(wallet.server("limits", "status")), /shop::ads/);
+  assert.match(await converse(wallet.server("limits", "status", "--agent", "shop")), /24 hours +shop +3 ATTO/);
   await converse(wallet.server("limits", "set", "--agent", "shpo", "--daily", "1"), [], { fails: "AGENT_NOT_FOUND" });
   await converse(wallet.server("journal", "list", "--agent", "shpo"), [], { fails: "AGENT_NOT_FOUND" });
 });

@@ -83,7 +83,7 @@ export const commands: Command[] = [{
   examples: ["freeze"],
   async run(context) {
     const { result, which } = await stop(context, "frozen", freeze);
-    return { result, text: `Frozen. Nothing is signed until \`atto-mcp unfreeze\`.\n${which}` };
+    return { result, text: `Frozen. Agents can pay nothing until \`atto-mcp unfreeze\`.\n${which}` };
   },
 }, {
   words: "unfreeze",

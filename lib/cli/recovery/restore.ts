@@ -25,10 +25,13 @@ import { recover } from "./recover.ts";
 
 export async function restore(context: Context): Promise<Output> {
   const chosen = storeFromFlag(context);
+  context.requireTerminal();
+  // The profile is opened, and so made, only once the file has been found.
+  const backup = await openBackup(resolveTypedPath(context.operands[0]!, "FILE"), async () => {
+    await requireEmptyProfile(await context.owner());
+    return await askSecret("Passphrase of the backup");
+  });
   const owner = await context.owner();
-  await requireEmptyProfile(owner);
-  const path = resolveTypedPath(context.operands[0]!, "FILE");
-  const backup = await openBackup(path, () => askSecret("Passphrase of the backup"));
 
   const { settings } = backup.profile;
   const wallet = requireWallet(backup.profile);

@@ -54,9 +54,11 @@ function rulesView(usage: Usage & Names): string {
 export const period = (days: number) => days === 1 ? "24 hours" : `${days} days`;
 
 function windowsView({ rolling, price }: Usage): string {
-  const rows = rolling.map(({ days, limitRaw, usedRaw, remainingRaw }) => (
+  const hasOwn = rolling.some(({ agent }) => agent);
+  const rows = rolling.map(({ days, agent, limitRaw, usedRaw, remainingRaw }) => (
     {
       "In any": period(days),
+      For: hasOwn ? agent ?? "all agents" : undefined,
       Limit: withDollars(limitRaw, price),
       Used: atto(usedRaw),
       Left: withDollars(remainingRaw, price),

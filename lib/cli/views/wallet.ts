@@ -52,7 +52,7 @@ export function statusView(status: Result<"wallet_status"> & Names, lock: LockSt
 
 export const walletViews = {
   wallet_configure: (settings) => facts(settingsFacts(settings, settings)),
-  wallet_freeze: () => "Frozen. Nothing is signed until `atto-mcp unfreeze`.",
+  wallet_freeze: () => "Frozen. Agents can pay nothing until `atto-mcp unfreeze`.",
   wallet_lock: ({ locked }) => describeLock(locked),
   address_add: savedView,
   address_derive: savedView,

@@ -360,6 +360,8 @@ export type Window = {
   days: number;
   amount: Dec;
   unit: Unit;
+  /** Whose own cap this is. Absent for the wallet's, which is over all agents */
+  agent?: string;
   from: EpochMs;
   until: EpochMs;
   limitRaw: U64;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { addAgent, issueToken, listAgents } from "../../../lib/vault/owner_api.ts";
 import { join } from "node:path";
 import { delay, systemClock } from "../../../lib/core/clock.ts";
@@ -12,6 +13,7 @@ import { createOwner, currentProfile } from "../../../lib/vault/context.ts";
 import { restoreBackup } from "../../../lib/vault/backup/restore.ts";
 import { interceptBlocks, pay, reaches } from "../../support/invoices.ts";
 import { sendElsewhere } from "../../support/other_wallet.ts";
+import { converse } from "../../support/owner.ts";
 import { assertNoSecretsIn } from "../../support/secrets.ts";
 import { runInTerminal, runPiped, skipTerminal } from "../../support/terminal.ts";
 import { atto, caps, keyAt, PASSPHRASE, program, startAgent, startWallet, stranger } from "../../support/wallet.ts";
@@ -71,6 +73,11 @@ Deno.test("a restore is read-only, and counts and lists what was paid since", { 
   await agent.ok("invoice_get", { id: "new", waitMs: 30_000 });
   await reaches(wallet, 0, 104);
   await agent.client.close();
+
+  const unmade = join(wallet.home, "unmade");
+  const mistyped = { ...program("--data-dir", unmade, "wallet", "restore", `${file}x`), env: wallet.env };
+  await converse(mistyped, [], { fails: "INVALID_INPUT" });
+  assert.ok(!existsSync(unmade));
 
   await using restored = await otherProfile(wallet);
   await using restoring = await runInTerminal(restored.server("wallet", "restore", file));
