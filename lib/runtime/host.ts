@@ -3,16 +3,43 @@
 
 import * as z from "zod/v4";
 import { parseArguments, type Schemas } from "../core/rpc_arguments.ts";
-import { type SharedQueue, sharedQueue } from "../core/shared_mutex.ts";
+import { sharedQueue } from "../core/shared_mutex.ts";
 import * as is from "../vault/rpc/schemas.ts";
+import { PRIORITIES } from "../work/server_queue.ts";
 import type { LocalWork } from "../work/types.ts";
 import type { Host } from "../workflows/options.ts";
+import { MAX_DRAFTS } from "../workflows/payments/draft_plan.ts";
+import { sharedDrafts } from "../workflows/payments/shared_drafts.ts";
 import { memberOf, remote } from "./rpc.ts";
 import type { Notices } from "./sandbox_api.ts";
 
-type HostApi = Host & Notices & SharedQueue;
+type HostApi = Host & Notices;
 
 const searchId = () => is.text(256);
+
+function forecast() {
+  const head = z.strictObject({ hash: is.hash(), height: is.raw(), balance: is.raw(), timestamp: is.time() });
+  const at = z.strictObject({ network: is.network(), publicKey: is.hash(), head: head.nullable() });
+  const claim = z.object({ hash: is.hash(), amount: is.raw(), timestamp: is.time() });
+  const account = { index: is.index(), at: at.optional(), hasWork: z.boolean().optional() };
+  const outline = z.union([
+    z.strictObject({ ...account, receiver: is.hash(), amount: is.raw() }),
+    z.strictObject({
+      ...account,
+      claim: z.union([claim, z.literal("previous")]),
+      representative: is.hash().optional(),
+    }),
+  ]);
+  return z.strictObject({
+    runs: is.list(
+      z.strictObject({ outlines: is.list(outline, MAX_DRAFTS), priority: z.enum(PRIORITIES) }),
+      2 * MAX_DRAFTS,
+    ),
+    positions: is.list(z.strictObject({ index: is.index(), at }), MAX_DRAFTS + 1),
+    signed: is.hash().optional(),
+    now: is.time().optional(),
+  });
+}
 
 export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi[Name]>> } = {
   find: () => [searchId(), is.workOrder(), z.strictObject({ background: z.boolean() })],
@@ -27,6 +54,8 @@ export const HOST_SCHEMAS: { [Name in keyof HostApi]: Schemas<Parameters<HostApi
   inspect: () => [],
   joinQueue: () => [is.index()],
   leaveQueue: () => [is.index()],
+  forecast: () => [forecast().nullable()],
+  nextDrafts: is.none,
   progress: () => [z.int(), is.text(1000)],
   receiving: () => [z.union([
     z.strictObject({ event: z.literal("reconnecting"), delayMs: z.number().min(0), error: is.failure().optional() }),
@@ -65,8 +94,10 @@ export function createHost(
   const { get: work, close } = sharedWork ? { ...sharedWork, close: () => Promise.resolve() } : lazyWork();
   const prefix = crypto.randomUUID();
   const { leaveAll, ...queue } = sharedQueue();
+  const drafts = sharedDrafts();
   const functions: HostApi = {
     ...queue,
+    ...drafts,
     find: async (id, order, options) => await (await work()).find(prefix + id, order, options),
     setBackground: async (id, background) => (await work()).setBackground(prefix + id, background),
     cancel: async (id) => (await work()).cancel(prefix + id),
@@ -80,5 +111,5 @@ export function createHost(
     const args = parseArguments(name, memberOf<() => z.ZodType[]>(HOST_SCHEMAS, name), given);
     return await memberOf<(...args: never[]) => unknown>(functions, name)(...args as never[]);
   });
-  return { host, close: () => (leaveAll(), close()) };
+  return { host, close: () => (leaveAll(), drafts.forecast(null), close()) };
 }

@@ -23,6 +23,8 @@ export type WorkSource = {
    * `prepare` asks for it, because an account has room for one.
    */
   draft(publicKey: Hex, order: WorkOrder, priority: Priority, signal: AbortSignal): void;
+  /** False where `draft` does nothing, because searching for several at once would gain nothing. */
+  isWorthDrafting(order: WorkOrder): boolean;
   close(): void;
 };
 
@@ -50,6 +52,7 @@ export function createWorkSource(options: WorkSourceOptions): WorkSource {
     obtain: (publicKey, order, signal, priority = "payment") => searches.obtain(publicKey, order, signal, priority),
     prepare: (publicKey, order) => searches.prepare(publicKey, order),
     draft: (publicKey, order, priority, signal) => searches.draft(publicKey, order, priority, signal),
+    isWorthDrafting: (order) => searches.isWorthDrafting(order),
     close: () => searches.close(),
   };
 }
@@ -106,9 +109,7 @@ class Searches {
   draft(publicKey: Hex, order: WorkOrder, priority: Priority, signal: AbortSignal): void {
     if (this.#closed) return;
     try {
-      // This machine, which also takes the easy work in `auto` mode, gains nothing by searching for several at once.
-      const mode = this.#options.mode();
-      if (mode === "local" || (mode === "auto" && isEasy(toPuzzle(order)))) return;
+      if (!this.isWorthDrafting(order)) return;
       const key = keyOf(publicKey, order);
       if (this.#byKey.has(key) || this.#found.get(publicKey)?.key === key) return;
       const { promise, resolve: reached } = Promise.withResolvers<void>();
@@ -122,6 +123,12 @@ class Searches {
     } catch {
       // Whoever needs this work will meet the same error in obtain.
     }
+  }
+
+  isWorthDrafting(order: WorkOrder): boolean {
+    // In `auto` mode this machine takes the easy work.
+    const mode = this.#options.mode();
+    return mode === "remote" || (mode === "auto" && !isEasy(toPuzzle(order)));
   }
 
   close(): void {

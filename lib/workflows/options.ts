@@ -6,12 +6,13 @@ import type { Settings } from "../vault/db/profile_row.ts";
 import type { Inspection } from "../vault/profile/inspect.ts";
 import type { LocalSearches, LocalWork } from "../work/types.ts";
 import type { FetchSite } from "./buying/exchange.ts";
+import type { SharedDrafts } from "./payments/shared_drafts.ts";
 
 /** The hosts that this process talks to. On the playground they differ from the settings, which name no port. */
 export type Endpoints = { nodeUrl: string; workerUrl: string; projectionsUrl: string };
 
 /** What only the vault's process can do, besides being the vault. */
-export type Host = LocalSearches & SharedQueue & Pick<LocalWork, "benchmark"> & {
+export type Host = LocalSearches & SharedQueue & SharedDrafts & Pick<LocalWork, "benchmark"> & {
   /** The checks of doctor that need the disk or the key store. */
   inspect(): Promise<Inspection>;
 };

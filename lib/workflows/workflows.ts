@@ -13,6 +13,7 @@ import { PublicDirectory } from "./directory.ts";
 import { LastListing } from "./receiving/last_listing.ts";
 import { createMarket } from "./market.ts";
 import type { WorkflowOptions } from "./options.ts";
+import { remotePlan } from "./payments/shared_drafts.ts";
 import { Signer } from "./payments/signer.ts";
 import { ServiceMonitor } from "./service_monitor.ts";
 import { forSigner } from "./signer_vault.ts";
@@ -51,8 +52,8 @@ export function createWorkflows(given: WorkflowOptions): Workflows {
   });
   const projections = { url: endpoints.projectionsUrl, clock, fetch };
   const market = createMarket(projections, { vault, isLive: network === "LIVE" });
-  const accountLocks = given.service && new SharedMutex(host);
-  const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock, accountLocks });
+  const shared = given.service && { accountLocks: new SharedMutex(host), draftPlan: remotePlan(host) };
+  const signer = new Signer({ vault: forSigner(vault), node, work, quote: market.quote, clock, ...shared });
   const adopt = (current: Settings) => void (settings = current);
   const fetchSite = options.fetchSite ??
     (() => Promise.reject(new AttoError("SITE_UNAVAILABLE", "No site can be reached from here.")));

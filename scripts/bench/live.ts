@@ -77,13 +77,16 @@ async function sends(server: WorkServer, count: number): Promise<string[]> {
   return row(`${count} sends at once, work ${server.name}`, ours, theirs?.ms);
 }
 
-async function agents(count: number): Promise<string[]> {
+async function agents(count: number, each: number): Promise<string[]> {
   await using live = await startLive(STEADY);
   await using service = await startService(live.rig);
   const all: Agent[] = [];
   while (all.length < count) all.push(await service.agent(await tokenFor(live.rig, `agent-${all.length}`)));
-  const ours = await live.measure(count, () => Promise.all(all.map((agent) => agent.ok("send", newPayment()))));
-  return row(`${count} agents pay at once, over HTTP`, ours);
+  const ours = await live.measure(
+    count * each,
+    () => Promise.all(all.map((agent) => atOnce(each, () => agent.ok("send", newPayment())))),
+  );
+  return row(`${count} x ${each} sends at once, by agents over HTTP`, ours);
 }
 
 async function batch(count: number): Promise<string[][]> {
@@ -147,7 +150,8 @@ export async function benchLive(): Promise<void> {
   for (const [server, count] of [[STEADY, 20], [STEADY, 70], [VARYING, 20], [LIMITED, 20]] as const) {
     rows.push(await sends(server, count));
   }
-  rows.push(await agents(20), ...await batch(70), ...await incoming(), await consolidation());
+  for (const [count, each] of [[1, 20], [3, 7], [20, 1]] as const) rows.push(await agents(count, each));
+  rows.push(...await batch(70), ...await incoming(), await consolidation());
   console.log(
     table(rows, {
       header: ["", "Ours, ms a block", "Work wasted", "commons-wallet", "Theirs ÷ ours"],

@@ -192,6 +192,8 @@ export class Process {
       inspect: never,
       joinQueue: never,
       leaveQueue: never,
+      forecast: never,
+      nextDrafts: never,
     };
   }
 }

@@ -210,6 +210,8 @@ Deno.test("the host's functions refuse malformed arguments", async () => {
     ["inspect"],
     ["joinQueue", 0],
     ["leaveQueue", 0],
+    ["forecast", { runs: [], positions: [] }],
+    ["nextDrafts"],
     ["progress", 1, "text"],
     ["receiving", { event: "reconnecting", delayMs: 1 }],
   ];

@@ -14,6 +14,7 @@ import type { Priority } from "../../work/server_queue.ts";
 import type { WorkSource } from "../../work/work_source.ts";
 import { readAccounts, type Reader } from "../read_accounts.ts";
 import type { SignerVault } from "../signer_vault.ts";
+import type { DraftPlan } from "./draft_plan.ts";
 import { Drafts } from "./drafts.ts";
 import { NodeTime } from "./node_time.ts";
 import { publish, type PublishResult } from "./publish.ts";
@@ -54,6 +55,7 @@ export type SignerParts = {
   clock: Clock;
   /** Given where other sandboxes sign for the same accounts. */
   accountLocks?: KeyedMutex;
+  draftPlan?: Pick<DraftPlan, "update">;
 };
 
 /** Carries out the effects that the vault asks for on its way to a confirmed block. It decides nothing itself. */
@@ -72,7 +74,7 @@ export class Signer {
     this.accountLocks = parts.accountLocks ?? new KeyedMutex();
     this.notifier = new Notifier(parts.clock);
     this.time = new NodeTime(() => this.reader, parts.clock);
-    this.drafts = new Drafts(parts.work, parts.clock, () => this.time.now);
+    this.drafts = new Drafts(parts.work, parts.clock, () => this.time.now, parts.draftPlan);
   }
 
   get reader(): Reader {
@@ -262,8 +264,10 @@ class SigningRun<Kind extends IntentKind> {
   }
 
   #workAhead({ hash, account, purpose, transaction: { block: { network, timestamp } } }: Publish): void {
-    const { accountLocks, parts: { work, clock } } = this.signer;
-    const prepare = () => work.prepare(account.publicKey, { network, timestamp, target: hash });
+    const { accountLocks, drafts, parts: { work, clock } } = this.signer;
+    const order = { network, timestamp, target: hash };
+    if (drafts.isElsewhere(hash) && work.isWorthDrafting(order)) return;
+    const prepare = () => work.prepare(account.publicKey, order);
     if (purpose === "payment" && !accountLocks.isTaken(account.index)) clock.after(ANSWER_FIRST_MS, prepare);
     else prepare();
   }

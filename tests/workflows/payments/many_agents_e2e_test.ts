@@ -7,14 +7,24 @@ import { startWallet } from "../../support/wallet.ts";
 
 const AGENTS = 12;
 
-Deno.test("agents that pay from one account at once do not all ask for the same proof of work", async () => {
+Deno.test("agents that pay from one account at once find their work together, and each its own", async () => {
   await using wallet = await startWallet({ funds: { 0: 100 }, settings: { work: "remote" } });
-  wallet.node.intercept = (request, pass) => sleep(pathOf(request) === "/works" ? 200 : 0).then(() => pass());
+  const open = new Set();
+  let mostOpen = 0;
+  wallet.node.intercept = async (request, pass) => {
+    if (pathOf(request) !== "/works") return await pass();
+    const { target } = await request.clone().json();
+    mostOpen = Math.max(mostOpen, open.add(target).size);
+    await sleep(1000);
+    open.delete(target);
+    return await pass();
+  };
   await using service = await startService(wallet);
   const agents = [];
   while (agents.length < AGENTS) agents.push(await service.agent(await tokenFor(wallet, `agent-${agents.length}`)));
   await Promise.all(agents.map((agent) => agent.ok("send", payment("a"))));
   const asked = wallet.node.requests.filter((request) => request === "POST /works").length;
-  // The last payer, the next one and the background work may each ask for a block's.
+  assert.ok(mostOpen >= 4, `the work of ${mostOpen} blocks was looked for at once`);
+  // Drafts go wrong while the agents are still arriving.
   assert.ok(asked <= 3 * (AGENTS + 1), `${asked} requests for work`);
 });
