@@ -1,3 +1,4 @@
+import { MAX_RAW } from "./amount.ts";
 import type { Block } from "./block.ts";
 import type { Hex } from "./hex.ts";
 import { type Claim, claimBlock, type Position, sendBlock } from "./next_block.ts";
@@ -32,5 +33,6 @@ export function draftBlock(outline: Outline, at: Position, previous: Claim | nul
   }
   const claim = outline.claim === "previous" ? previous : outline.claim;
   const representative = outline.representative ?? (head && at.publicKey);
-  return claim && representative ? claimBlock(at, claim, representative, now) : null;
+  if (!claim || !representative || (head?.balance ?? 0n) + claim.amount > MAX_RAW) return null;
+  return claimBlock(at, claim, representative, now);
 }

@@ -24,7 +24,7 @@ export type Listener = (drafts: Draft[]) => void;
 /** The drafts of all the signers that take turns on the same accounts. */
 export class DraftPlan {
   /** In the order of their turns. */
-  readonly #signers = new Map<Listener, Run[]>();
+  readonly #signers = new Map<Listener, Forecast>();
   /** Each account after its newest block that is signed. */
   readonly #positions = new Map<number, Position>();
   /** By the work target that the drafted block follows. */
@@ -35,15 +35,15 @@ export class DraftPlan {
 
   /** Null when the signer has no more calls. */
   update(signer: Listener, forecast: Forecast | null): void {
-    const { runs = [], positions = [], signed, now = this.#now } = forecast ?? {};
+    const { positions = [], signed, now = this.#now } = forecast ?? {};
     // A signer joins the back of the queue for each block.
-    if (!forecast || signed || !this.#signers.get(signer)?.length) this.#signers.delete(signer);
-    if (forecast) this.#signers.set(signer, runs);
-    if (this.#signers.size === 0) this.#positions.clear();
+    if (!forecast || signed || !this.#signers.get(signer)?.runs.length) this.#signers.delete(signer);
+    if (forecast) this.#signers.set(signer, forecast);
     for (const { index, at } of positions) {
       // Another signer's news can overtake this one's.
       if (signed || heightOf(at) >= heightOf(this.#positions.get(index))) this.#positions.set(index, at);
     }
+    this.#forgetUnnamed();
     if (signed && this.#drafted.delete(signed)) this.#depth = Math.min(MAX_DRAFTED, this.#depth + 1);
     this.#now = now;
     this.#redraft();
@@ -54,9 +54,17 @@ export class DraftPlan {
     }
   }
 
+  /** A busy service is never without a signer, so an account is kept only while a forecast names it. */
+  #forgetUnnamed(): void {
+    const named = [...this.#signers.values()]
+      .flatMap(({ runs, positions }) => [...positions, ...runs.flatMap(({ outlines }) => outlines)]);
+    const indexes = new Set(named.map(({ index }) => index));
+    for (const index of this.#positions.keys()) if (!indexes.has(index)) this.#positions.delete(index);
+  }
+
   /** Each signer's first run, then each one's second, and so on. */
   #queue() {
-    return [...this.#signers].flatMap(([searcher, runs]) => runs.map((run, round) => ({ ...run, searcher, round })))
+    return [...this.#signers].flatMap(([searcher, { runs }]) => runs.map((run, round) => ({ ...run, searcher, round })))
       .sort((a, b) => a.round - b.round)
       .flatMap(({ outlines, priority, searcher }) => outlines.map((outline) => ({ outline, priority, searcher })));
   }
@@ -76,7 +84,7 @@ export class DraftPlan {
       if (!at || now === undefined || count >= this.#depth || wanted.size >= MAX_DRAFTS) continue;
       const target = workTarget(at);
       const known = this.#drafted.get(target)?.order.timestamp;
-      const timestamp = known !== undefined && now - known < DRAFT_LIFE_MS ? known : now;
+      const timestamp = known !== undefined && Math.abs(now - known) < DRAFT_LIFE_MS ? known : now;
       const block = draftBlock(outline, at, sent, timestamp);
       if (!block) {
         positions.delete(index);

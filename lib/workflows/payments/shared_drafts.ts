@@ -6,7 +6,7 @@ import { type Draft, DraftPlan, type Forecast, type Listener } from "./draft_pla
 
 export type SharedDrafts = {
   forecast(forecast: Forecast | null): Promise<void> | void;
-  /** Resolves once the drafts differ from those that it last gave. */
+  /** Resolves once the drafts differ from those that it last gave, or once it is called again. */
   nextDrafts(): Promise<Draft[]>;
 };
 
@@ -14,10 +14,12 @@ const plan = new DraftPlan();
 
 /** In the vault's process, for one sandbox. */
 export function sharedDrafts(): SharedDrafts {
-  let [latest, changed]: [Draft[], PromiseWithResolvers<void>] = [[], Promise.withResolvers()];
+  let [latest, given]: [Draft[], Draft[]] = [[], []];
+  let wake = () => {};
   const listener: Listener = (drafts) => {
-    if (!isDeepStrictEqual(drafts, latest)) changed.resolve();
+    if (isDeepStrictEqual(drafts, latest)) return;
     latest = drafts;
+    wake();
   };
   return {
     forecast(forecast) {
@@ -25,9 +27,9 @@ export function sharedDrafts(): SharedDrafts {
       if (!forecast) listener([]);
     },
     async nextDrafts() {
-      await changed.promise;
-      changed = Promise.withResolvers();
-      return latest;
+      wake();
+      if (latest === given) await new Promise<void>((resolve) => wake = resolve);
+      return given = latest;
     },
   };
 }

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { MAX_RAW } from "../../../lib/protocol/amount.ts";
 import { headOf, sendBlock } from "../../../lib/protocol/next_block.ts";
-import { DraftPlan } from "../../../lib/workflows/payments/draft_plan.ts";
+import { DraftPlan, MAX_DRAFTS } from "../../../lib/workflows/payments/draft_plan.ts";
+import { sharedDrafts } from "../../../lib/workflows/payments/shared_drafts.ts";
 
 const NOW = 1_800_000_000_000;
 const [PAYER, PAYEE, HEAD] = ["AA", "BB", "CC"].map((byte) => byte.repeat(32));
@@ -52,4 +54,49 @@ Deno.test("late news of an account moves no draft, and a signer that leaves give
 
   second.leave();
   assert.deepEqual(third.searches(), targets(after(1n)));
+});
+
+const runOf = (outlines) => [{ outlines, priority: "payment" }];
+
+Deno.test("claims that would overflow a balance are not drafted, and spoil no other draft", () => {
+  const plan = new DraftPlan();
+  const claim = { index: 1, claim: { hash: HEAD, amount: MAX_RAW, timestamp: 1 } };
+  const at = { ...START, head: { ...START.head, hash: PAYEE } };
+  plan.update(() => {}, { runs: runOf([claim, claim]), positions: [{ index: 1, at }], now: NOW });
+  const signer = signerOn(plan);
+  signer.expect([1n, 2n], START);
+  assert.deepEqual(signer.searches(), targets(START, after(1n)));
+});
+
+Deno.test("a date that is far ahead does not outlast the next forecast", () => {
+  const plan = new DraftPlan();
+  const signer = signerOn(plan);
+  signer.expect([1n, 2n], START);
+  plan.update(() => {}, { runs: [], positions: [], now: 8.64e15 });
+  signer.expect([1n, 2n], START);
+  assert.deepEqual(signer.told.map(({ order }) => order.timestamp), [NOW, NOW]);
+  assert.deepEqual(signer.searches(), targets(START, after(1n)));
+});
+
+Deno.test("accounts that no signer names any more take up no drafts", () => {
+  const plan = new DraftPlan();
+  const [signer, other] = [signerOn(plan), () => {}];
+  signer.expect([]);
+  const positions = Array.from({ length: MAX_DRAFTS }, (_, n) => ({ index: n + 1, at: after(BigInt(n + 10)) }));
+  const outlines = positions.map(({ index }) => ({ index, receiver: PAYEE, amount: 1n }));
+  plan.update(other, { runs: runOf(outlines), positions, now: NOW });
+  plan.update(other, null);
+  signer.expect([1n, 2n], START);
+  assert.deepEqual(signer.told.map(({ order }) => order.target), targets(START, after(1n)));
+});
+
+Deno.test("a sandbox keeps only one call waiting for drafts", async () => {
+  const shared = sharedDrafts();
+  const [earlier, later] = [shared.nextDrafts(), shared.nextDrafts()];
+  assert.deepEqual(await earlier, []);
+  const outline = { index: 0, receiver: PAYEE, amount: 1n };
+  shared.forecast({ runs: runOf([outline, outline]), positions: [{ index: 0, at: START }], now: NOW });
+  assert.equal((await later).length, 2);
+  shared.forecast(null);
+  assert.deepEqual(await shared.nextDrafts(), []);
 });
