@@ -42,28 +42,32 @@ export class Drafts {
 
   /** `signed` is the account of the block that this call has just been given, after that block. */
   update(call: object, expected: Expected, signed?: { index: number; at: Position; target: Hex }): void {
-    this.#cancelTimer();
-    const calls = [...this.#calls.set(call, expected).values()];
-    const runs = [
-      ...calls.map(({ own, priority }) => ({ outlines: own.slice(0, MAX_DRAFTS), priority })),
-      ...calls.flatMap(({ later, priority }) => later.map((outline) => ({ outlines: [outline], priority }))),
-    ];
-    const forecast: Forecast = {
-      runs: runs.filter(({ outlines }) => outlines.length > 0).slice(0, 2 * MAX_DRAFTS),
-      positions: [...expected.own.slice(0, MAX_DRAFTS), ...signed ? [signed] : []]
-        .flatMap(({ index, at }) => at ? [{ index, at }] : []),
-      signed: signed?.target,
-      now: this.nodeNow(),
-    };
-    this.plan.update(this.#follow, forecast);
+    this.#calls.set(call, expected);
+    const positions = [...expected.own.slice(0, MAX_DRAFTS), ...signed ? [signed] : []]
+      .flatMap(({ index, at }) => at ? [{ index, at }] : []);
+    this.#tell(positions, signed?.target);
   }
 
   /** The call has ended, or has lost its place in the queue. */
   leave(call: object): void {
-    if (!this.#calls.delete(call) || this.#calls.size > 0) return;
-    const end = () => (this.plan.update(this.#follow, null), this.#follow([]));
-    if (this.#drafts.length > 0) this.#cancelTimer = this.clock.after(LINGER_MS, end);
-    else end();
+    if (!this.#calls.delete(call)) return;
+    this.#cancelTimer();
+    if (this.#drafts.length > 0) this.#cancelTimer = this.clock.after(LINGER_MS, () => this.#tell());
+    else this.#tell();
+  }
+
+  #tell(positions: Forecast["positions"] = [], signed?: Hex): void {
+    this.#cancelTimer();
+    if (this.#calls.size === 0) {
+      this.plan.update(this.#follow, null);
+      return this.#follow([]);
+    }
+    const calls = [...this.#calls.values()];
+    const runs = [
+      ...calls.map(({ own, priority }) => ({ outlines: own.slice(0, MAX_DRAFTS), priority })),
+      ...calls.flatMap(({ later, priority }) => later.map((outline) => ({ outlines: [outline], priority }))),
+    ].filter(({ outlines }) => outlines.length > 0).slice(0, 2 * MAX_DRAFTS);
+    this.plan.update(this.#follow, { runs, positions, signed, now: this.nodeNow() });
   }
 
   readonly #follow: Listener = (drafts) => {

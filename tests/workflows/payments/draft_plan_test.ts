@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { MAX_RAW } from "../../../lib/protocol/amount.ts";
 import { headOf, sendBlock } from "../../../lib/protocol/next_block.ts";
 import { DraftPlan, MAX_DRAFTS } from "../../../lib/workflows/payments/draft_plan.ts";
+import { Drafts } from "../../../lib/workflows/payments/drafts.ts";
 import { sharedDrafts } from "../../../lib/workflows/payments/shared_drafts.ts";
 
 const NOW = 1_800_000_000_000;
@@ -99,4 +100,18 @@ Deno.test("a sandbox keeps only one call waiting for drafts", async () => {
   assert.equal((await later).length, 2);
   shared.forecast(null);
   assert.deepEqual(await shared.nextDrafts(), []);
+});
+
+Deno.test("a call that fails gives up its turn, though another call of its signer goes on waiting", () => {
+  const [plan, timers] = [new DraftPlan(), new Set()];
+  const clock = { after: (_ms, action) => (timers.add(action), () => timers.delete(action)) };
+  const drafts = new Drafts({ draft() {} }, clock, () => NOW, plan);
+  const [failing, waiting, signer] = [{}, {}, signerOn(plan)];
+  const paying = (index) => ({ own: [{ index, receiver: PAYEE, amount: 9n }], later: [], priority: "payment" });
+  drafts.update(failing, paying(0));
+  drafts.update(waiting, paying(1));
+  signer.expect([1n, 2n], START);
+  drafts.leave(failing);
+  for (const action of [...timers]) action();
+  assert.deepEqual(signer.searches(), targets(START, after(1n)));
 });
