@@ -35,6 +35,8 @@ Deno.test("an invoice that was paid in time does not expire when the node's stre
   await using wallet = await startWallet();
   await paidInTime(wallet, "paid");
   await createInvoice(wallet.owner, { id: "unpaid", amountRaw: atto(2), lifeMs: 1 });
+  // A listing is dated a quarter of a second early, and decides only what had expired by then.
+  await sleep(300);
   wallet.node.intercept = async (request, pass) => isListing(request) ? (await sleep(2000), pass()) : pass();
   const { items } = await command(wallet, "invoice", "list");
   assert.deepEqual(items.map(({ status, pending }) => [status, pending?.atto]), [["expired", undefined], [
