@@ -41,8 +41,12 @@ export async function receiveElsewhere(ledger, index, amountRaw) {
   return await publishElsewhere(ledger, index, (at) => claimBlock(at, claim, publicKey, Date.now()));
 }
 
-export function sendElsewhere(ledger, index, address, amountRaw) {
-  return publishElsewhere(ledger, index, (at) => sendBlock(at, parseAddress(address), amountRaw, Date.now()));
+export function sendElsewhere(ledger, index, address, amountRaw, timestamp) {
+  return publishElsewhere(
+    ledger,
+    index,
+    (at) => sendBlock(at, parseAddress(address), amountRaw, timestamp ?? Date.now()),
+  );
 }
 
 export function changeElsewhere(ledger, index, address) {

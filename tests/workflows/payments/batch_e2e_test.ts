@@ -267,7 +267,9 @@ Deno.test("a row that lost its place to the same payment by another copy is doub
   wallet.node.intercept = async (request, pass) => {
     if (!isPublish(request)) return pass();
     wallet.node.intercept = null;
-    await sendElsewhere(wallet.node.ledger, 0, payments[0].destination, atto(1));
+    // With the same date it would be the very same block.
+    const { block } = await request.json();
+    await sendElsewhere(wallet.node.ledger, 0, payments[0].destination, atto(1), block.timestamp + 1);
     return new Response(null, { status: 400 });
   };
   const { status, failedLines, doubtfulLines } = await agent.ok("send_batch", { batchId: "a", payments });
